@@ -1,0 +1,134 @@
+//! Numbers as fixed-width text that sorts, byte by byte, as they do.
+
+/// The digits of a base, in ASCII order.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Alphabet {
+    pub digits: &'static [u8],
+    /// Each byte's value as a digit, or [`NOT_A_DIGIT`].
+    values: [u8; 256],
+}
+
+const NOT_A_DIGIT: u8 = u8::MAX;
+
+pub(super) const BASE62: Alphabet =
+    Alphabet::new(b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz");
+pub(super) const CROCKFORD: Alphabet =
+    Alphabet::new(b"0123456789ABCDEFGHJKMNPQRSTVWXYZ").in_either_case();
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum DecodeError {
+    #[error("Character \"{}\" at position {position} is not allowed.", .found.escape_debug())]
+    Character { found: char, position: usize },
+    #[error("The length is {found}; expected {expected}.")]
+    Length { found: usize, expected: &'static str },
+    #[error("The value overflows {bits} bits.")]
+    Overflow { bits: u32 },
+}
+
+impl Alphabet {
+    pub(super) const fn new(digits: &'static [u8]) -> Self {
+        let mut values = [NOT_A_DIGIT; 256];
+        let mut value = 0;
+        while value < digits.len() {
+            values[digits[value] as usize] = value as u8;
+            value += 1;
+        }
+        Self { digits, values }
+    }
+
+    pub(super) const fn in_either_case(mut self) -> Self {
+        let mut letter = b'A';
+        while letter <= b'Z' {
+            self.values[letter.to_ascii_lowercase() as usize] = self.values[letter as usize];
+            letter += 1;
+        }
+        self
+    }
+
+    /// Fills `text` with the digits of `value`, padded with zeros.
+    #[inline]
+    pub(super) fn write(&self, mut value: u128, text: &mut [u8]) {
+        let base = self.digits.len() as u128;
+        for digit in text.iter_mut().rev() {
+            *digit = self.digits[(value % base) as usize];
+            value /= base;
+        }
+    }
+
+    #[inline]
+    pub(super) fn encode(&self, value: u128, width: usize) -> String {
+        let mut text = vec![0; width];
+        self.write(value, &mut text);
+        String::from_utf8(text).expect("digits are ASCII")
+    }
+
+    /// Reads characters, each with its index in the user's text, as a number of digits and
+    /// their value. The value is `None` if it overflows.
+    #[inline]
+    pub(super) fn read(
+        &self,
+        characters: impl Iterator<Item = (usize, char)>,
+    ) -> Result<(usize, Option<u128>), DecodeError> {
+        let base = self.digits.len() as u128;
+        let (mut length, mut number) = (0, Some(0_u128));
+        for (index, found) in characters {
+            let digit = self.values.get(found as usize).filter(|&&value| value != NOT_A_DIGIT);
+            let digit = *digit.ok_or(DecodeError::Character { found, position: index + 1 })?;
+            number = number.and_then(|number| number.checked_mul(base)?.checked_add(digit.into()));
+            length += 1;
+        }
+        Ok((length, number))
+    }
+}
+
+/// A way to write the 64 bits of an ID.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Encoding {
+    Base62,
+    Crockford,
+}
+
+impl Encoding {
+    pub fn named(name: &str) -> Option<Self> {
+        let names = [("base62", Self::Base62), ("crockford", Self::Crockford)];
+        let known = names.into_iter().find(|(known, _)| name.trim().eq_ignore_ascii_case(known));
+        known.map(|(_, encoding)| encoding)
+    }
+
+    pub const fn alphabet(self) -> &'static Alphabet {
+        match self {
+            Self::Base62 => &BASE62,
+            Self::Crockford => &CROCKFORD,
+        }
+    }
+
+    pub fn encode(self, id: i64) -> String {
+        let bits = id.cast_unsigned().into();
+        match self {
+            Self::Base62 => BASE62.encode(bits, 11),
+            Self::Crockford => CROCKFORD.encode(bits, 13),
+        }
+    }
+
+    /// Reads an ID, padded or not. Crockford's hyphens and look-alike letters are understood.
+    pub fn decode(self, text: &str) -> Result<i64, DecodeError> {
+        let characters = text.trim().chars().enumerate();
+        let ((length, number), width, expected) = match self {
+            Self::Base62 => (BASE62.read(characters)?, 11, "1 to 11 characters"),
+            Self::Crockford => {
+                let digits = characters.filter_map(|(index, character)| match character {
+                    '-' => None,
+                    'I' | 'i' | 'L' | 'l' => Some((index, '1')),
+                    'O' | 'o' => Some((index, '0')),
+                    _ => Some((index, character)),
+                });
+                (CROCKFORD.read(digits)?, 13, "1 to 13 characters, not counting hyphens")
+            }
+        };
+        if !(1..=width).contains(&length) {
+            return Err(DecodeError::Length { found: length, expected });
+        }
+        let bits = number.and_then(|number| u64::try_from(number).ok());
+        bits.map(u64::cast_signed).ok_or(DecodeError::Overflow { bits: 64 })
+    }
+}

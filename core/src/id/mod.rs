@@ -1,0 +1,23 @@
+//! The formats of IDs: how they are put together, taken apart, written and read.
+
+pub mod encoding;
+pub mod layout;
+pub mod mask;
+pub mod shard;
+pub mod time;
+pub mod timed;
+pub mod ulid;
+
+/// The start of a user's text, short enough to quote in a message.
+pub fn excerpt(text: &str) -> String {
+    const MAX_CHARACTERS: usize = 64;
+    match text.char_indices().nth(MAX_CHARACTERS) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// A value whose low `bits` bits are set. `bits` is below 64.
+const fn low_bits(bits: u8) -> u64 {
+    (1 << bits) - 1
+}

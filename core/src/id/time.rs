@@ -1,0 +1,27 @@
+//! Times. Throughout the crate a time is an `i64` of Unix milliseconds, and the type's own
+//! limits stand for the infinities.
+
+use std::fmt;
+
+use jiff::Timestamp;
+
+/// The last millisecond that a `timestamptz` can hold, at the end of the year 294276.
+pub const MAX_MS: i64 = 9_224_318_015_999_999;
+pub const DAY_MS: i64 = 86_400_000;
+/// A year of the Gregorian calendar, on average.
+pub const YEAR_MS: i64 = 31_556_952_000;
+
+/// Displays a time in ISO 8601, as a date alone if it is midnight UTC.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Iso(pub i64);
+
+impl fmt::Display for Iso {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match Timestamp::from_millisecond(self.0) {
+            Ok(time) if self.0 % DAY_MS == 0 => write!(f, "{}", time.strftime("%Y-%m-%d")),
+            Ok(time) => write!(f, "{time}"),
+            Err(_) if self.0 < 0 => f.write_str("the distant past"),
+            Err(_) => f.write_str("the distant future"),
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! The logic of sequencer, free of PostgreSQL.
+//!
+//! Nothing here reads a clock, a disk or a source of randomness: the caller passes them in.
+//! Imports point one way, [`advisor`] → [`generator`] → [`id`].
+
+#![forbid(unsafe_code)]
+
+pub mod advisor;
+pub mod generator;
+pub mod id;
