@@ -1,0 +1,11 @@
+//! The generators: state machines over a clock, shared words and a durable mark.
+
+pub mod mark;
+pub mod node;
+pub mod rising;
+pub mod settings;
+pub mod snowflake;
+pub mod ticket;
+mod wait;
+
+pub use wait::Call;

@@ -1,0 +1,203 @@
+//! What the backends of one server share. It is all atomics, so nobody ever holds it locked,
+//! and all zero before [`Node::start`], so it can live in memory that PostgreSQL hands out.
+
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+#[cfg(not(feature = "loom"))]
+use std::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64};
+
+#[cfg(feature = "loom")]
+use loom::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64};
+
+use super::mark::{self, Mark, MarkStore, Tag};
+use crate::id::layout::{Layout, MAX_SEQUENCE_BITS, MAX_SLOT_BITS, Tick};
+
+/// Enough slots for the widest layout.
+pub const SLOTS: usize = 1 << MAX_SLOT_BITS;
+
+/// One backend's place. The alignment keeps backends off each other's cache lines.
+#[derive(Default)]
+#[repr(align(128))]
+pub struct Slot {
+    /// For each tick length and sequence width, the last Unix tick and sequence issued.
+    ///
+    /// Any two calls that could make the same ID meet on one word. Layouts that differ
+    /// elsewhere share it, which costs them nothing but sequence numbers.
+    words: [[AtomicI64; MAX_SEQUENCE_BITS as usize]; Tick::ALL.len()],
+    /// The backend that holds the slot, or 0.
+    pid: AtomicI32,
+    issued: AtomicU64,
+    issued_before_claim: AtomicU64,
+}
+
+/// A claimed slot, as monitoring shows it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Worker {
+    pub slot: usize,
+    pub pid: i32,
+    pub issued: u64,
+}
+
+#[derive(Default)]
+pub struct Counter(AtomicU64);
+
+impl Counter {
+    pub fn get(&self) -> u64 {
+        self.0.load(Relaxed)
+    }
+
+    pub(super) fn add_one(&self) {
+        self.0.fetch_add(1, Relaxed);
+    }
+}
+
+/// Counts of calls since the node started.
+#[derive(Default)]
+#[repr(align(128))]
+pub struct Statistics {
+    pub exhaustion_waits: Counter,
+    pub rollback_waits: Counter,
+    pub clock_errors: Counter,
+    last_rollback_ms: AtomicI64,
+}
+
+impl Statistics {
+    /// What the clock read when it was last found to have gone back.
+    pub fn last_rollback_ms(&self) -> Option<i64> {
+        Some(self.last_rollback_ms.load(Relaxed)).filter(|&time_ms| time_ms != 0)
+    }
+
+    pub(super) fn note_rollback(&self, clock_ms: i64) {
+        self.last_rollback_ms.store(clock_ms, Relaxed);
+    }
+}
+
+/// A server's generator state. `S` holds the slots: an array in shared memory, or as few as a
+/// simulation needs.
+#[derive(Default)]
+pub struct Node<S = [Slot; SLOTS]> {
+    /// The highest clock reading. No ID has a later time.
+    pub(super) highest_ms: AtomicI64,
+    /// When this run started, rounded up. What was issued in earlier ticks is unknown.
+    pub(super) started_ms: AtomicI64,
+    /// Goes up whenever backends must forget what they know of their marks.
+    pub(super) generation: AtomicU64,
+    tag: AtomicU32,
+    pub statistics: Statistics,
+    slots: S,
+}
+
+impl Node<Vec<Slot>> {
+    pub fn with_slots(count: usize) -> Self {
+        Self { slots: (0..count).map(|_| Slot::default()).collect(), ..Self::default() }
+    }
+}
+
+impl<S: AsRef<[Slot]>> Node<S> {
+    /// Begins a run, with `clock_us` as its first clock reading.
+    pub fn start(&self, tag: Tag, clock_us: i64) {
+        self.tag.store(tag.0, SeqCst);
+        self.started_ms.store((clock_us + 999) / 1000, SeqCst);
+        self.highest_ms.store(clock_us / 1000, SeqCst);
+        self.drop_cached_marks();
+    }
+
+    /// Claims the lowest free slot. If there is none the backend may share any, unclaimed.
+    pub fn claim_slot(&self, pid: i32) -> Option<usize> {
+        let claim = |slot: &Slot| {
+            slot.pid.load(Relaxed) == 0
+                && slot.pid.compare_exchange(0, pid, SeqCst, Relaxed).is_ok()
+        };
+        let index = self.slots.as_ref().iter().position(claim)?;
+        let slot = &self.slots.as_ref()[index];
+        slot.issued_before_claim.store(slot.issued.load(Relaxed), Relaxed);
+        Some(index)
+    }
+
+    /// Frees a slot. Its words stay, for the next backend to carry on from.
+    pub fn release_slot(&self, slot: usize) {
+        self.slots.as_ref()[slot].pid.store(0, SeqCst);
+    }
+
+    pub fn workers(&self) -> impl Iterator<Item = Worker> {
+        let worker = |(index, slot): (usize, &Slot)| Worker {
+            slot: index,
+            pid: slot.pid.load(Relaxed),
+            issued: slot
+                .issued
+                .load(Relaxed)
+                .saturating_sub(slot.issued_before_claim.load(Relaxed)),
+        };
+        self.slots.as_ref().iter().enumerate().map(worker).filter(|worker| worker.pid != 0)
+    }
+
+    pub fn issued(&self) -> u64 {
+        self.slots.as_ref().iter().map(|slot| slot.issued.load(Relaxed)).sum()
+    }
+
+    /// The latest time that a clock is known to have reached: this run's, or that of the run
+    /// which left `mark`.
+    pub fn reached_ms(&self, mark: Mark) -> i64 {
+        self.highest_ms.load(SeqCst).max(mark.floor_ms(self.tag()) - mark::LEASE_MS)
+    }
+
+    /// Makes a database's mark cover `time_ms`, and every backend wait it out.
+    /// `time_ms` is at most [`mark::MAX_TIME_MS`].
+    pub fn advance<M: MarkStore>(&self, store: &mut M, time_ms: i64) -> Result<(), M::Interrupt> {
+        store.lock()?;
+        let found = store.read()?;
+        let bound_ms = found.bound_ms.max(mark::whole_second(time_ms.max(0)) + 1000);
+        store.write(Mark { bound_ms, tag: Tag::NONE, ..found })?;
+        self.drop_cached_marks();
+        store.flush()?;
+        store.unlock();
+        Ok(())
+    }
+
+    /// Forgets every time and ID, as a restart would, and sets one database's mark from the
+    /// clock. IDs that were issued at later times can then be issued again.
+    pub fn reset<M: MarkStore>(
+        &self,
+        store: &mut M,
+        tag: Tag,
+        clock_us: i64,
+    ) -> Result<(), M::Interrupt> {
+        store.lock()?;
+        let found = store.read()?;
+        let bound_ms = mark::whole_second((clock_us / 1000).clamp(0, mark::MAX_TIME_MS)) + 1000;
+        store.write(Mark { bound_ms, tag, ..found })?;
+        // Words that are not ahead of the clock stay, to guard calls that are under way.
+        for slot in self.slots.as_ref() {
+            for (tick, words) in Tick::ALL.into_iter().zip(&slot.words) {
+                for (sequence_bits, word) in (1..).zip(words) {
+                    if word.load(SeqCst) >> sequence_bits > tick.holding(clock_us / 1000) {
+                        word.store(0, SeqCst);
+                    }
+                }
+            }
+        }
+        self.start(tag, clock_us);
+        store.flush()?;
+        store.unlock();
+        Ok(())
+    }
+
+    pub(super) fn tag(&self) -> Tag {
+        Tag(self.tag.load(SeqCst))
+    }
+
+    pub(super) fn drop_cached_marks(&self) {
+        self.generation.fetch_add(1, SeqCst);
+    }
+
+    /// The word for IDs of `layout` whose slot field is `slot`.
+    #[inline]
+    pub(super) fn word(&self, slot: usize, layout: &Layout) -> &AtomicI64 {
+        &self.slots.as_ref()[slot].words[layout.tick() as usize]
+            [usize::from(layout.sequence().bits) - 1]
+    }
+
+    #[inline]
+    pub(super) fn count_issued(&self, slot: usize) {
+        self.slots.as_ref()[slot].issued.fetch_add(1, Relaxed);
+    }
+}

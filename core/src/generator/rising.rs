@@ -1,0 +1,106 @@
+//! ULIDs and version 7 UUIDs that rise, without ever waiting for the clock or failing on it.
+//!
+//! These owe their uniqueness to their random bits. The state here only keeps them in order.
+
+use std::sync::atomic::Ordering::SeqCst;
+
+use portable_atomic::AtomicU128;
+use rand::{Rng, RngExt};
+
+use crate::id::timed::Format;
+
+/// The least step within a millisecond. A random 32 bits are added to it.
+const MIN_STEP: u128 = 1 << 32;
+
+/// The [`Format::ordinal`] that follows `last`, which is 0 if there was none.
+#[inline]
+fn successor(
+    format: Format,
+    last: u128,
+    clock_ms: i64,
+    max_drift_ms: i64,
+    random: &mut impl Rng,
+) -> u128 {
+    let last_ms = (last >> format.random_bits()) as i64;
+    if last != 0 && (0..=max_drift_ms).contains(&(last_ms - clock_ms)) {
+        last.wrapping_add(MIN_STEP + u128::from(random.next_u32()))
+    } else {
+        format.ordinal(clock_ms, random.random())
+    }
+}
+
+/// One backend's rising values of one format.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Rising {
+    last: u128,
+}
+
+impl Rising {
+    #[inline]
+    pub fn next(
+        &mut self,
+        format: Format,
+        clock_ms: i64,
+        max_drift_ms: i64,
+        random: &mut impl Rng,
+    ) -> u128 {
+        self.last = successor(format, self.last, clock_ms, max_drift_ms, random);
+        format.value(self.last)
+    }
+}
+
+/// ULIDs that rise across all who share this. It starts as all zero.
+#[derive(Debug, Default)]
+#[repr(align(128))]
+pub struct SharedRising {
+    last: AtomicU128,
+}
+
+impl SharedRising {
+    /// Whether processes can share one. Without 128-bit atomics, only threads can.
+    pub fn works_across_processes() -> bool {
+        AtomicU128::is_lock_free()
+    }
+
+    #[inline]
+    pub fn next(
+        &self,
+        mut clock_ms: impl FnMut() -> i64,
+        max_drift_ms: i64,
+        random: &mut impl Rng,
+    ) -> u128 {
+        let mut last = self.last.load(SeqCst);
+        loop {
+            // The clock is read second, so that a stale reading is never taken for a rollback.
+            let next = successor(Format::Ulid, last, clock_ms(), max_drift_ms, random);
+            match self.last.compare_exchange(last, next, SeqCst, SeqCst) {
+                Ok(_) => return next,
+                Err(newer) => last = newer,
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+    use rand::rngs::Xoshiro256PlusPlus;
+
+    use super::*;
+
+    #[test]
+    fn overflow_of_the_random_part_carries_into_the_time() {
+        let random = &mut Xoshiro256PlusPlus::seed_from_u64(0);
+        for format in [Format::Ulid, Format::UuidV7] {
+            let mut rising = Rising { last: format.ordinal(1000, u128::MAX) };
+            let carried = rising.next(format, 1000, 5000, random);
+            assert_eq!(format.time_ms(carried), Some(1001), "{format:?}");
+            assert!(rising.next(format, 1000, 5000, random) > carried, "{format:?}");
+        }
+
+        let shared = SharedRising { last: Format::Ulid.max(1000).into() };
+        let carried = shared.next(|| 1000, 5000, random);
+        assert_eq!(Format::Ulid.time_ms(carried), Some(1001));
+        assert!(shared.next(|| 1000, 5000, random) > carried);
+    }
+}

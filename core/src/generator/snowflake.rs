@@ -1,0 +1,427 @@
+//! The Snowflake generator, and why it never issues an ID twice.
+//!
+//! **Within a run.** Two calls on one node that could make the same ID use the same word of
+//! [`Node`], which holds the last tick and sequence issued. A call changes the word once, by a
+//! compare-and-swap to a greater value, and that value is its ID. So no two calls get the same
+//! one, and a call that fails or is cancelled has changed nothing that needs undoing.
+//!
+//! **Across runs.** Before the swap, the ID's time is below a bound that this backend has
+//! flushed in the database's [`mark`]. A later run finds that bound under another tag, and
+//! issues nothing before it. Only a backend that has reached the bound replaces the tag, and by
+//! then it has raised the node's highest reading, which no later call goes below. A backend
+//! reads the mark before the highest reading, so it meets the one or the other.
+//!
+//! **Order.** A call reads the word and the highest reading first and the clock last. A clock
+//! that is then lower has really gone back; it was not merely read before someone else's.
+//!
+//! Nothing here sleeps. [`Backend::step`] says how long to, so that the server can do it
+//! interruptibly and a simulation can run other backends meanwhile.
+
+use std::sync::atomic::Ordering::SeqCst;
+
+use super::mark::{self, Mark, MarkStore, Tag};
+use super::node::{Node, Slot};
+use super::settings::{ClockSettings, NodeId, Policy};
+use super::wait::{Call, Obstacle};
+use crate::id::layout::{Layout, RangeError};
+use crate::id::time::Iso;
+
+/// How soon to try an early raise again when another backend had the lock.
+const RAISE_RETRY_MS: i64 = 20;
+
+/// The world outside the generator: two clocks, and the current database's mark.
+pub trait Host: MarkStore {
+    /// The system clock, in Unix microseconds. It may jump either way or stand still.
+    fn clock_us(&mut self) -> i64;
+
+    /// A clock that measures waits, and only goes forward.
+    fn monotonic_us(&mut self) -> i64;
+
+    /// Tells the administrator, at a rate of the host's choosing, that the clock went back.
+    fn report_rollback(&mut self, behind_ms: i64);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    Issued(i64),
+    /// Sleep for this many microseconds or fewer, then step again with the same [`Call`].
+    Sleep(i64),
+}
+
+/// Why a call gets no ID.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    /// The clock is behind the node's highest reading. A retry works after `retry_ms`.
+    ClockBehind {
+        behind_ms: i64,
+        retry_ms: i64,
+    },
+    /// The clock is too far behind an inherited mark to wait. A retry works after `retry_ms`.
+    MarkAhead {
+        ahead_ms: i64,
+        retry_ms: i64,
+    },
+    /// The clock stood still during a wait, `short_ms` before the time that the call needs.
+    ClockStalled {
+        stalled_ms: i64,
+        short_ms: i64,
+    },
+    /// The clock reads a time that no mark can cover.
+    ClockOutOfRange(Iso),
+    Layout(RangeError),
+    NodeIdTooWide {
+        node_id: u32,
+        max: u64,
+    },
+    /// The node ID is unset, but the mark says that the database had one.
+    NodeIdLost,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Failure<Interrupt> {
+    Refused(Refusal),
+    Interrupted(Interrupt),
+}
+
+impl<Interrupt> From<Refusal> for Failure<Interrupt> {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(refusal)
+    }
+}
+
+type Outcome<T, H> = Result<T, Failure<<H as MarkStore>::Interrupt>>;
+
+/// What a backend knows of its database's mark.
+#[derive(Clone, Copy, Debug, Default)]
+struct Cover {
+    /// The node's generation when the mark was read. A started node's is never 0.
+    generation: u64,
+    /// The highest inherited bound found.
+    floor_ms: i64,
+    /// A bound that this backend has flushed.
+    bound_ms: i64,
+    /// From this time on, an ID must try to raise the mark. It is at most `bound_ms`.
+    raise_at_ms: i64,
+}
+
+/// One backend's side of the generator.
+#[derive(Debug)]
+pub struct Backend {
+    slot: usize,
+    node_id: NodeId,
+    run: Tag,
+    /// No ID may be in a tick that began before the run did, or before the node ID changed.
+    since_ms: i64,
+    /// The time at which the last ID was issued.
+    last_ms: i64,
+    cover: Cover,
+}
+
+/// One look at the clock, for the code that decides how long to wait.
+struct Reading {
+    clock_us: i64,
+    highest_ms: i64,
+    tick_ms: i64,
+    settings: ClockSettings,
+}
+
+impl Reading {
+    fn clock_ms(&self) -> i64 {
+        self.clock_us.div_euclid(1000)
+    }
+}
+
+impl Backend {
+    pub fn new(slot: usize, node_id: NodeId) -> Self {
+        Self { slot, node_id, run: Tag::NONE, since_ms: 0, last_ms: 0, cover: Cover::default() }
+    }
+
+    /// Takes on a node ID that has been in force since `changed_us`.
+    pub fn set_node_id(&mut self, node_id: NodeId, changed_us: i64) {
+        if node_id.number() != self.node_id.number() {
+            self.since_ms = self.since_ms.max((changed_us + 999) / 1000).max(self.last_ms + 1);
+        }
+        if node_id != self.node_id {
+            self.node_id = node_id;
+            self.forget_mark();
+        }
+    }
+
+    /// Makes the next call read the mark, which may no longer be the one that it knew.
+    pub fn forget_mark(&mut self) {
+        self.cover = Cover::default();
+    }
+
+    /// Issues an ID, or says how long to sleep before trying again.
+    #[inline]
+    pub fn step<S: AsRef<[Slot]>, H: Host>(
+        &mut self,
+        call: &mut Call,
+        node: &Node<S>,
+        host: &mut H,
+        layout: &Layout,
+        settings: ClockSettings,
+    ) -> Outcome<Step, H> {
+        let node_id = self.node_id.number();
+        if u64::from(node_id) > layout.node().max() {
+            return Err(Refusal::NodeIdTooWide { node_id, max: layout.node().max() }.into());
+        }
+        let slot = self.slot & layout.slot().max() as usize;
+        let word = node.word(slot, layout);
+        let (tick_ms, sequence) = (layout.tick().ms(), layout.sequence());
+
+        // Each further round is owed to another backend's progress, or to an administrator.
+        loop {
+            if self.cover.generation != node.generation.load(SeqCst) {
+                self.read_mark(node, host)?;
+            }
+            let last = word.load(SeqCst);
+            let highest_ms = node.highest_ms.load(SeqCst);
+            let reading = Reading { clock_us: host.clock_us(), highest_ms, tick_ms, settings };
+
+            let mut time_ms = reading.clock_ms();
+            if time_ms < highest_ms {
+                if let Some(sleep) = face_rollback(call, node, host, &reading)? {
+                    return Ok(sleep);
+                }
+                time_ms = highest_ms;
+            }
+            // A time that is refused here must not become the highest reading, or one wild
+            // reading would stop the node long after the clock was put right.
+            let ticks = layout.ticks_at(time_ms).map_err(Refusal::Layout)?;
+            if time_ms > highest_ms {
+                if time_ms > mark::MAX_TIME_MS {
+                    return Err(Refusal::ClockOutOfRange(Iso(time_ms)).into());
+                }
+                node.highest_ms.fetch_max(time_ms, SeqCst);
+            }
+
+            if time_ms < self.cover.floor_ms {
+                return Ok(self.wait_for_mark(call, node, host, &reading)?);
+            }
+            let tick = layout.tick().holding(time_ms);
+            if tick * tick_ms < self.since_ms {
+                let until_ms = (layout.tick().holding(self.since_ms - 1) + 1) * tick_ms;
+                return Ok(wait_for_tick(call, node, host, &reading, until_ms, Obstacle::Floor)?);
+            }
+            let next = (last + 1).max(tick << sequence.bits);
+            if next >> sequence.bits != tick {
+                let until_ms = (next >> sequence.bits) * tick_ms;
+                return Ok(wait_for_tick(
+                    call,
+                    node,
+                    host,
+                    &reading,
+                    until_ms,
+                    Obstacle::Exhaustion,
+                )?);
+            }
+
+            // The time is kept across the flush. Choosing a new one would never end on a disk
+            // that takes longer than the lease.
+            if time_ms >= self.cover.raise_at_ms && !self.raise_mark(node, host, time_ms)? {
+                continue;
+            }
+            if word.compare_exchange(last, next, SeqCst, SeqCst).is_ok() {
+                self.last_ms = time_ms;
+                node.count_issued(self.slot);
+                let number = next.cast_unsigned() & sequence.max();
+                return Ok(Step::Issued(layout.compose(
+                    ticks,
+                    node_id.into(),
+                    slot as u64,
+                    number,
+                )));
+            }
+        }
+    }
+
+    /// Starts afresh from what the mark says now.
+    #[cold]
+    fn read_mark<S: AsRef<[Slot]>, H: Host>(
+        &mut self,
+        node: &Node<S>,
+        host: &mut H,
+    ) -> Outcome<(), H> {
+        self.forget_mark();
+        let generation = node.generation.load(SeqCst);
+        let run = node.tag();
+        if run != self.run && self.run != Tag::NONE {
+            // The node was reset, and the times that this backend remembers are void.
+            (self.since_ms, self.last_ms) = (0, 0);
+        }
+        self.run = run;
+        self.since_ms = self.since_ms.max(node.started_ms.load(SeqCst));
+        self.heed(host.read().map_err(Failure::Interrupted)?)?;
+        self.cover.generation = generation;
+        Ok(())
+    }
+
+    /// Takes in what any read of the mark may reveal.
+    fn heed(&mut self, mark: Mark) -> Result<(), Refusal> {
+        if mark.had_node_id && self.node_id == NodeId::Unset {
+            self.forget_mark();
+            return Err(Refusal::NodeIdLost);
+        }
+        self.cover.floor_ms = self.cover.floor_ms.max(mark.floor_ms(self.run));
+        Ok(())
+    }
+
+    /// Says whether `time_ms` is now under a flushed bound. If not, it must be chosen again.
+    #[cold]
+    fn raise_mark<S: AsRef<[Slot]>, H: Host>(
+        &mut self,
+        node: &Node<S>,
+        host: &mut H,
+        time_ms: i64,
+    ) -> Outcome<bool, H> {
+        if time_ms >= self.cover.bound_ms {
+            host.lock().map_err(Failure::Interrupted)?;
+        } else if !host.try_lock().map_err(Failure::Interrupted)? {
+            self.cover.raise_at_ms = self.cover.bound_ms.min(time_ms + RAISE_RETRY_MS);
+            return Ok(true);
+        }
+        let covered = self.raise_locked_mark(node, host, time_ms);
+        host.unlock();
+        covered
+    }
+
+    fn raise_locked_mark<S: AsRef<[Slot]>, H: Host>(
+        &mut self,
+        node: &Node<S>,
+        host: &mut H,
+        time_ms: i64,
+    ) -> Outcome<bool, H> {
+        // Always read again: another backend may have raised it, or a restore replaced it.
+        let found = host.read().map_err(Failure::Interrupted)?;
+        if node.tag() != self.run {
+            return Ok(false);
+        }
+        self.heed(found)?;
+        if time_ms < self.cover.floor_ms {
+            return Ok(false);
+        }
+
+        let mut bound_ms = found.bound_ms.max(self.cover.bound_ms);
+        if time_ms >= bound_ms - mark::EARLY_MS {
+            bound_ms = mark::whole_second(time_ms) + mark::LEASE_MS;
+        }
+        let had_node_id = found.had_node_id || self.node_id.is_lasting();
+        let raised = Mark { bound_ms, had_node_id, tag: self.run };
+        if raised != found {
+            host.write(raised).map_err(Failure::Interrupted)?;
+        }
+        if had_node_id != found.had_node_id {
+            node.drop_cached_marks();
+        }
+        // Even if nothing was written here: the writer may have been cancelled before its flush.
+        host.flush().map_err(Failure::Interrupted)?;
+        self.cover.bound_ms = bound_ms;
+        self.cover.raise_at_ms = bound_ms - mark::EARLY_MS;
+        Ok(true)
+    }
+
+    /// Waits out an inherited mark. It never moves the highest reading, which all databases share.
+    #[cold]
+    fn wait_for_mark<S, H: Host>(
+        &mut self,
+        call: &mut Call,
+        node: &Node<S>,
+        host: &mut H,
+        reading: &Reading,
+    ) -> Result<Step, Refusal> {
+        let ahead_ms = self.cover.floor_ms - reading.clock_ms();
+        let retry_ms = ahead_ms - (reading.settings.max_drift_ms + mark::LEASE_MS);
+        if retry_ms > 0 {
+            // The next call should notice if the mark is put right.
+            self.forget_mark();
+            return Err(clock_error(node, Refusal::MarkAhead { ahead_ms, retry_ms }));
+        }
+        sleep_until(call, node, host, reading, self.cover.floor_ms, Obstacle::Floor)
+    }
+}
+
+/// Applies the policy to a clock that is behind. `None` means to use the highest reading.
+#[cold]
+fn face_rollback<S, H: Host>(
+    call: &mut Call,
+    node: &Node<S>,
+    host: &mut H,
+    reading: &Reading,
+) -> Result<Option<Step>, Refusal> {
+    let behind_ms = reading.highest_ms - reading.clock_ms();
+    node.statistics.note_rollback(reading.clock_ms());
+    host.report_rollback(behind_ms);
+
+    let ClockSettings { policy, max_drift_ms } = reading.settings;
+    let retry_ms = if policy == Policy::Error { behind_ms } else { behind_ms - max_drift_ms };
+    if retry_ms > 0 {
+        Err(clock_error(node, Refusal::ClockBehind { behind_ms, retry_ms }))
+    } else if policy == Policy::Wait {
+        sleep_until(call, node, host, reading, reading.highest_ms, Obstacle::Rollback).map(Some)
+    } else {
+        Ok(None)
+    }
+}
+
+/// Waits for the tick that starts at `until_ms`, because the present one cannot be used.
+#[cold]
+fn wait_for_tick<S, H: Host>(
+    call: &mut Call,
+    node: &Node<S>,
+    host: &mut H,
+    reading: &Reading,
+    until_ms: i64,
+    obstacle: Obstacle,
+) -> Result<Step, Refusal> {
+    let &Reading { highest_ms, tick_ms, settings, .. } = reading;
+    let short_ms = until_ms - reading.clock_ms();
+    let retry_ms = short_ms - (settings.max_drift_ms + tick_ms);
+    if retry_ms > 0 {
+        return Err(clock_error(node, Refusal::ClockBehind { behind_ms: short_ms, retry_ms }));
+    }
+    if reading.clock_ms() >= highest_ms {
+        return sleep_until(call, node, host, reading, until_ms, obstacle);
+    }
+
+    // Under the logical policy, with the clock behind, the highest reading has to be moved by
+    // hand. One tick for every two waited lets the clock catch up.
+    let next_tick_ms = highest_ms - highest_ms.rem_euclid(tick_ms) + tick_ms;
+    let remaining_us = 2 * tick_ms * 1000 - call.unchanged_us(highest_ms, host.monotonic_us());
+    if remaining_us > 0 {
+        call.count(obstacle, &node.statistics);
+        Ok(Step::Sleep(remaining_us.min(until_ms * 1000 - reading.clock_us)))
+    } else if next_tick_ms - reading.clock_ms() <= settings.max_drift_ms {
+        // If this fails the reading has moved, which serves as well.
+        let _ = node.highest_ms.compare_exchange(highest_ms, next_tick_ms, SeqCst, SeqCst);
+        Ok(Step::Sleep(0))
+    } else {
+        sleep_until(call, node, host, reading, until_ms, obstacle)
+    }
+}
+
+/// Sleeps until the clock reads `until_ms`, unless it has stopped.
+fn sleep_until<S, H: Host>(
+    call: &mut Call,
+    node: &Node<S>,
+    host: &mut H,
+    reading: &Reading,
+    until_ms: i64,
+    obstacle: Obstacle,
+) -> Result<Step, Refusal> {
+    call.count(obstacle, &node.statistics);
+    let stalled_us = call.stalled_us(reading.clock_ms(), host.monotonic_us());
+    if stalled_us > (reading.settings.max_drift_ms + reading.tick_ms) * 1000 {
+        let short_ms = until_ms - reading.clock_ms();
+        return Err(clock_error(
+            node,
+            Refusal::ClockStalled { stalled_ms: stalled_us / 1000, short_ms },
+        ));
+    }
+    Ok(Step::Sleep(until_ms * 1000 - reading.clock_us))
+}
+
+fn clock_error<S>(node: &Node<S>, refusal: Refusal) -> Refusal {
+    node.statistics.clock_errors.add_one();
+    refusal
+}

@@ -1,0 +1,162 @@
+//! Every interleaving of the generator's atomic operations, for a few calls at a time.
+
+use loom::sync::atomic::{AtomicI64, Ordering::SeqCst};
+use loom::sync::{Arc, Mutex};
+use loom::thread;
+use sequencer_core::generator::Call;
+use sequencer_core::generator::mark::{Mark, MarkStore, Tag};
+use sequencer_core::generator::node::{Node, Slot};
+use sequencer_core::generator::settings::{ClockSettings, NodeId, Policy};
+use sequencer_core::generator::snowflake::{Backend, Failure, Host, Step};
+use sequencer_core::id::layout::Layout;
+
+const START_MS: i64 = 1_767_225_600_000;
+
+struct Server {
+    node: Node<Vec<Slot>>,
+    clock_ms: AtomicI64,
+    mark: Mutex<Mark>,
+}
+
+/// The calls here all write the same bound, so the mark needs no lock across its read and write.
+impl MarkStore for &Server {
+    type Interrupt = ();
+
+    fn read(&mut self) -> Result<Mark, ()> {
+        Ok(*self.mark.lock().unwrap())
+    }
+
+    fn lock(&mut self) -> Result<(), ()> {
+        Ok(())
+    }
+
+    fn try_lock(&mut self) -> Result<bool, ()> {
+        Ok(true)
+    }
+
+    fn write(&mut self, mark: Mark) -> Result<(), ()> {
+        *self.mark.lock().unwrap() = mark;
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Result<(), ()> {
+        Ok(())
+    }
+
+    fn unlock(&mut self) {}
+}
+
+impl Host for &Server {
+    /// A real clock is never stale. A plain load could be, so this one also writes.
+    fn clock_us(&mut self) -> i64 {
+        self.clock_ms.fetch_add(0, SeqCst) * 1000
+    }
+
+    fn monotonic_us(&mut self) -> i64 {
+        0
+    }
+
+    fn report_rollback(&mut self, _behind_ms: i64) {}
+}
+
+impl Server {
+    fn start(mark: Mark) -> Arc<Self> {
+        let node = Node::with_slots(2);
+        node.start(Tag::for_run(1), START_MS * 1000);
+        Arc::new(Self { node, clock_ms: AtomicI64::new(START_MS), mark: Mutex::new(mark) })
+    }
+
+    /// One step of a new call. It gives the ID, if it got one.
+    fn step(
+        mut self: &Self,
+        backend: &mut Backend,
+        policy: Policy,
+    ) -> Result<Option<i64>, Failure<()>> {
+        let settings = ClockSettings { policy, max_drift_ms: 5000 };
+        Ok(
+            match backend.step(&mut Call::default(), &self.node, &mut self, &layout(), settings)? {
+                Step::Issued(id) => Some(id),
+                Step::Sleep(_) => None,
+            },
+        )
+    }
+
+    /// A backend that has its mark, so that what follows is the fast path.
+    fn warm_backend(&self, slot: usize) -> Backend {
+        let mut backend = Backend::new(slot, NodeId::Unset);
+        self.step(&mut backend, Policy::Wait).unwrap().unwrap();
+        backend
+    }
+}
+
+/// Two IDs a millisecond, on one word.
+fn layout() -> Layout {
+    "time:41 sequence:1".parse().unwrap()
+}
+
+#[test]
+fn racing_calls_never_share_an_id_whatever_the_clock_does() {
+    for policy in [Policy::Wait, Policy::Logical] {
+        loom::model(move || {
+            let server = Server::start(Mark::default());
+            let [mut a, mut b] = [0, 1].map(|slot| server.warm_backend(slot));
+            server.clock_ms.store(START_MS + 1, SeqCst);
+            let other = server.clone();
+            let racer = thread::spawn(move || other.step(&mut a, policy).unwrap());
+            let first = server.step(&mut b, policy).unwrap();
+            server.clock_ms.swap(START_MS, SeqCst);
+            let second = server.step(&mut b, policy).unwrap();
+
+            let mut ids: Vec<_> =
+                [racer.join().unwrap(), first, second].into_iter().flatten().collect();
+            ids.sort_unstable();
+            assert!(first.is_some() && ids.is_sorted_by(|a, b| a < b), "{ids:?}");
+            assert!(
+                ids[0] > layout().max_id(START_MS),
+                "an ID of the used-up tick was issued again"
+            );
+        });
+    }
+}
+
+#[test]
+fn a_rising_clock_is_never_taken_for_a_rollback() {
+    loom::model(|| {
+        let server = Server::start(Mark::default());
+        let [mut a, mut b] = [0, 1].map(|slot| server.warm_backend(slot));
+        server.clock_ms.store(START_MS + 1, SeqCst);
+        let other = server.clone();
+        let racer = thread::spawn(move || other.step(&mut a, Policy::Error).unwrap());
+        server.clock_ms.fetch_add(1, SeqCst);
+        let ids = [server.step(&mut b, Policy::Error).unwrap(), racer.join().unwrap()];
+        assert!(ids[0].is_some() && ids[1].is_some() && ids[0] != ids[1], "{ids:?}");
+    });
+}
+
+#[test]
+fn nobody_slips_under_an_inherited_mark_while_its_tag_is_replaced() {
+    loom::model(|| {
+        let bound_ms = START_MS + 1000;
+        let server = Server::start(Mark { bound_ms, had_node_id: false, tag: Tag::NONE });
+        let other = server.clone();
+        let racer = thread::spawn(move || {
+            other.step(&mut Backend::new(0, NodeId::Unset), Policy::Wait).unwrap()
+        });
+        server.clock_ms.swap(bound_ms, SeqCst);
+        let first = server.step(&mut Backend::new(1, NodeId::Unset), Policy::Wait).unwrap();
+        server.clock_ms.swap(START_MS, SeqCst);
+        for id in first.into_iter().chain(racer.join().unwrap()) {
+            assert!(id >= layout().min_id(bound_ms));
+        }
+    });
+}
+
+#[test]
+fn racing_backends_claim_different_slots() {
+    loom::model(|| {
+        let server = Server::start(Mark::default());
+        let other = server.clone();
+        let racer = thread::spawn(move || other.node.claim_slot(1).unwrap());
+        assert_ne!(server.node.claim_slot(2).unwrap(), racer.join().unwrap());
+    });
+}
