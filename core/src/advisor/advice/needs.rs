@@ -1,0 +1,109 @@
+//! The needs that a scheme fails: which, by how much, and what to relax.
+
+use super::{Order, Requirements};
+use crate::advisor::Scheme;
+use crate::generator::mark;
+use crate::id::time::YEAR_MS;
+use crate::id::timed;
+
+/// Odds of a collision beyond which a random scheme cannot be called unique.
+const TOLERABLE_ODDS: f64 = 0.01;
+
+pub(super) fn unmet(needs: &Requirements, scheme: Scheme, now_ms: i64) -> Vec<String> {
+    let checks = [nodes, width, order, clocks, secrecy, uniqueness];
+    checks
+        .into_iter()
+        .filter_map(|check| check(needs, scheme))
+        .chain(lifetime(needs, scheme, now_ms))
+        .collect()
+}
+
+fn nodes(needs: &Requirements, scheme: Scheme) -> Option<String> {
+    let nodes = needs.nodes.0;
+    (scheme == Scheme::Sequence && nodes > 1)
+        .then(|| format!("Fails nodes: a sequence serves 1 node, not {nodes}. Relax nodes to 1."))
+}
+
+fn width(needs: &Requirements, scheme: Scheme) -> Option<String> {
+    let (max_bits, available) = (needs.max_bits.0, needs.integer_bits());
+    if scheme.is_128_bit() {
+        return (max_bits < 128).then(|| {
+            format!("Fails max_bits by {} bits: it has 128. Relax max_bits to 128.", 128 - max_bits)
+        });
+    }
+    let excess = needs.lifetime_ids().log2().ceil() - f64::from(available);
+    (scheme != Scheme::Snowflake && excess > 0.0).then(|| {
+        format!(
+            "Fails max_bits by {excess} bits: {:.1e} IDs do not fit in {available}. Halving years or ids_per_second frees a bit.",
+            needs.lifetime_ids()
+        )
+    })
+}
+
+fn order(needs: &Requirements, scheme: Scheme) -> Option<String> {
+    let (why, relaxed) = match (scheme, needs.order) {
+        (Scheme::Sequence, _) | (_, Order::None) => return None,
+        (Scheme::Ticket, _) => {
+            ("each backend draws from its own block, however old".to_owned(), "none")
+        }
+        (Scheme::UuidV4, _) => ("the IDs are random".to_owned(), "none"),
+        (_, Order::Time) => return None,
+        (_, Order::Strict) if needs.nodes.0 > 1 => (
+            format!(
+                "IDs from different nodes can be {} ms out of order",
+                needs.clock_skew_ms.0 + 1
+            ),
+            "time",
+        ),
+        (Scheme::UuidV7, Order::Strict) => {
+            ("IDs from different backends can be 1 ms out of order".to_owned(), "time")
+        }
+        (_, Order::Strict) => return None,
+    };
+    Some(format!("Fails order: {why}. Relax order to {relaxed}."))
+}
+
+fn clocks(needs: &Requirements, scheme: Scheme) -> Option<String> {
+    let reason = match scheme {
+        _ if needs.trusted_clocks => return None,
+        Scheme::Snowflake => {
+            "Fails trusted_clocks: calls wait or fail while a clock is behind. Synchronize the clocks."
+        }
+        Scheme::Ulid | Scheme::UuidV7 if needs.order != Order::None => {
+            "Fails trusted_clocks: the IDs stay unique, but their order is only as good as the clocks. Relax order to none."
+        }
+        _ => return None,
+    };
+    Some(reason.to_owned())
+}
+
+fn secrecy(needs: &Requirements, scheme: Scheme) -> Option<String> {
+    let cure = if scheme.is_128_bit() { "use a 64-bit key and show" } else { "show" };
+    (needs.public && scheme != Scheme::UuidV4).then(|| {
+        format!("Fails public: the IDs give away time or volume. Keep them private, {cure} id_mask(id, key), and relax public.")
+    })
+}
+
+fn uniqueness(needs: &Requirements, scheme: Scheme) -> Option<String> {
+    let odds = needs.collision_odds(scheme).filter(|&odds| odds > TOLERABLE_ODDS)?;
+    Some(format!(
+        "Fails ids_per_second: the odds of a collision are {:.0}%, above {:.0}%. Lower it, or years.",
+        odds * 100.0,
+        TOLERABLE_ODDS * 100.0
+    ))
+}
+
+fn lifetime(needs: &Requirements, scheme: Scheme, now_ms: i64) -> Option<String> {
+    let last_ms = match scheme {
+        Scheme::Snowflake => mark::MAX_TIME_MS,
+        Scheme::Ulid | Scheme::UuidV7 => timed::MAX_MS,
+        Scheme::Sequence | Scheme::Ticket | Scheme::UuidV4 => return None,
+    };
+    let years = (last_ms - now_ms) / YEAR_MS;
+    (needs.years.0 > years).then(|| {
+        format!(
+            "Fails years by {}: its time runs out. Relax years to {years}.",
+            needs.years.0 - years
+        )
+    })
+}

@@ -1,0 +1,182 @@
+//! Simulated nodes whose backends draw IDs of any scheme.
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+use super::{Plan, Scenario};
+use crate::advisor::Scheme;
+use crate::advisor::simulation::{Clock, Logged, Machine, Time};
+use crate::generator::Call;
+use crate::generator::rising::Rising;
+use crate::generator::settings::{ClockSettings, NodeId};
+use crate::generator::snowflake::{Backend, Failure, Refusal, Step};
+use crate::generator::ticket::{Block, Position, Stripe, Ticket};
+use crate::id::timed::Format;
+
+/// `ticket_create`'s default.
+const TICKET_BLOCK: i64 = 1000;
+/// PostgreSQL's `nextval` logs this many values ahead, and leaves the flush to others.
+const VALUES_LOGGED_AHEAD: i64 = 32;
+/// The default `wal_writer_delay`.
+const WAL_WRITER_DELAY_US: i64 = 200_000;
+
+pub(super) enum Draw {
+    Id(u128),
+    Sleep(i64),
+    Refused(Refusal),
+}
+
+/// What a backend keeps between calls, for whichever scheme it is asked.
+struct Process {
+    snowflake: Backend,
+    call: Call,
+    rising: Rising,
+    block: Block,
+}
+
+struct Server {
+    machine: Machine,
+    node_id: u32,
+    ticket: Ticket,
+    position: Logged<Position>,
+    flushed_at_us: i64,
+    processes: Vec<Process>,
+}
+
+pub(super) struct Cluster<'a> {
+    plan: &'a Plan,
+    time: Time,
+    servers: Vec<Server>,
+    random: Xoshiro256PlusPlus,
+}
+
+impl<'a> Cluster<'a> {
+    pub(super) fn boot(plan: &'a Plan, scenario: Scenario, time: &Time) -> Self {
+        let twins = scenario == Scenario::DuplicateNodeId;
+        let nodes = plan.nodes.0.max(if twins { 2 } else { 1 });
+        let skew_us = if scenario == Scenario::ClockSkew { plan.clock_skew_ms.0 * 1000 } else { 0 };
+        let boot = |index: i64| {
+            let clock = Clock::new(time.clone(), skew_us * index / (nodes - 1).max(1));
+            let node_id = if twins && index == 1 { 0 } else { index };
+            Server::boot(plan, clock, Stripe { index: node_id, count: nodes })
+        };
+        let random = Xoshiro256PlusPlus::seed_from_u64(!plan.seed.0.cast_unsigned());
+        Self { plan, time: time.clone(), servers: (0..nodes).map(boot).collect(), random }
+    }
+
+    pub(super) fn nodes(&self) -> usize {
+        self.servers.len()
+    }
+
+    pub(super) fn set_clocks_back(&self, by_ms: i64) {
+        for server in &self.servers {
+            server.machine.clock.jump(-by_ms * 1000);
+        }
+    }
+
+    pub(super) fn crash_and_restart(&mut self) {
+        for server in &mut self.servers {
+            server.machine.crash_and_restart();
+            server.position.recover();
+            server.connect(server.processes.len());
+        }
+    }
+
+    pub(super) fn draw(&mut self, node: usize, backend: usize) -> Draw {
+        let server = &mut self.servers[node];
+        let mut timed = |format| {
+            let clock_ms = server.machine.clock.read_us() / 1000;
+            let rising = &mut server.processes[backend].rising;
+            Draw::Id(rising.next(
+                format,
+                clock_ms,
+                self.plan.max_clock_drift_ms.0,
+                &mut self.random,
+            ))
+        };
+        match self.plan.scheme {
+            Scheme::Ulid => timed(Format::Ulid),
+            Scheme::UuidV7 => timed(Format::UuidV7),
+            Scheme::UuidV4 => {
+                Draw::Id(self.random.random::<u128>() & !(0xf << 76 | 3 << 62) | 4 << 76 | 2 << 62)
+            }
+            Scheme::Sequence => Draw::Id(server.nextval(self.time.get()) as u128),
+            Scheme::Ticket => Draw::Id(server.ticket_nextval(backend) as u128),
+            Scheme::Snowflake => server.snowflake_nextval(backend, self.plan),
+        }
+    }
+}
+
+impl Server {
+    fn boot(plan: &Plan, clock: Clock, stripe: Stripe) -> Self {
+        let (ticket, position) = match plan.scheme {
+            Scheme::Sequence => Ticket::define(Stripe { index: 0, count: 1 }, 1, 1),
+            _ => Ticket::define(stripe, TICKET_BLOCK, 1),
+        }
+        .expect("every node has a stripe");
+        let backends = plan.backends.0 as usize;
+        let mut server = Self {
+            machine: Machine::boot(clock, 1, backends),
+            node_id: stripe.index as u32,
+            ticket,
+            position: Logged::new(position),
+            flushed_at_us: 0,
+            processes: Vec::new(),
+        };
+        server.connect(backends);
+        server
+    }
+
+    fn connect(&mut self, backends: usize) {
+        let process = |slot| Process {
+            snowflake: Backend::new(slot, NodeId::Configured(self.node_id)),
+            call: Call::default(),
+            rising: Rising::default(),
+            block: Block::EMPTY,
+        };
+        self.processes = (0..backends).map(process).collect();
+    }
+
+    fn reserve(&self) -> Block {
+        let mut position = self.position.page.get();
+        let block = self.ticket.reserve(&mut position).expect("a plan is far smaller than bigint");
+        self.position.page.set(position);
+        block
+    }
+
+    /// A model of `nextval` whose callers have not committed.
+    fn nextval(&mut self, now_us: i64) -> i64 {
+        if now_us - self.flushed_at_us >= WAL_WRITER_DELAY_US {
+            let last_value = self.position.page.get().last_value + VALUES_LOGGED_AHEAD;
+            self.position.flushed.set(Position { last_value, is_called: true });
+            self.flushed_at_us = now_us;
+        }
+        self.reserve().first
+    }
+
+    fn ticket_nextval(&mut self, backend: usize) -> i64 {
+        self.processes[backend].block.next().unwrap_or_else(|| {
+            self.processes[backend].block = self.reserve();
+            self.position.flush();
+            self.ticket_nextval(backend)
+        })
+    }
+
+    fn snowflake_nextval(&mut self, backend: usize, plan: &Plan) -> Draw {
+        let Process { snowflake, call, .. } = &mut self.processes[backend];
+        let settings =
+            ClockSettings { policy: plan.clock_policy, max_drift_ms: plan.max_clock_drift_ms.0 };
+        let session = &mut self.machine.session(0, |_| Ok(()));
+        let draw = match snowflake.step(call, &self.machine.node(), session, &plan.layout, settings)
+        {
+            Ok(Step::Sleep(duration_us)) => return Draw::Sleep(duration_us),
+            Ok(Step::Issued(id)) => Draw::Id(id as u128),
+            Err(Failure::Refused(refusal)) => Draw::Refused(refusal),
+            Err(Failure::Interrupted(_)) => {
+                unreachable!("nothing runs in the middle of a step here")
+            }
+        };
+        *call = Call::default();
+        draw
+    }
+}
