@@ -1,0 +1,122 @@
+-- Generating, decoding and making Snowflake IDs.
+
+CREATE FUNCTION @extschema@.snowflake_nextval(layout @extschema@.snowflake_layout DEFAULT 'default')
+    RETURNS bigint
+    VOLATILE STRICT PARALLEL UNSAFE LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_nextval_wrapper';
+COMMENT ON FUNCTION @extschema@.snowflake_nextval(@extschema@.snowflake_layout) IS
+    'a new Snowflake ID';
+
+CREATE FUNCTION @extschema@.snowflake_series(
+    count bigint,
+    layout @extschema@.snowflake_layout DEFAULT 'default'
+) RETURNS SETOF bigint
+    VOLATILE STRICT PARALLEL UNSAFE LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_series_wrapper';
+COMMENT ON FUNCTION @extschema@.snowflake_series(bigint, @extschema@.snowflake_layout) IS
+    'that many new Snowflake IDs';
+
+CREATE FUNCTION @extschema@.snowflake_timestamp(
+    id bigint,
+    layout @extschema@.snowflake_layout DEFAULT 'default'
+) RETURNS timestamptz
+    IMMUTABLE STRICT PARALLEL SAFE SUPPORT @extschema@.sequencer_time_support
+    LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_timestamp_wrapper';
+COMMENT ON FUNCTION @extschema@.snowflake_timestamp(bigint, @extschema@.snowflake_layout) IS
+    'the time in a Snowflake ID';
+
+CREATE FUNCTION @extschema@.snowflake_node(
+    id bigint,
+    layout @extschema@.snowflake_layout DEFAULT 'default'
+) RETURNS integer
+    IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_node_wrapper';
+COMMENT ON FUNCTION @extschema@.snowflake_node(bigint, @extschema@.snowflake_layout) IS
+    'the node ID in a Snowflake ID';
+
+CREATE FUNCTION @extschema@.snowflake_slot(
+    id bigint,
+    layout @extschema@.snowflake_layout DEFAULT 'default'
+) RETURNS integer
+    IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_slot_wrapper';
+COMMENT ON FUNCTION @extschema@.snowflake_slot(bigint, @extschema@.snowflake_layout) IS
+    'the slot in a Snowflake ID';
+
+CREATE FUNCTION @extschema@.snowflake_worker(
+    id bigint,
+    layout @extschema@.snowflake_layout DEFAULT 'default'
+) RETURNS integer
+    IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_worker_wrapper';
+COMMENT ON FUNCTION @extschema@.snowflake_worker(bigint, @extschema@.snowflake_layout) IS
+    'the node ID and slot, as one number, in a Snowflake ID';
+
+CREATE FUNCTION @extschema@.snowflake_sequence(
+    id bigint,
+    layout @extschema@.snowflake_layout DEFAULT 'default'
+) RETURNS integer
+    IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_sequence_wrapper';
+COMMENT ON FUNCTION @extschema@.snowflake_sequence(bigint, @extschema@.snowflake_layout) IS
+    'the sequence number in a Snowflake ID';
+
+CREATE FUNCTION @extschema@.snowflake_decode(
+    id bigint,
+    layout @extschema@.snowflake_layout DEFAULT 'default',
+    OUT created_at timestamptz,
+    OUT node integer,
+    OUT slot integer,
+    OUT worker integer,
+    OUT sequence integer
+)
+    IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_decode_wrapper';
+COMMENT ON FUNCTION @extschema@.snowflake_decode(bigint, @extschema@.snowflake_layout) IS
+    'all the parts of a Snowflake ID';
+
+CREATE FUNCTION @extschema@.snowflake_make(
+    at timestamptz,
+    node integer,
+    slot integer,
+    sequence integer,
+    layout @extschema@.snowflake_layout DEFAULT 'default'
+) RETURNS bigint
+    IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_make_wrapper';
+COMMENT ON FUNCTION @extschema@.snowflake_make(timestamptz, integer, integer, integer, @extschema@.snowflake_layout) IS
+    'the Snowflake ID with these parts';
+
+CREATE FUNCTION @extschema@.snowflake_backfill(
+    at timestamptz,
+    node integer,
+    n bigint,
+    layout @extschema@.snowflake_layout DEFAULT 'default'
+) RETURNS bigint
+    IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_backfill_wrapper';
+COMMENT ON FUNCTION @extschema@.snowflake_backfill(timestamptz, integer, bigint, @extschema@.snowflake_layout) IS
+    'the nth Snowflake ID of a tick and node';
+
+CREATE FUNCTION @extschema@.snowflake_min(
+    at timestamptz,
+    layout @extschema@.snowflake_layout DEFAULT 'default'
+) RETURNS bigint
+    IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_min_wrapper';
+COMMENT ON FUNCTION @extschema@.snowflake_min(timestamptz, @extschema@.snowflake_layout) IS
+    'the first Snowflake ID of a tick';
+
+CREATE FUNCTION @extschema@.snowflake_max(
+    at timestamptz,
+    layout @extschema@.snowflake_layout DEFAULT 'default'
+) RETURNS bigint
+    IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_max_wrapper';
+COMMENT ON FUNCTION @extschema@.snowflake_max(timestamptz, @extschema@.snowflake_layout) IS
+    'the last Snowflake ID of a tick';
+
+CREATE FUNCTION @extschema@.snowflake_adopt(
+    tbl regclass,
+    col name,
+    dry_run boolean DEFAULT true,
+    layout @extschema@.snowflake_layout DEFAULT 'default',
+    OUT step integer,
+    OUT statement text,
+    OUT lock text,
+    OUT rewrites boolean,
+    OUT note text
+) RETURNS SETOF record
+    VOLATILE STRICT PARALLEL UNSAFE ROWS 5
+    LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_adopt_wrapper';
+COMMENT ON FUNCTION @extschema@.snowflake_adopt(regclass, name, boolean, @extschema@.snowflake_layout) IS
+    'moves a serial or identity column to Snowflake IDs';

@@ -1,0 +1,75 @@
+//! Choosing a scheme, stress-testing it, and auditing a database.
+
+use pgrx::iter::SetOfIterator;
+use pgrx::pg_extern;
+use sequencer_core::advisor::InputError;
+use sequencer_core::advisor::advice::Requirements;
+use sequencer_core::advisor::stress::{Plan, Scenario};
+
+use crate::server::caller::Caller;
+use crate::server::datum::{Json, Row, SnowflakeLayout, Text, row};
+use crate::server::error::{Code, Error};
+use crate::server::{audit, clock, text};
+
+#[pg_extern(sql = false)]
+fn sequencer_advise(requirements: Json, caller: Caller<'_>) -> SetOfIterator<'static, Row> {
+    let requirements = read("requirements", &requirements, Requirements::from_json);
+    let advice = requirements.advise(clock::now_ms(), &caller.extension().prefix());
+    SetOfIterator::new((1_i32..).zip(advice).map(|(rank, it)| {
+        row![
+            rank,
+            it.scheme.name(),
+            it.fits,
+            it.layout.map(SnowflakeLayout),
+            it.column_sql.map(Text),
+            it.reasons
+        ]
+    }))
+}
+
+#[pg_extern(sql = false)]
+fn sequencer_stress(plan: Json) -> SetOfIterator<'static, Row> {
+    let plan = read("stress plan", &plan, Plan::from_json);
+    SetOfIterator::new(Scenario::ALL.into_iter().map(move |scenario| {
+        let it = plan.run(scenario, &clock::check_for_cancel);
+        row![
+            scenario.name(),
+            it.ids,
+            it.duplicates,
+            it.refused,
+            it.longest_wait_ms,
+            it.worst_disorder_ms,
+            it.hottest_shard_share,
+            it.verdict.name(),
+            it.note,
+        ]
+    }))
+}
+
+#[pg_extern(sql = false)]
+fn sequencer_audit(caller: Caller<'_>) -> SetOfIterator<'static, Row> {
+    let findings = audit::audit(caller.extension()).into_iter();
+    SetOfIterator::new(
+        findings
+            .map(|it| row![it.severity.name(), Text(it.object), Text(it.finding), Text(it.hint)]),
+    )
+}
+
+fn read<T>(what: &str, json: &Json, parse: impl FnOnce(&str) -> Result<T, InputError>) -> T {
+    let json = text::input(&format!("the {what}"), &json.0).unwrap_or_else(|error| error.raise());
+    parse(&json).unwrap_or_else(|cause| {
+        let (code, message) = match &cause {
+            InputError::NotAnObject => {
+                (Code::ERRCODE_INVALID_PARAMETER_VALUE, format!("invalid {what}"))
+            }
+            InputError::Key { key, .. } => (
+                Code::ERRCODE_INVALID_PARAMETER_VALUE,
+                format!("invalid entry \"{key}\" in the {what}"),
+            ),
+            InputError::TooLarge { .. } => {
+                (Code::ERRCODE_PROGRAM_LIMIT_EXCEEDED, format!("the {what} is too large"))
+            }
+        };
+        Error::new(code, message).detail(cause).raise()
+    })
+}

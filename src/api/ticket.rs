@@ -1,0 +1,34 @@
+//! Tickets.
+
+use pgrx::pg_extern;
+use pgrx::pg_sys::Oid;
+use sequencer_core::generator::ticket::{Stripe, Ticket};
+
+use crate::server::datum::{Row, row};
+use crate::server::error::{Code, Error};
+use crate::server::{text, ticket};
+
+#[pg_extern(sql = false)]
+fn ticket_create(name: &[u8], stripe: i64, stripes: i64, block: i64, start: i64) -> Oid {
+    let name = text::input("a ticket's name", name).unwrap_or_else(|error| error.raise());
+    let (definition, position) =
+        Ticket::define(Stripe { index: stripe, count: stripes }, block, start).unwrap_or_else(
+            |cause| {
+                Error::new(Code::ERRCODE_INVALID_PARAMETER_VALUE, "invalid ticket definition")
+                    .detail(cause)
+                    .raise()
+            },
+        );
+    ticket::create(&name, definition, position)
+}
+
+#[pg_extern(sql = false)]
+fn ticket_reserve(sequence: Oid) -> Row {
+    let block = ticket::reserve(sequence);
+    row![block.first, block.last, block.step]
+}
+
+#[pg_extern(sql = false)]
+fn ticket_nextval(sequence: Oid) -> i64 {
+    ticket::next_value(sequence)
+}

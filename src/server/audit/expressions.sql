@@ -1,0 +1,34 @@
+-- The stored expressions that call one of the extension's functions.
+WITH ours (pattern) AS (
+    SELECT ':funcid (' || string_agg(oid::text, '|') || ') '
+    FROM pg_proc
+    WHERE probin = '$libdir/sequencer'
+)
+SELECT ad.adrelid::bigint AS table,
+       ad.adrelid::regclass || '.' || quote_ident(a.attname) AS object,
+       CASE WHEN a.attgenerated = '' THEN a.attnum END AS default_of,
+       a.attinhcount > 0 AS is_inherited,
+       ad.adbin::text AS tree,
+       ARRAY[a.attcollation::bigint] AS collations,
+       format_type(a.atttypid, a.atttypmod) AS column_type,
+       -- The bits of a whole number that it holds. A domain has its base type's output function.
+       CASE t.typoutput::text WHEN 'int2out' THEN 15 WHEN 'float4out' THEN 24
+                              WHEN 'int4out' THEN 31 WHEN 'float8out' THEN 53 END AS column_bits
+FROM pg_attrdef AS ad
+JOIN pg_attribute AS a ON a.attrelid = ad.adrelid AND a.attnum = ad.adnum
+JOIN pg_type AS t ON t.oid = a.atttypid
+WHERE ad.adbin::text ~ (TABLE ours)
+UNION ALL
+SELECT i.indrelid::bigint, i.indexrelid::regclass::text, NULL, c.relispartition, part.tree,
+       ARRAY(SELECT k.collation_oid::bigint
+             FROM unnest(i.indkey::int2[], i.indcollation::oid[]) AS k (attnum, collation_oid)
+             WHERE k.attnum = 0 AND part.is_key),
+       NULL, NULL
+FROM pg_index AS i
+JOIN pg_class AS c ON c.oid = i.indexrelid
+CROSS JOIN LATERAL (VALUES (i.indexprs::text, true), (i.indpred::text, false)) AS part (tree, is_key)
+WHERE (i.indexprs IS NOT NULL OR i.indpred IS NOT NULL) AND part.tree ~ (TABLE ours)
+UNION ALL
+SELECT partrelid::bigint, partrelid::regclass::text, NULL, false, partexprs::text, '{}', NULL, NULL
+FROM pg_partitioned_table
+WHERE partexprs::text ~ (TABLE ours)

@@ -1,0 +1,53 @@
+//! The node's ID and clock.
+
+use sequencer_core::generator::settings::NodeId;
+use sequencer_core::generator::snowflake::Refusal;
+use serde::Deserialize;
+
+use super::{Finding, Severity};
+use crate::server::caller::Extension;
+use crate::server::error::Error;
+use crate::server::mark::MarkSequence;
+use crate::server::{refusal, settings, snowflake, spi};
+
+const SETTING: &str = "sequencer.node_id";
+
+pub fn check(extension: Extension) -> Vec<Finding> {
+    let mark = MarkSequence(extension).get();
+    let fails = |error: Error| {
+        let finding = format!("Snowflake generation fails: {}.", error.message);
+        Severity::Error.finding(SETTING, finding, error.hint.unwrap_or_default())
+    };
+    let of_node_id = match settings::node_id() {
+        Err(error) => Some(fails(error)),
+        Ok(NodeId::Unset) if mark.had_node_id => Some(fails(refusal::explain(Refusal::NodeIdLost))),
+        Ok(NodeId::Unset) => replicates().then(|| {
+            Severity::Warning.finding(
+                SETTING,
+                "The node ID is unset, and the database has publications or subscriptions. Another writer may be node 0 too.",
+                "Give every server that generates Snowflake IDs its own sequencer.node_id.",
+            )
+        }),
+        Ok(_) => None,
+    };
+
+    let behind_ms = snowflake::clock_behind_ms(mark);
+    let of_clock = (behind_ms > 0).then(|| {
+        let severity = if behind_ms > settings::max_drift_ms() { Severity::Error } else { Severity::Warning };
+        severity.finding(
+            "clock",
+            format!("The clock is {behind_ms} ms behind a time that it has already shown."),
+            "Correct the clock or let it catch up. If it was ahead and is now right, call sequencer_reset_clock().",
+        )
+    });
+    of_node_id.into_iter().chain(of_clock).collect()
+}
+
+fn replicates() -> bool {
+    #[derive(Deserialize)]
+    struct Row {}
+
+    let sql = "SELECT FROM pg_publication UNION ALL \
+               SELECT FROM pg_subscription JOIN pg_database AS d ON d.oid = subdbid WHERE datname = current_database()";
+    !spi::query::<Row>(sql, &[]).is_empty()
+}

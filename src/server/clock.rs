@@ -1,0 +1,54 @@
+//! The system's clocks, and sleeping.
+
+use pgrx::pg_sys;
+
+/// The longest nap. A clock that is put right meanwhile is noticed this soon.
+const MAX_SLEEP_US: i64 = 10_000;
+
+#[inline]
+fn read(clock: libc::clockid_t) -> libc::timespec {
+    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `now` is writable. The call cannot fail for the two clocks used here.
+    unsafe { libc::clock_gettime(clock, &mut now) };
+    now
+}
+
+#[inline]
+fn read_us(clock: libc::clockid_t) -> i64 {
+    let now = read(clock);
+    now.tv_sec * 1_000_000 + i64::from(now.tv_nsec as u32 / 1000)
+}
+
+/// Unix microseconds. On Linux this is no system call.
+#[inline]
+pub fn now_us() -> i64 {
+    read_us(libc::CLOCK_REALTIME)
+}
+
+#[inline]
+pub fn now_ms() -> i64 {
+    let now = read(libc::CLOCK_REALTIME);
+    now.tv_sec * 1000 + i64::from(now.tv_nsec as u32 / 1_000_000)
+}
+
+/// Microseconds that only go forward, and that all processes count from the same point.
+pub fn monotonic_us() -> i64 {
+    read_us(libc::CLOCK_MONOTONIC)
+}
+
+/// Sleeps for up to `duration_us`, then serves any cancel or timeout.
+///
+/// A latch would round up to a millisecond, and so sleep through most of the next tick.
+pub fn sleep(duration_us: i64) {
+    // SAFETY: `my_wait_event_info` always points at this backend's own status word.
+    unsafe {
+        pg_sys::my_wait_event_info.write_volatile(pg_sys::PG_WAIT_EXTENSION);
+        pg_sys::pg_usleep(duration_us.min(MAX_SLEEP_US));
+        pg_sys::my_wait_event_info.write_volatile(0);
+    }
+    check_for_cancel();
+}
+
+pub fn check_for_cancel() {
+    pg_sys::check_for_interrupts!();
+}

@@ -1,0 +1,26 @@
+//! PostgreSQL's side of the work.
+//!
+//! All of it runs on a backend's only thread, inside a function that pgrx guards. An error raised
+//! by PostgreSQL unwinds as a panic does, and the transaction's abort then releases any locks,
+//! buffers and relations, so the code here releases those on its normal path only.
+
+pub mod adopt;
+pub mod audit;
+pub mod caller;
+pub mod clock;
+pub mod datum;
+pub mod error;
+mod local;
+pub mod mark;
+mod nodes;
+pub mod planner;
+mod refusal;
+mod sequence;
+pub mod settings;
+pub mod shared;
+pub mod snowflake;
+mod spi;
+pub mod text;
+pub mod ticket;
+pub mod timed;
+mod version;
