@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# Runs the benchmarks, or those named.
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+prepare_private_postgres
+prepare_harness
+cargo run --locked --quiet --package sequencer-bench -- "$@"

@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Builds the extension and installs it in PG_CONFIG's PostgreSQL, with sudo if need be.
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+find_postgres
+build_extension
+if [[ -n ${DESTDIR:-} || -w $("$PG_CONFIG" --pkglibdir) ]]; then
+    install_extension
+else
+    as_root sh scripts/install-files.sh "$PG_CONFIG" "$BUILD"
+fi
+say "installed; now run CREATE EXTENSION sequencer"

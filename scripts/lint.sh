@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Checks the format of all the code, and lints it.
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+need_build_tools
+need_example_tools
+need shellcheck
+use_private_postgres
+
+cargo fmt --all --check
+cargo clippy --locked --workspace --all-targets --no-default-features --features "sequencer/pg$MAJOR" -- -D warnings
+cargo clippy --locked --package sequencer-core --features loom --test interleavings -- -D warnings
+shellcheck --external-sources .ci/run scripts/*.sh
+
+"$PYTHON_ENV/bin/ruff" format --check --no-cache examples/python
+"$PYTHON_ENV/bin/ruff" check --no-cache examples/python
+"$PYTHON_ENV/bin/mypy" --strict --cache-dir "$TARGET/mypy" examples/python
+npm --prefix examples/node run --silent lint
+javac -Xlint:all -Werror -d "$TARGET/java" examples/java/*.java

@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Runs the simulation with new seeds, then kills a real server again and again, for $1 seconds each.
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+export SOAK_SECONDS=$1
+prepare_private_postgres
+prepare_harness
+cargo test --locked --package sequencer-core --test generator -- --nocapture chaos
+cargo test --locked --package sequencer-tests -- --nocapture kill_loop

@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# Runs every test. With arguments, runs only the matching tests on real servers.
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+need_build_tools
+need_test_tools
+use_private_postgres
+
+if (($# == 0)); then
+    say "the core"
+    cargo test --locked --package sequencer-core
+    cargo test --locked --package sequencer-core --features loom --test interleavings
+
+    say "inside PostgreSQL $MAJOR"
+    data=$(mktemp -d /tmp/sequencer.XXXXXX)
+    trap 'rm -rf "$data"' EXIT
+    run_as=()
+    if is_root; then
+        chown "$(server_user)" "$data"
+        run_as=(--runas "$(server_user)")
+    fi
+    USER=$(id -un) cargo-pgrx pgrx test "pg$MAJOR" --pgdata "$data" "${run_as[@]}"
+fi
+
+# pg_upgrade is tested from the oldest version to the newest.
+if ((MAJOR == 18)); then
+    OLD_PG_CONFIG=$(conda_pg_config 14)
+    (PG_CONFIG=$OLD_PG_CONFIG && prepare_private_postgres)
+    export OLD_PG_CONFIG
+fi
+
+say "real servers of PostgreSQL $MAJOR"
+build_extension
+install_extension
+prepare_harness
+cargo build --locked --quiet --package sequencer-example
+export RUST_EXAMPLE=$TARGET/debug/sequencer-example
+
+# Tests that need a later version are marked as ignored, with the reason, and named after it.
+select=(--include-ignored)
+for version in 16 18; do
+    ((MAJOR >= version)) || { say "not run on $MAJOR: tests named from_$version"; select+=(--skip "from_$version"); }
+done
+cargo test --locked --package sequencer-tests -- "${select[@]}" "$@"

@@ -1,0 +1,1 @@
+//! Packages, drivers and poolers.

@@ -1,0 +1,282 @@
+//! A server in a temporary directory, reached by a Unix socket there, and gone when dropped.
+
+use std::fs;
+use std::io::Write;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use postgres::{Config, NoTls};
+use tempfile::TempDir;
+
+use crate::{Clock, Session, eventually, output, variable};
+
+/// A crash of the processes loses unflushed WAL even without fsync. The delays keep background
+/// processes from flushing it by chance.
+const TEST_SETTINGS: &str = "fsync = off\nwal_writer_delay = 10s\nbgwriter_delay = 10s\nautovacuum = off\nshared_buffers = 32MB";
+
+pub struct Builder {
+    pg_config: String,
+    settings: String,
+    steers_clock: bool,
+}
+
+pub struct Server {
+    directory: TempDir,
+    bindir: PathBuf,
+    /// The user and group that the server runs as.
+    owner: (u32, u32),
+    steers_clock: bool,
+    /// It has no effect on a server that was built with [`Builder::realistic`].
+    pub clock: Clock,
+}
+
+impl Builder {
+    /// Adds lines to postgresql.conf.
+    pub fn set(mut self, lines: &str) -> Self {
+        self.settings = format!("{}\n{lines}", self.settings);
+        self
+    }
+
+    /// PostgreSQL's default settings and the real clock, for measuring. Call it first.
+    pub fn realistic(self) -> Self {
+        Self { settings: String::new(), steers_clock: false, ..self }
+    }
+
+    pub fn pg_config(self, pg_config: &str) -> Self {
+        Self { pg_config: pg_config.to_owned(), ..self }
+    }
+
+    /// A server that is initialized but not running.
+    pub fn initialize(self) -> Server {
+        let server = Server::empty(
+            output(Command::new(&self.pg_config).arg("--bindir")).into(),
+            self.steers_clock,
+        );
+        let options =
+            ["--auth=trust", "--username=postgres", "--encoding=UTF8", "--no-locale", "--no-sync"];
+        output(server.tool("initdb").args(options).arg(server.data()));
+        server.configure(&format!("timezone = 'UTC'\nlisten_addresses = ''\n{}", self.settings));
+        server
+    }
+
+    /// A running server, with the extension in database `postgres`.
+    pub fn start(self) -> Server {
+        let server = self.initialize();
+        server.launch();
+        server.connect().run("CREATE EXTENSION sequencer");
+        server
+    }
+}
+
+impl Server {
+    pub fn builder() -> Builder {
+        Builder {
+            pg_config: variable("PG_CONFIG"),
+            settings: TEST_SETTINGS.to_owned(),
+            steers_clock: true,
+        }
+    }
+
+    pub fn start() -> Self {
+        Self::builder().start()
+    }
+
+    fn empty(bindir: PathBuf, steers_clock: bool) -> Self {
+        let id = |flag: &str| {
+            output(Command::new("id").args([flag, &variable("SEQUENCER_SERVER_USER")]))
+                .parse()
+                .unwrap()
+        };
+        let owner = (id("-u"), id("-g"));
+        let directory = TempDir::with_prefix_in("sequencer.", "/tmp").unwrap();
+        std::os::unix::fs::chown(&directory, Some(owner.0), Some(owner.1)).unwrap();
+        // The server's user may not be able to read the checkout.
+        fs::copy(variable("STEERED_CLOCK_LIBRARY"), directory.path().join("clock.so")).unwrap();
+        Self {
+            clock: Clock::create(&directory.path().join("clock")),
+            directory,
+            bindir,
+            owner,
+            steers_clock,
+        }
+    }
+
+    /// The socket's directory, in which the server's user may also write files.
+    pub fn directory(&self) -> &Path {
+        self.directory.path()
+    }
+
+    pub fn data(&self) -> PathBuf {
+        self.directory().join("data")
+    }
+
+    pub fn bindir(&self) -> &Path {
+        &self.bindir
+    }
+
+    pub fn log(&self) -> String {
+        String::from_utf8_lossy(&fs::read(self.directory().join("log")).unwrap_or_default())
+            .into_owned()
+    }
+
+    /// A libpq connection string for database `postgres`.
+    pub fn conninfo(&self) -> String {
+        format!(
+            "host={} port={} user=postgres dbname=postgres",
+            self.directory().display(),
+            self.port()
+        )
+    }
+
+    /// 5432, unless the test has configured another.
+    pub fn port(&self) -> u16 {
+        let lock_file = fs::read_to_string(self.data().join("postmaster.pid")).unwrap_or_default();
+        lock_file.lines().nth(3).and_then(|port| port.parse().ok()).unwrap_or(5432)
+    }
+
+    /// A program of PostgreSQL's, or one with a full path, run as the server's user and pointed at it.
+    pub fn tool(&self, program: &str) -> Command {
+        let mut command = Command::new(self.bindir.join(program));
+        command.uid(self.owner.0).gid(self.owner.1).current_dir(self.directory()).env_clear();
+        command
+            .env("PATH", "/usr/bin:/bin")
+            .env("PGHOST", self.directory())
+            .env("PGPORT", self.port().to_string());
+        command.env("PGUSER", "postgres").env("PGDATABASE", "postgres");
+        command
+    }
+
+    /// Adds lines to postgresql.conf, for the next start or reload.
+    pub fn configure(&self, lines: &str) {
+        let mut file =
+            fs::File::options().append(true).open(self.data().join("postgresql.conf")).unwrap();
+        writeln!(file, "{lines}\nunix_socket_directories = '{}'", self.directory().display())
+            .unwrap();
+    }
+
+    pub fn pg_ctl(&self, arguments: &[&str]) {
+        output(self.tool("pg_ctl").arg("--pgdata").arg(self.data()).args(arguments));
+    }
+
+    pub fn launch(&self) {
+        let log = fs::File::options()
+            .create(true)
+            .append(true)
+            .open(self.directory().join("log"))
+            .unwrap();
+        // pg_ctl would not recognize a server whose clock is set back as the one that it started.
+        let mut command = self.tool("postgres");
+        if self.steers_clock {
+            command
+                .env("LD_PRELOAD", self.directory().join("clock.so"))
+                .env("STEERED_CLOCK", self.directory().join("clock"));
+        }
+        let mut postmaster = command
+            .arg("-D")
+            .arg(self.data())
+            .stdout(log.try_clone().unwrap())
+            .stderr(log)
+            .spawn()
+            .unwrap();
+        eventually("the server starts", || {
+            assert!(postmaster.try_wait().unwrap().is_none(), "the server did not start");
+            self.is_up()
+        });
+        std::thread::spawn(move || postmaster.wait());
+    }
+
+    pub fn is_up(&self) -> bool {
+        self.config().connect(NoTls).is_ok()
+    }
+
+    /// `mode` is `fast` or `immediate`, which is a crash.
+    pub fn stop(&self, mode: &str) {
+        self.pg_ctl(&["stop", "--mode", mode]);
+    }
+
+    pub fn restart(&self, mode: &str) {
+        self.stop(mode);
+        self.launch();
+    }
+
+    /// Kills one of the server's backends outright, and waits until the server has recovered.
+    pub fn kill_backend(&self, pid: i32) {
+        let recoveries = || self.log().matches("all server processes terminated").count();
+        let before = recoveries();
+        // SAFETY: it sends a signal, and touches no memory.
+        assert_eq!(unsafe { libc::kill(pid, libc::SIGKILL) }, 0);
+        eventually("the server recovers", || recoveries() > before && self.is_up());
+    }
+
+    /// A running standby that streams from this server.
+    pub fn standby(&self) -> Self {
+        let standby = Self::empty(self.bindir.clone(), self.steers_clock);
+        let options = ["--write-recovery-conf", "--checkpoint=fast", "--no-sync", "--pgdata"];
+        output(self.tool("pg_basebackup").args(options).arg(standby.data()));
+        standby.configure("");
+        standby.launch();
+        standby
+    }
+
+    /// Waits until this standby has replayed all that `primary` has flushed.
+    pub fn catch_up_with(&self, primary: &Self) {
+        let flushed = primary.connect().text("SELECT pg_current_wal_flush_lsn()");
+        let mut session = self.connect();
+        eventually("the standby catches up", || {
+            session.text(&format!("SELECT pg_last_wal_replay_lsn() >= '{flushed}'")) == "t"
+        });
+    }
+
+    pub fn config(&self) -> Config {
+        self.conninfo().parse().unwrap()
+    }
+
+    pub fn connect(&self) -> Session {
+        self.connect_with(|_| {})
+    }
+
+    pub fn connect_as(&self, user: &str, database: &str) -> Session {
+        self.connect_with(|config| _ = config.user(user).dbname(database))
+    }
+
+    pub fn connect_with(&self, change: impl FnOnce(&mut Config)) -> Session {
+        let mut config = self.config();
+        change(&mut config);
+        Session(config.connect(NoTls).unwrap())
+    }
+
+    /// Creates a role and a database that it owns, both called `name`, with the extension, and
+    /// connects as that role.
+    pub fn tenant(&self, name: &str) -> Session {
+        let mut admin = self.connect();
+        admin.run(&format!("CREATE ROLE {name} LOGIN"));
+        admin.run(&format!("CREATE DATABASE {name} OWNER {name}"));
+        let mut owner = self.connect_as(name, name);
+        owner.run("CREATE EXTENSION sequencer");
+        owner
+    }
+
+    pub fn major_version(&self) -> i64 {
+        self.connect().number("SHOW server_version_num") / 10_000
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            let log = self.log();
+            let lines: Vec<_> = log.lines().collect();
+            eprintln!(
+                "the server's log ends:\n{}",
+                lines[lines.len().saturating_sub(15)..].join("\n")
+            );
+        }
+        // It fails if the server is not running, which is as good.
+        let _ = self
+            .tool("pg_ctl")
+            .args(["stop", "--mode=immediate", "--pgdata"])
+            .arg(self.data())
+            .output();
+    }
+}
