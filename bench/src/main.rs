@@ -1,1 +1,39 @@
-fn main() {}
+//! The benchmarks behind `make bench`. Each section starts its own servers and prints Markdown.
+
+mod calls;
+mod chart;
+mod measure;
+mod options;
+mod peers;
+mod report;
+
+use std::process::ExitCode;
+use std::time::Instant;
+
+use options::Options;
+
+type Section = (&'static str, fn(&Options));
+
+const SECTIONS: &[Section] = &[("calls", calls::run)];
+
+fn main() -> ExitCode {
+    let names: Vec<_> = SECTIONS.iter().map(|(name, _)| *name).collect();
+    let options = match Options::parse(std::env::args().skip(1), &names) {
+        Ok(options) => options,
+        Err(problem) => {
+            eprintln!("{problem}");
+            eprintln!("arguments: [--quick] [--chart FILE] [{}]...", names.join(" | "));
+            return ExitCode::FAILURE;
+        }
+    };
+    if options.quick {
+        println!("A quick run checks the benchmarks. Its figures are not worth quoting.\n");
+    }
+    for (name, run) in SECTIONS.iter().filter(|(name, _)| options.selects(name)) {
+        println!("## {name}\n");
+        let start = Instant::now();
+        run(&options);
+        eprintln!("{name} took {:.0?}", start.elapsed());
+    }
+    ExitCode::SUCCESS
+}
