@@ -1,0 +1,63 @@
+#!/usr/bin/env bash
+# Builds a tarball and a .deb, which need no Rust to install, and prints their paths.
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+find_postgres
+build_extension
+dist=$TARGET/dist
+stage=$(mktemp -d)
+trap 'rm -rf "$stage"' EXIT
+mkdir -p "$dist"
+
+make_tarball() {
+    local name
+    name=sequencer-$VERSION-pg$MAJOR-$(uname -s | tr '[:upper:]' '[:lower:]')-$(uname -m)
+    mkdir "$stage/$name"
+    cp -R "$BUILD/lib" "$BUILD/extension" LICENSE "$stage/$name"
+    echo "$MAJOR" >"$stage/$name/PG_VERSION"
+    install -m 755 scripts/install-files.sh "$stage/$name/install.sh"
+    tar -C "$stage" --owner=0 --group=0 --numeric-owner -czf "$dist/$name.tar.gz" "$name"
+    echo "$dist/$name.tar.gz"
+}
+
+# The paths are Debian's, whichever PostgreSQL the library was built against.
+make_deb() {
+    local package=postgresql-$MAJOR-sequencer root=$stage/deb architecture libraries file
+    architecture=$(dpkg --print-architecture)
+    install -D -m 644 -t "$root/usr/lib/postgresql/$MAJOR/lib" "$BUILD"/lib/*
+    install -D -m 644 -t "$root/usr/share/postgresql/$MAJOR/extension" "$BUILD"/extension/*
+    install -D -m 644 LICENSE "$root/usr/share/doc/$package/copyright"
+
+    # dpkg-shlibdeps runs only where there is a debian/control. Its warnings would be about
+    # PostgreSQL's symbols, which are resolved when the server loads the library.
+    install -D /dev/null "$stage/debian/control"
+    libraries=$(cd "$stage" && dpkg-shlibdeps --warnings=0 -O "$root/usr/lib/postgresql/$MAJOR/lib/sequencer.so")
+
+    mkdir "$root/DEBIAN"
+    (cd "$root" && find usr -type f -exec md5sum {} +) >"$root/DEBIAN/md5sums"
+    cat >"$root/DEBIAN/control" <<CONTROL
+Package: $package
+Version: $VERSION-1
+Architecture: $architecture
+Maintainer: The sequencer authors
+Installed-Size: $(du -sk "$root/usr" | cut -f1)
+Depends: postgresql-$MAJOR, ${libraries#shlibs:Depends=}
+Section: database
+Priority: optional
+Description: Snowflake IDs, ULIDs, UUIDv7 and tickets for PostgreSQL $MAJOR
+ Generates unique IDs as column defaults, on one server or many.
+ CREATE EXTENSION sequencer is the whole set-up: it needs no restart.
+CONTROL
+    file=$dist/${package}_$VERSION-1_$architecture.deb
+    dpkg-deb --root-owner-group -Zxz --build "$root" "$file" >/dev/null
+    echo "$file"
+}
+
+make_tarball
+if have dpkg-deb; then
+    need dpkg-shlibdeps dpkg-dev >&2
+    make_deb
+else
+    say "no .deb: it is built on Debian and Ubuntu"
+fi

@@ -1,0 +1,204 @@
+//! Each way to install, into a copy of PostgreSQL that is outside the checkout and lacks sequencer.
+//!
+//! PG_CONFIG must be Debian's or Ubuntu's, or a copy of it: those work wherever they are put, and
+//! have the paths that the .deb has.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use sequencer_tests::{Server, output, variable};
+use tempfile::TempDir;
+
+use crate::project;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// The paths that `make package` prints.
+static PACKAGES: LazyLock<String> = LazyLock::new(|| output(make(project()).arg("package")));
+
+fn package(suffix: &str) -> &'static Path {
+    Path::new(PACKAGES.lines().find(|path| path.ends_with(suffix)).expect(suffix))
+}
+
+fn make(directory: &Path) -> Command {
+    let mut command = Command::new("make");
+    command.current_dir(directory).env_remove("MAKEFLAGS").arg("--no-print-directory");
+    command
+}
+
+fn pg_config(option: &str) -> String {
+    output(Command::new(variable("PG_CONFIG")).arg(option))
+}
+
+fn major_version() -> String {
+    let version = pg_config("--version");
+    version.trim_start_matches("PostgreSQL ").chars().take_while(char::is_ascii_digit).collect()
+}
+
+/// A running copy of PG_CONFIG's PostgreSQL. Each file has its original path, below `directory`.
+struct BarePostgres {
+    server: Server,
+    directory: TempDir,
+    /// What stands for `/` in Debian's paths.
+    root: PathBuf,
+    pg_config: PathBuf,
+}
+
+impl BarePostgres {
+    fn start() -> Self {
+        let directory = TempDir::with_prefix_in("sequencer.", "/tmp").unwrap();
+        fs::set_permissions(directory.path(), fs::Permissions::from_mode(0o755)).unwrap();
+        let originals = ["--bindir", "--pkglibdir", "--sharedir"].map(pg_config);
+        let copy = "set -o pipefail; tar -C / -chf - --exclude=bitcode --exclude='sequencer.so' \
+                    --exclude='sequencer.control' --exclude='sequencer--*' \"${@#/}\" | tar -xf -";
+        output(
+            Command::new("bash")
+                .args(["-c", copy, "bash"])
+                .args(&originals)
+                .current_dir(&directory),
+        );
+
+        let bindir = format!("{}{}", directory.path().display(), originals[0]);
+        let root = bindir
+            .strip_suffix(&format!("/usr/lib/postgresql/{}/bin", major_version()))
+            .expect("PG_CONFIG should be Debian's or Ubuntu's");
+        let pg_config = format!("{bindir}/pg_config");
+        let server = Server::builder().pg_config(&pg_config).initialize();
+        server.launch();
+        let bare = Self { server, directory, root: root.into(), pg_config: pg_config.into() };
+        bare.assert_lacks_sequencer();
+        bare
+    }
+
+    #[track_caller]
+    fn assert_lacks_sequencer(&self) {
+        let mut session = self.server.connect();
+        session.holds("SELECT count(*) = 0 FROM pg_available_extensions WHERE name = 'sequencer'");
+        session.fails("LOAD '$libdir/sequencer'", "58P01", "sequencer");
+    }
+
+    /// The server has been running since before the installation, which needs no restart.
+    fn assert_runs_the_main_job(&self) {
+        let mut session = self.server.connect();
+        session.run(
+            "CREATE EXTENSION sequencer;
+             CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT snowflake_nextval(), ref ulid DEFAULT ulid_generate());
+             INSERT INTO orders SELECT FROM generate_series(1, 100000)",
+        );
+        session.holds(
+            "SELECT count(DISTINCT ref) = 100000 AND bool_and(
+                 snowflake_node(id) = 0
+                 AND snowflake_timestamp(id) BETWEEN pg_postmaster_start_time() AND now()
+                 AND ulid_timestamp(ref) BETWEEN pg_postmaster_start_time() AND now()
+             ) FROM orders",
+        );
+        let version = "SELECT extversion FROM pg_extension WHERE extname = 'sequencer'";
+        assert_eq!(session.text(version), VERSION);
+
+        let mapped = session.text("SELECT pg_read_file('/proc/self/maps')");
+        let libraries: Vec<_> =
+            mapped.lines().filter(|line| line.ends_with("/sequencer.so")).collect();
+        let here = self.root.to_str().unwrap();
+        assert!(!libraries.is_empty(), "{mapped}");
+        assert!(libraries.iter().all(|line| line.contains(here)), "{libraries:#?}");
+    }
+
+    /// Unpacks the tarball, and returns its one directory.
+    fn unpack_tarball(&self) -> PathBuf {
+        let tarball = package(".tar.gz");
+        output(Command::new("tar").arg("-xzf").arg(tarball).current_dir(&self.directory));
+        let name = tarball.file_name().unwrap().to_str().unwrap();
+        self.directory.path().join(name.trim_end_matches(".tar.gz"))
+    }
+
+    /// The tarball's installer, with no Rust on its PATH.
+    fn installer(&self, unpacked: &Path) -> Command {
+        let mut command = Command::new(unpacked.join("install.sh"));
+        command.arg(&self.pg_config).current_dir("/").env_clear().env("PATH", "/usr/bin:/bin");
+        command
+    }
+}
+
+#[test]
+#[ignore = "needs Debian's or Ubuntu's PostgreSQL"]
+fn on_debian_the_deb_runs_the_main_job() {
+    let deb = package(".deb");
+    let field = |name| output(Command::new("dpkg-deb").arg("--field").arg(deb).arg(name));
+    let major = major_version();
+    assert_eq!(field("Package"), format!("postgresql-{major}-sequencer"));
+    let depends = field("Depends");
+    assert!(depends.starts_with(&format!("postgresql-{major}, libc6")), "{depends}");
+    let contents = output(Command::new("dpkg-deb").arg("--contents").arg(deb));
+    assert!(contents.lines().all(|line| line.contains(" root/root ")), "{contents}");
+    assert!(contents.contains("-sequencer/copyright"), "{contents}");
+
+    let postgres = BarePostgres::start();
+    output(Command::new("dpkg-deb").arg("--extract").arg(deb).arg(&postgres.root));
+    postgres.assert_runs_the_main_job();
+}
+
+#[test]
+#[ignore = "needs Debian's or Ubuntu's PostgreSQL"]
+fn on_debian_the_tarball_runs_the_main_job() {
+    let postgres = BarePostgres::start();
+    let unpacked = postgres.unpack_tarball();
+    assert!(unpacked.join("LICENSE").is_file());
+    output(&mut postgres.installer(&unpacked));
+    fs::remove_dir_all(unpacked).unwrap();
+    postgres.assert_runs_the_main_job();
+}
+
+#[test]
+#[ignore = "needs Debian's or Ubuntu's PostgreSQL"]
+fn on_debian_a_tarball_for_another_version_is_refused() {
+    let postgres = BarePostgres::start();
+    let unpacked = postgres.unpack_tarball();
+    assert_eq!(fs::read_to_string(unpacked.join("PG_VERSION")).unwrap().trim(), major_version());
+    fs::write(unpacked.join("PG_VERSION"), "13\n").unwrap();
+    let refusal = postgres.installer(&unpacked).output().unwrap();
+    assert!(!refusal.status.success());
+    assert!(String::from_utf8_lossy(&refusal.stderr).contains("this build is for PostgreSQL 13"));
+    postgres.assert_lacks_sequencer();
+}
+
+/// This builds the last commit, not the working tree.
+#[test]
+#[ignore = "needs Debian's or Ubuntu's PostgreSQL"]
+fn on_debian_make_install_in_a_clone_runs_the_main_job() {
+    let target = package(".deb").ancestors().nth(2).unwrap();
+    let scratch = TempDir::with_prefix_in("clone.", target).unwrap();
+    let postgres = BarePostgres::start();
+    let clone = postgres.directory.path().join("clone");
+    let url = format!("file://{}", project().display());
+    output(Command::new("git").args(["clone", "--quiet", &url]).arg(&clone));
+
+    // A copy of the checkout's build spares compiling the dependencies again. Sharing it would
+    // leave the clone's library where cargo takes it for the working tree's.
+    output(Command::new("cp").arg("-a").arg(target.join("release")).arg(scratch.path()));
+    let mut clean = Command::new("cargo");
+    clean.args(["clean", "--release", "--package", "sequencer", "--package", "sequencer-core"]);
+    output(clean.current_dir(&clone).env("CARGO_TARGET_DIR", scratch.path()));
+
+    // Naming the copy's pg_config instead of DESTDIR would make pgrx generate its bindings again.
+    let mut install = make(&clone);
+    install.arg("install").env("DESTDIR", postgres.directory.path());
+    output(install.env("CARGO_TARGET_DIR", scratch.path()));
+    fs::remove_dir_all(clone).unwrap();
+    scratch.close().unwrap();
+    postgres.assert_runs_the_main_job();
+}
+
+#[test]
+fn pgxn_metadata_names_this_version_and_files_that_exist() {
+    let text = fs::read_to_string(project().join("META.json")).unwrap();
+    let meta: serde_json::Value = serde_json::from_str(&text).unwrap();
+    let extension = &meta["provides"]["sequencer"];
+    assert_eq!(meta["version"], VERSION);
+    assert_eq!(extension["version"], VERSION);
+    for key in ["file", "docfile"] {
+        assert!(project().join(extension[key].as_str().unwrap()).is_file(), "{}", extension[key]);
+    }
+}
