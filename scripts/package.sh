@@ -28,13 +28,13 @@ make_deb() {
     install -D -m 644 -t "$root/usr/lib/postgresql/$MAJOR/lib" "$BUILD"/lib/*
     install -D -m 644 -t "$root/usr/share/postgresql/$MAJOR/extension" "$BUILD"/extension/*
     install -D -m 644 LICENSE "$root/usr/share/doc/$package/copyright"
+    mkdir "$root/DEBIAN"
 
     # dpkg-shlibdeps runs only where there is a debian/control. Its warnings would be about
     # PostgreSQL's symbols, which are resolved when the server loads the library.
     install -D /dev/null "$stage/debian/control"
     libraries=$(cd "$stage" && dpkg-shlibdeps --warnings=0 -O "$root/usr/lib/postgresql/$MAJOR/lib/sequencer.so")
 
-    mkdir "$root/DEBIAN"
     (cd "$root" && find usr -type f -exec md5sum {} +) >"$root/DEBIAN/md5sums"
     cat >"$root/DEBIAN/control" <<CONTROL
 Package: $package

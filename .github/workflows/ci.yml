@@ -50,4 +50,6 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
+          micromamba-binary-path: ${{ runner.temp }}/bin/micromamba
+      - run: echo "$RUNNER_TEMP/bin" >>"$GITHUB_PATH"
       - run: make test-conda PG=${{ matrix.postgres }}
