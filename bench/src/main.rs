@@ -1,11 +1,20 @@
 //! The benchmarks behind `make bench`. Each section starts its own servers and prints Markdown.
 
+mod advisor;
 mod calls;
 mod chart;
+mod faults;
+mod filters;
+mod first_id;
+mod flushes;
+mod index;
+mod inserts;
 mod measure;
 mod options;
 mod peers;
 mod report;
+mod scaling;
+mod ulid;
 
 use std::process::ExitCode;
 use std::time::Instant;
@@ -14,7 +23,17 @@ use options::Options;
 
 type Section = (&'static str, fn(&Options));
 
-const SECTIONS: &[Section] = &[("calls", calls::run)];
+const SECTIONS: &[Section] = &[
+    ("calls", calls::run),
+    ("ulid", ulid::run),
+    ("scaling", scaling::run),
+    ("first-id", first_id::run),
+    ("inserts", inserts::run),
+    ("filters", filters::run),
+    ("index", index::run),
+    ("advisor", advisor::run),
+    ("faults", faults::run),
+];
 
 fn main() -> ExitCode {
     let names: Vec<_> = SECTIONS.iter().map(|(name, _)| *name).collect();

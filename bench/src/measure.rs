@@ -4,6 +4,8 @@ use std::time::Instant;
 
 use sequencer_tests::{Builder, Server, Session};
 
+pub const MIB: f64 = 1024.0 * 1024.0;
+
 /// A layout whose sequence no backend can use up within a tick.
 pub const WIDE_NEXTVAL: &str = "snowflake_nextval('time:41 slot:2 sequence:20')";
 
@@ -102,4 +104,11 @@ impl From<f64> for Samples {
     fn from(only: f64) -> Self {
         Self(vec![only])
     }
+}
+
+/// The most memory that the session's backend has held, in MiB.
+pub fn peak_memory_mib(session: &mut Session) -> f64 {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", session.pid())).unwrap();
+    let kib = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
+    kib.expect("the kernel reports no peak memory").trim().parse::<f64>().unwrap() / 1024.0
 }
