@@ -1,0 +1,127 @@
+//! The recipes for several servers. An example's first line, such as `-- on a and b`, picks them.
+
+use sequencer_tests::{Server, Session, eventually};
+
+use crate::page::Page;
+
+pub const PAGE: &str = "docs/many-nodes.md";
+const REPLICATION: &str = "Two nodes that both take writes";
+const SHARDING: &str = "A table sharded over two servers";
+const STANDBY: &str = "A standby";
+
+fn node(settings: &str) -> Server {
+    let server = Server::builder().set(settings).start();
+    server.connect().run("CREATE DATABASE app");
+    app(&server).run("CREATE EXTENSION sequencer");
+    server
+}
+
+fn app(server: &Server) -> Session {
+    server.connect_as("postgres", "app")
+}
+
+/// Runs the examples under `heading`. `settle` gets each one's SQL first, to wait for replication.
+fn follow(page: &Page, heading: &str, servers: [(&str, &Server); 2], settle: impl Fn(&str)) {
+    let mut examples = page.examples();
+    examples.retain(|example| example.heading == heading);
+    assert!(!examples.is_empty(), "no examples under {heading}");
+    for mut example in examples {
+        for (name, server) in servers {
+            let socket = server.directory().to_str().unwrap();
+            example.sql = example.sql.replace(&format!("{name}.example"), socket);
+        }
+        settle(&example.sql);
+        let names = example.sql.lines().next().and_then(|line| line.strip_prefix("-- on "));
+        for name in names.expect(&example.place).split(" and ") {
+            let (_, server) = servers.iter().find(|(known, _)| *known == name).expect(name);
+            example.check(&mut app(server));
+        }
+    }
+}
+
+#[test]
+fn every_example_is_in_a_recipe_that_is_tested() {
+    let mut headings: Vec<_> =
+        Page::read(PAGE).examples().into_iter().map(|example| example.heading).collect();
+    headings.dedup();
+    assert_eq!(headings, [REPLICATION, SHARDING, STANDBY]);
+}
+
+fn replicate_both_ways(is_binary: bool) {
+    let mut page = Page::read(PAGE);
+    page.text = page.text.replace("binary = false", &format!("binary = {is_binary}"));
+    let [a, b] = [(); 2].map(|()| node("wal_level = logical\nwal_retrieve_retry_interval = 100ms"));
+    let wait_for_rows = |rows: i64| {
+        for mut session in [app(&a), app(&b)] {
+            eventually("the rows arrive", || session.number("SELECT count(*) FROM orders") == rows);
+        }
+    };
+    follow(&page, REPLICATION, [("a", &a), ("b", &b)], |sql| {
+        if sql.contains("count(*)") {
+            wait_for_rows(2000);
+        }
+    });
+
+    // In one millisecond on both, nothing but the node ID keeps the keys apart.
+    let now_ms = a.clock.now_ms() + 1000;
+    for server in [&a, &b] {
+        server.clock.freeze_at(now_ms);
+        app(server).run("INSERT INTO orders SELECT FROM generate_series(1, 1000)");
+        server.clock.run_from(now_ms + 1);
+    }
+    wait_for_rows(4000);
+
+    let rows = "SELECT * FROM orders ORDER BY id";
+    assert_eq!(app(&a).lines(rows), app(&b).lines(rows));
+    for server in [&a, &b] {
+        app(server).holds(&format!("SELECT subbinary = {is_binary} FROM pg_subscription"));
+        assert!(!server.log().contains("ERROR"), "{}", server.log());
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL 16"]
+fn from_16_two_writers_replicate_as_text_without_conflict() {
+    replicate_both_ways(false);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL 16"]
+fn from_16_two_writers_replicate_in_binary_without_conflict() {
+    replicate_both_ways(true);
+}
+
+#[test]
+fn a_sharded_table_spreads_its_rows_and_a_lookup_asks_one_shard() {
+    let (page, a, b) = (Page::read(PAGE), node(""), node(""));
+    follow(&page, SHARDING, [("a", &a), ("b", &b)], |_| {});
+
+    let shards = [
+        app(&a).numbers("SELECT id FROM messages_0"),
+        app(&b).numbers("SELECT id FROM messages_1"),
+    ];
+    assert_eq!(shards[0].len() + shards[1].len(), 1000);
+
+    let mut session = app(&a);
+    let lookup = page.examples().into_iter().find(|example| example.sql.contains("PREPARE find"));
+    lookup.unwrap().check(&mut session);
+    for (shard, ids) in shards.iter().enumerate() {
+        assert!(ids.len() > 400, "shard {shard} has {} rows", ids.len());
+        let find = format!("EXECUTE find({})", ids[0]);
+        assert_eq!(session.text(&find), "hello");
+        let plan = session.text(&format!("EXPLAIN {find}"));
+        let asked = ["messages_0", "messages_1"].map(|name| plan.contains(name));
+        assert_eq!(asked, [shard == 0, shard == 1], "{plan}");
+    }
+}
+
+#[test]
+fn a_standby_decodes_and_draws_ulids_but_no_snowflake_ids_until_promoted() {
+    let primary = node("");
+    let standby = primary.standby();
+    let servers = [("primary", &primary), ("standby", &standby)];
+    follow(&Page::read(PAGE), STANDBY, servers, |_| standby.catch_up_with(&primary));
+
+    standby.pg_ctl(&["promote"]);
+    app(&standby).holds("SELECT snowflake_nextval() > max(id) FROM orders");
+}

@@ -1,0 +1,116 @@
+//! Each test runs a page, and then checks that its recipe has done its job.
+
+use sequencer_tests::{Session, assert_rising};
+
+use crate::page::Page;
+
+fn partitions(session: &mut Session, table: &str) -> Vec<String> {
+    session.lines(&format!(
+        "SELECT inhrelid::regclass::text FROM pg_inherits WHERE inhparent = '{table}'::regclass ORDER BY 1"
+    ))
+}
+
+#[test]
+fn monthly_partitions_take_their_rows_are_pruned_and_expire() {
+    let server = Page::read("docs/partitioning.md").run();
+    let mut session = server.connect();
+    // Months are in UTC, whatever the session's zone.
+    session.run("SET timezone = 'Pacific/Auckland'; SET datestyle = 'SQL, DMY'");
+
+    for (table, scheme) in [("events", "snowflake"), ("messages", "ulid")] {
+        session.holds(&format!(
+            "SELECT tableoid::regclass::text
+                    = '{table}_' || to_char({scheme}_timestamp(id) AT TIME ZONE 'UTC', 'YYYY_MM')
+             FROM {table}"
+        ));
+
+        // From here on the dates are fixed, in a table with no partitions yet.
+        session
+            .run(&format!("CREATE TABLE t (LIKE {table} INCLUDING ALL) PARTITION BY RANGE (id)"));
+        let maintain =
+            |at: &str| format!("CALL maintain_months('t', '{scheme}_min(%L)', 2, 1, '{at}')");
+        session.run(&maintain("2024-12-31 23:00+00"));
+        session.run(&maintain("2024-12-31 23:00+00"));
+        assert_eq!(partitions(&mut session, "t"), ["t_2024_12", "t_2025_01", "t_2025_02"]);
+
+        let homes = session.lines(&format!(
+            "INSERT INTO t VALUES ({scheme}_max('2024-12-31 23:59:59.999+00')),
+                                  ({scheme}_min('2025-01-01 00:00+00')),
+                                  ({scheme}_max('2025-01-31 23:59:59.999+00')),
+                                  ({scheme}_min('2025-02-01 00:00+00'))
+             RETURNING tableoid::regclass"
+        ));
+        assert_eq!(homes, ["t_2024_12", "t_2025_01", "t_2025_01", "t_2025_02"]);
+
+        let (from, to) = ("'2025-01-01 00:00+00'", "'2025-02-01 00:00+00'");
+        for january in [
+            format!("id >= {scheme}_min({from}) AND id < {scheme}_min({to})"),
+            format!("{scheme}_timestamp(id) >= {from} AND {scheme}_timestamp(id) < {to}"),
+        ] {
+            let plan = session.text(&format!("EXPLAIN SELECT * FROM t WHERE {january}"));
+            let scanned = ["t_2024_12", "t_2025_01", "t_2025_02"].map(|name| plan.contains(name));
+            assert_eq!(scanned, [false, true, false], "{plan}");
+        }
+
+        session.run(&format!(
+            "CREATE TABLE t_old PARTITION OF t FOR VALUES FROM (MINVALUE) TO ({scheme}_min('2024-12-01 00:00+00'))"
+        ));
+        session.run(&maintain("2025-02-01 00:00+00"));
+        assert_eq!(
+            partitions(&mut session, "t"),
+            ["t_2025_01", "t_2025_02", "t_2025_03", "t_2025_04", "t_old"]
+        );
+        assert_eq!(session.number("SELECT count(*) FROM t"), 3);
+        session.run("DROP TABLE t");
+    }
+}
+
+#[test]
+fn adoption_keeps_old_keys_and_backfill_orders_rows_of_one_timestamp() {
+    let server = Page::read("docs/adopting.md").run();
+    let mut session = server.connect();
+    let orders = session.numbers("SELECT id FROM orders ORDER BY id");
+    assert_eq!(orders[..3], [1, 2, 3]);
+    assert!(orders[3] > i32::MAX.into());
+
+    let ids = session.numbers("SELECT id FROM posts ORDER BY created_at, old_key");
+    assert_eq!(ids.len(), 20_002);
+    assert_rising(&ids);
+    session.holds(
+        "SELECT bool_and(snowflake_timestamp(id) = date_trunc('milliseconds', created_at)
+                         AND snowflake_node(id) = 31)
+         FROM posts",
+    );
+    let new = session.number("INSERT INTO posts VALUES (0, now()) RETURNING id");
+    assert!(new > *ids.last().unwrap());
+}
+
+#[test]
+fn mask_keys_rotate_and_stay_out_of_other_roles_sight_and_the_log() {
+    let server = Page::read("docs/showing-ids.md").run();
+    let (mut owner, mut app) = (server.connect(), server.connect_as("app", "postgres"));
+    let key = owner.text("SELECT encode(key, 'hex') FROM secrets.mask_keys");
+    assert_eq!(key.len(), 32);
+
+    let token = app.text("SELECT order_token(42)");
+    let unmask = format!("SELECT order_id('{token}')");
+    assert_eq!(app.text(&unmask), "42");
+    app.fails("SELECT key FROM secrets.mask_keys", "42501", "permission denied");
+    app.fails("SELECT 1 / (order_id(order_token(42)) - 42)", "22012", "division by zero");
+    let visible = app.text(
+        "SELECT pg_get_functiondef('order_token'::regproc) || pg_get_functiondef('order_id'::regproc);
+         SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef;
+         EXPLAIN (ANALYZE, VERBOSE) SELECT order_token(id) FROM generate_series(1, 2) AS id",
+    );
+    assert!(visible.contains("mask_keys") && !visible.contains(&key));
+    assert!(server.log().contains("order_token(42)") && !server.log().contains(&key));
+
+    owner.run("CREATE ROLE stranger LOGIN");
+    server.connect_as("stranger", "postgres").fails(&unmask, "42501", "order_id");
+
+    owner.run("INSERT INTO secrets.mask_keys DEFAULT VALUES");
+    assert_ne!(app.text("SELECT order_token(42)"), token);
+    assert_eq!(app.text(&unmask), "42");
+    owner.run("DELETE FROM secrets.mask_keys WHERE version = 1");
+    assert_eq!(app.text(&unmask), "NULL");
+}
