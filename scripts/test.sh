@@ -37,8 +37,12 @@ prepare_harness
 cargo build --locked --quiet --package sequencer-example
 export RUST_EXAMPLE=$TARGET/debug/sequencer-example
 
-# Tests that need a later version are marked as ignored, with the reason, and named after it.
+# Tests that need a certain PostgreSQL are marked as ignored, with the reason, and named after it.
 select=(--include-ignored)
+if [[ $PG_CONFIG != */usr/lib/postgresql/$MAJOR/bin/pg_config ]]; then
+    say "not run on this PostgreSQL: tests named on_debian"
+    select+=(--skip on_debian)
+fi
 for version in 16 18; do
     ((MAJOR >= version)) || { say "not run on $MAJOR: tests named from_$version"; select+=(--skip "from_$version"); }
 done

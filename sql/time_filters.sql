@@ -18,11 +18,15 @@ CREATE FUNCTION @extschema@.sequencer_snowflake_bound(
 COMMENT ON FUNCTION @extschema@.sequencer_snowflake_bound(timestamptz, boolean, boolean, boolean, @extschema@.snowflake_layout) IS
     'planner support: the last or first ID on one side of a time, or NULL';
 
-CREATE FUNCTION @extschema@.sequencer_uuid_bound(at timestamptz, upper boolean, inclusive boolean)
-    RETURNS uuid
+CREATE FUNCTION @extschema@.sequencer_uuid_bound(
+    at timestamptz,
+    upper boolean,
+    inclusive boolean,
+    version_7 boolean
+) RETURNS uuid
     IMMUTABLE STRICT PARALLEL SAFE
     LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_uuid_bound_wrapper';
-COMMENT ON FUNCTION @extschema@.sequencer_uuid_bound(timestamptz, boolean, boolean) IS
+COMMENT ON FUNCTION @extschema@.sequencer_uuid_bound(timestamptz, boolean, boolean, boolean) IS
     'planner support: the last or first value on one side of a time, or NULL';
 
 CREATE FUNCTION @extschema@.sequencer_instant(at date) RETURNS timestamptz

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use pgrx::pg_extern;
 use sequencer_core::id::layout::Sign;
-use sequencer_core::id::timed;
+use sequencer_core::id::timed::Format;
 
 use crate::server::datum::{Date, SnowflakeLayout, Timestamp, Uuid};
 use crate::server::planner;
@@ -28,8 +28,14 @@ fn sequencer_snowflake_bound(
 }
 
 #[pg_extern(sql = false)]
-fn sequencer_uuid_bound(at: Timestamp, upper: bool, inclusive: bool) -> Option<Uuid> {
-    timed::values_within(times_ms(at, upper, inclusive)).map(|ids| Uuid(end(ids, upper)))
+fn sequencer_uuid_bound(
+    at: Timestamp,
+    upper: bool,
+    inclusive: bool,
+    version_7: bool,
+) -> Option<Uuid> {
+    let format = if version_7 { Format::UuidV7 } else { Format::Ulid };
+    format.values_within(times_ms(at, upper, inclusive)).map(|ids| Uuid(end(ids, upper)))
 }
 
 #[pg_extern(sql = false)]

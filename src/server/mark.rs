@@ -137,7 +137,7 @@ pub fn reset_clock(extension: Extension) {
     let Ok(()) = shared.node.reset(&mut mark, shared::new_tag(), clock::now_us());
 
     let detail = format!(
-        "The latest time seen was {}; the clock reads {}.",
+        "IDs may have been issued up to {}; the clock reads {}.",
         Iso(reached_ms),
         Iso(clock::now_ms())
     );

@@ -2,7 +2,7 @@
 //! side effects, flushing it, and cutting a whole block from it.
 
 use pgrx::pg_sys::{self, Oid};
-use sequencer_core::generator::ticket::Position;
+use sequencer_core::generator::ticket::{Block, Position, Ticket};
 
 use super::error::{Code, Error};
 use super::text;
@@ -120,32 +120,44 @@ impl Sequence {
         }
     }
 
-    /// Moves the sequence, atomically and outside the transaction, unless `change` gives `None`.
+    /// Cuts a block, atomically and outside the transaction. It still has to be flushed.
     ///
     /// `nextval` cannot be asked for a block: it keeps the rest in a private cache, from where
-    /// it would hand them out a second time.
-    pub fn update<T>(&self, change: impl FnOnce(&mut Position) -> Option<T>) -> Option<T> {
+    /// it would hand them out a second time. This keeps to its rules for the page, so the two
+    /// can take turns. In particular it logs ahead, which spares most blocks a flush of their own.
+    pub fn reserve(&self, ticket: Ticket) -> Option<Block> {
         if self.is_permanent() {
             // As for nextval: with an XID, the commit waits for synchronous standbys.
             // SAFETY: inside a transaction, and with no buffer locked.
             unsafe { pg_sys::GetTopTransactionId() };
         }
-        // SAFETY: the buffer is locked exclusively, and is changed through generic WAL's copy.
+        // SAFETY: the buffer is locked exclusively. A failure part way only skips values.
         self.with_buffer(pg_sys::BUFFER_LOCK_EXCLUSIVE, |buffer| unsafe {
-            let mut position = position_on(pg_sys::BufferGetPage(buffer));
-            let result = change(&mut position)?;
-            let record = pg_sys::GenericXLogStart(self.relation);
-            // A full image, since what nextval logged is ahead of what it left on the page.
-            let page = pg_sys::GenericXLogRegisterBuffer(
-                record,
-                buffer,
-                pg_sys::GENERIC_XLOG_FULL_IMAGE as i32,
-            );
-            let tuple = &mut *tuple_on(page);
-            (tuple.last_value, tuple.log_cnt, tuple.is_called) =
-                (position.last_value, 0, position.is_called);
-            pg_sys::GenericXLogFinish(record);
-            Some(result)
+            let page = pg_sys::BufferGetPage(buffer);
+            let found = position_on(page);
+            let mut position = found;
+            let block = ticket.reserve(&mut position)?;
+            let mut logged = (*tuple_on(page)).log_cnt - ticket.block;
+
+            // Recovery starts at the last checkpoint, and would miss a record from before it.
+            // Dirtying the buffer first makes a checkpoint that begins just now wait for it.
+            pg_sys::MarkBufferDirty(buffer);
+            if logged < 0 || !found.is_called || pg_sys::PageGetLSN(page) <= pg_sys::GetRedoRecPtr()
+            {
+                let ahead;
+                (ahead, logged) = ticket.look_ahead(position);
+                let record = pg_sys::GenericXLogStart(self.relation);
+                // A full image, since the page differs from what replaying its last record gives.
+                let image = pg_sys::GenericXLogRegisterBuffer(
+                    record,
+                    buffer,
+                    pg_sys::GENERIC_XLOG_FULL_IMAGE as i32,
+                );
+                store_on(image, ahead, 0);
+                pg_sys::GenericXLogFinish(record);
+            }
+            store_on(page, position, logged);
+            Some(block)
         })
     }
 
@@ -187,6 +199,15 @@ unsafe fn position_on(page: pg_sys::Page) -> Position {
     // SAFETY: the caller's promise.
     let tuple = unsafe { &*tuple_on(page) };
     Position { last_value: tuple.last_value, is_called: tuple.is_called }
+}
+
+/// # Safety
+/// As for [`tuple_on`], and nobody else is reading the page.
+unsafe fn store_on(page: pg_sys::Page, position: Position, log_cnt: i64) {
+    // SAFETY: the caller's promise.
+    let tuple = unsafe { &mut *tuple_on(page) };
+    (tuple.last_value, tuple.log_cnt, tuple.is_called) =
+        (position.last_value, log_cnt, position.is_called);
 }
 
 /// Raises an error unless the current role has one of `privileges` on the sequence.

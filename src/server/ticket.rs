@@ -25,7 +25,7 @@ pub fn create(name: &str, ticket: Ticket, position: Position) -> Oid {
             Code::ERRCODE_INVALID_NAME,
             format!("invalid ticket name: \"{}\"", excerpt(name)),
         )
-        .detail("A name is not empty, and one that looks like an OID needs double quotes.")
+        .detail("A name must not be empty, and one that looks like an OID needs double quotes.")
         .raise();
     }
     let name = text::encode(name).to_bytes().into_datum().expect("bytes are never null");
@@ -63,7 +63,7 @@ pub fn reserve(oid: Oid) -> Block {
     });
     require_access(oid);
     let ticket = as_ticket(&sequence);
-    let block = sequence.update(|position| ticket.reserve(position)).unwrap_or_else(|| {
+    let block = sequence.reserve(ticket).unwrap_or_else(|| {
         let message =
             format!("reached maximum value of ticket \"{}\" ({})", sequence.name(), ticket.max);
         Error::new(Code::ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED, message).raise()

@@ -204,9 +204,19 @@ impl Server {
     pub fn kill_backend(&self, pid: i32) {
         let recoveries = || self.log().matches("all server processes terminated").count();
         let before = recoveries();
-        // SAFETY: it sends a signal, and touches no memory.
-        assert_eq!(unsafe { libc::kill(pid, libc::SIGKILL) }, 0);
+        signal(pid, libc::SIGKILL);
         eventually("the server recovers", || recoveries() > before && self.is_up());
+    }
+
+    /// Keeps one of the server's backends off the CPU during `action`.
+    pub fn while_stopped(&self, pid: i32, action: impl FnOnce()) {
+        signal(pid, libc::SIGSTOP);
+        let state = format!("/proc/{pid}/status");
+        eventually("the backend stops", || {
+            fs::read_to_string(&state).unwrap().contains("(stopped)")
+        });
+        action();
+        signal(pid, libc::SIGCONT);
     }
 
     /// A running standby that streams from this server.
@@ -279,4 +289,9 @@ impl Drop for Server {
             .arg(self.data())
             .output();
     }
+}
+
+fn signal(pid: i32, signal: i32) {
+    // SAFETY: it touches no memory.
+    assert_eq!(unsafe { libc::kill(pid, signal) }, 0);
 }

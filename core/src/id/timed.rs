@@ -70,10 +70,10 @@ impl Format {
         let has_time = self == Self::Ulid || value & VERSION_AND_VARIANT == VERSION_7;
         has_time.then_some((value >> TIME_SHIFT) as i64)
     }
-}
 
-/// Exactly those values whose first 48 bits are in `times_ms`, if there are any.
-pub fn values_within(times_ms: RangeInclusive<i64>) -> Option<RangeInclusive<u128>> {
-    let (first, last) = ((*times_ms.start()).max(0), (*times_ms.end()).min(MAX_MS));
-    (first <= last).then(|| Format::Ulid.min(first)..=Format::Ulid.max(last))
+    /// The first and last value with a time in `times_ms`, if there are any.
+    pub fn values_within(self, times_ms: RangeInclusive<i64>) -> Option<RangeInclusive<u128>> {
+        let (first, last) = ((*times_ms.start()).max(0), (*times_ms.end()).min(MAX_MS));
+        (first <= last).then(|| self.min(first)..=self.max(last))
+    }
 }

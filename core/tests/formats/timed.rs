@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 use sequencer_core::id::encoding::DecodeError;
-use sequencer_core::id::timed::{Format, MAX_MS, values_within};
+use sequencer_core::id::timed::{Format, MAX_MS};
 use sequencer_core::id::ulid;
 
 use crate::{seeded, vectors};
@@ -74,8 +74,14 @@ fn bounds_are_clamped_to_the_format() {
     }
     assert_eq!(Format::UuidV7.min(1), 0x00000000_0001_7000_8000_000000000000);
     assert_eq!(Format::UuidV7.max(1), 0x00000000_0001_7fff_bfff_ffffffffffff);
-    assert_eq!(values_within(i64::MIN..=i64::MAX), Some(0..=u128::MAX));
-    assert_eq!([values_within(i64::MIN..=-1), values_within(MAX_MS + 1..=i64::MAX)], [None, None]);
+    assert_eq!(Format::Ulid.values_within(i64::MIN..=i64::MAX), Some(0..=u128::MAX));
+    assert_eq!(
+        [
+            Format::Ulid.values_within(i64::MIN..=-1),
+            Format::Ulid.values_within(MAX_MS + 1..=i64::MAX)
+        ],
+        [None, None]
+    );
 }
 
 #[test]

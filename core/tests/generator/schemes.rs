@@ -61,6 +61,19 @@ fn a_stripe_issues_each_of_its_values_once_up_to_the_end_of_bigint() {
 }
 
 #[test]
+fn looking_ahead_counts_the_values_that_it_passes() {
+    let at = |last_value| Position { last_value, is_called: true };
+    for (block, max, want) in [
+        (10, 10_000, (at(961), 320)),
+        (5000, 1_000_000, (at(96_001), 32_000)),
+        (10, 9, (at(7), 2)),
+        (10, 3, (at(1), 0)),
+    ] {
+        assert_eq!(Ticket { step: 3, block, max }.look_ahead(at(1)), want);
+    }
+}
+
+#[test]
 fn the_largest_block_does_not_overflow() {
     let ticket = Ticket { step: 1, block: i64::MAX, max: i64::MAX };
     let block = ticket.reserve(&mut Position { last_value: i64::MIN, is_called: false });

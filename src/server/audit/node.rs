@@ -36,7 +36,7 @@ pub fn check(extension: Extension) -> Vec<Finding> {
         let severity = if behind_ms > settings::max_drift_ms() { Severity::Error } else { Severity::Warning };
         severity.finding(
             "clock",
-            format!("The clock is {behind_ms} ms behind a time that it has already shown."),
+            format!("The clock is {behind_ms} ms behind the time up to which IDs may have been issued."),
             "Correct the clock or let it catch up. If it was ahead and is now right, call sequencer_reset_clock().",
         )
     });

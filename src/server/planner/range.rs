@@ -3,6 +3,7 @@
 use std::ffi::CStr;
 
 use pgrx::pg_sys::{self, BOOLOID, Datum, Oid, TIMESTAMPTZOID};
+use sequencer_core::id::time;
 
 use super::Table;
 use super::filter::{Edge, Filter, Kind, btree_family};
@@ -23,17 +24,19 @@ pub fn conditions(table: Table, filter: &Filter) -> Option<Vec<Node>> {
     let condition = match filter.kind {
         Kind::Ulid => all(range.edges(None)?),
         Kind::UuidV7 => all([range.edges(None)?, vec![has_time]].concat()),
-        Kind::Snowflake => match filter.decoder.layout().map(|layout| layout.bits()) {
-            // The planner takes any pair of bounds for a narrow range, unless it knows both.
-            Some(bits @ ..64) if filter.edges.iter().all(|edge| range.can_estimate(edge.bound)) => {
-                all(range.closed(false, bits < 63)?)
+        Kind::Snowflake => match filter.decoder.layout().filter(|layout| layout.bits() < 64) {
+            Some(layout) => {
+                let needs_upper = layout.max_id(time::MAX_MS) < i64::MAX;
+                let is_open = range.is_open(false) || needs_upper && range.is_open(true);
+                // The planner takes any pair of bounds for a narrow range, unless it knows both.
+                if is_open && !filter.edges.iter().all(|edge| range.can_estimate(edge.bound)) {
+                    all([range.edges(Some(false))?, vec![has_time]].concat())
+                } else {
+                    all(range.closed(false, needs_upper)?)
+                }
             }
-            Some(bits @ ..64) if range.is_open(false) || bits < 63 && range.is_open(true) => {
-                all([range.edges(Some(false))?, vec![has_time]].concat())
-            }
-            Some(..64) => all(range.edges(Some(false))?),
-            // Its latest times are negative IDs. With a constant bound that half folds away.
-            _ => combine(
+            // The latest times may be negative IDs. With a constant bound that half folds away.
+            None => combine(
                 pg_sys::BoolExprType::OR_EXPR,
                 vec![all(range.closed(false, true)?), all(range.closed(true, true)?)],
             ),
@@ -112,6 +115,7 @@ impl Range<'_> {
             arguments.extend([flag(negative), (layout, type_of(layout))]);
             self.call(c"sequencer_snowflake_bound", &arguments)?
         } else {
+            arguments.push(flag(self.filter.kind == Kind::UuidV7));
             self.call(c"sequencer_uuid_bound", &arguments)?
         };
         let strategy = if is_upper {

@@ -1,0 +1,136 @@
+//! snowflake_adopt.
+
+use sequencer_tests::Server;
+
+#[test]
+fn a_key_moves_with_everything_that_references_it() {
+    for key in ["serial", "smallint GENERATED ALWAYS AS IDENTITY", "bigserial"] {
+        let server = Server::start();
+        let mut owner = server.tenant("shop");
+        owner.run(&format!(
+            r#"CREATE TABLE "My; Orders" ("the ""id""" {key} PRIMARY KEY, parent int REFERENCES "My; Orders");
+               CREATE TABLE details (id int PRIMARY KEY REFERENCES "My; Orders", n int, UNIQUE (n, id));
+               CREATE TABLE notes (n int, detail int, FOREIGN KEY (n, detail) REFERENCES details (n, id)) PARTITION BY LIST (n);
+               CREATE TABLE notes_1 PARTITION OF notes DEFAULT;
+               INSERT INTO "My; Orders" (parent) VALUES (NULL), (1);
+               INSERT INTO details VALUES (2, 7);
+               INSERT INTO notes VALUES (7, 2)"#
+        ));
+        let sequence = owner
+            .text(r#"SELECT quote_literal(pg_get_serial_sequence('"My; Orders"', 'the "id"'))"#);
+        let adopt = |dry_run| {
+            format!(
+                r#"SELECT step, statement, lock, rewrites FROM snowflake_adopt('"My; Orders"', 'the "id"', {dry_run})"#
+            )
+        };
+
+        let planned = owner.lines(&format!("BEGIN; {}", adopt(true)));
+        owner.holds(
+            "SELECT bool_and(mode = 'AccessShareLock') FROM pg_locks WHERE locktype = 'relation'",
+        );
+        owner.run("COMMIT");
+        assert_eq!(
+            planned.iter().filter(|step| step.ends_with("|ACCESS EXCLUSIVE|t")).count(),
+            3,
+            "{planned:#?}"
+        );
+        assert_eq!(owner.lines(&adopt(false)), planned);
+
+        let id = owner.number(r#"INSERT INTO "My; Orders" DEFAULT VALUES RETURNING "the ""id""""#);
+        owner.run(&format!(r#"INSERT INTO details VALUES ({id}, 8); INSERT INTO notes VALUES (8, {id}); UPDATE "My; Orders" SET parent = {id}"#));
+        assert_eq!(owner.text("TABLE notes ORDER BY n"), format!("7|2\n8|{id}"));
+        owner.holds(&format!("SELECT snowflake_timestamp({id}) > now() - interval '1 minute'"));
+        owner.fails("INSERT INTO notes VALUES (9, 9)", "23503", "foreign key");
+        owner.fails(&format!("SELECT nextval({sequence})"), "42P01", "does not exist");
+        owner.fails(&adopt(true), "55006", "already");
+    }
+}
+
+#[test]
+fn a_partitioned_table_moves_as_a_whole() {
+    let server = Server::start();
+    let mut session = server.connect();
+    session.run(
+        "CREATE TABLE t (id serial, region int, PRIMARY KEY (id, region)) PARTITION BY LIST (region);
+         CREATE TABLE t1 PARTITION OF t DEFAULT;
+         INSERT INTO t (region) VALUES (1)",
+    );
+    session.fails("SELECT snowflake_adopt('t1', 'id')", "55006", "parent table");
+    let note = session.text(
+        "SELECT note FROM snowflake_adopt('t', 'id', false) WHERE note LIKE '%cutover%ancient%'",
+    );
+    let cutover: i64 = note.split([' ', ':']).nth(4).unwrap().parse().unwrap();
+    assert!(
+        cutover > 1 && session.number("INSERT INTO t1 (region) VALUES (1) RETURNING id") >= cutover
+    );
+}
+
+#[test]
+fn every_blocker_is_listed_before_anything_is_locked() {
+    let server = Server::start();
+    let mut owner = server.tenant("shop");
+    owner.run(
+        "CREATE TABLE t (id serial PRIMARY KEY, twice int GENERATED ALWAYS AS (id * 2) STORED);
+         CREATE VIEW v AS SELECT id FROM t;
+         CREATE POLICY p ON t USING (id > 0);
+         CREATE TABLE parts (t_id int REFERENCES t) PARTITION BY HASH (t_id);
+         CREATE TABLE sharer (id int DEFAULT nextval('t_id_seq'), copy t)",
+    );
+    let mut admin = server.connect_as("postgres", "shop");
+    admin.run("CREATE TABLE theirs (t_id int REFERENCES t, id serial)");
+    admin.run("BEGIN; LOCK t");
+    owner.run("SET lock_timeout = '5s'");
+    for dry_run in [true, false] {
+        let error = owner.fails(
+            &format!("SELECT snowflake_adopt('t', 'id', {dry_run})"),
+            "55006",
+            "public.t.id",
+        );
+        let blockers = error.detail().unwrap();
+        for words in [
+            "view public.v",
+            "policy p",
+            "column twice",
+            "partition key",
+            "role postgres",
+            "column id of table public.sharer",
+            "column copy",
+        ] {
+            assert!(blockers.contains(words), "{words} is not in:\n{blockers}");
+        }
+    }
+    owner.fails("SELECT snowflake_adopt('theirs', 'id')", "42501", "must be owner");
+    owner.fails("SELECT snowflake_adopt('v', 'id')", "42809", "not a table");
+    owner.fails("SELECT snowflake_adopt('t', 'nope')", "42703", "nope");
+    owner.fails("SELECT snowflake_adopt('parts', 't_id')", "55006", "not a serial");
+}
+
+#[test]
+fn a_failure_half_way_changes_nothing() {
+    let server = Server::start();
+    let mut session = server.connect();
+    session.run(
+        "CREATE TABLE t (id serial);
+         CREATE FUNCTION refuse() RETURNS event_trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''not today''; END';
+         CREATE EVENT TRIGGER refuse ON ddl_command_start WHEN TAG IN ('DROP SEQUENCE') EXECUTE FUNCTION refuse()",
+    );
+    session.fails("SELECT snowflake_adopt('t', 'id', false)", "P0001", "not today");
+    assert_eq!(
+        session.text("INSERT INTO t DEFAULT VALUES RETURNING id, pg_typeof(id)"),
+        "1|integer"
+    );
+}
+
+#[test]
+fn ids_of_an_older_epoch_move_only_with_their_layout() {
+    let server = Server::start();
+    let mut owner = server.tenant("shop");
+    owner.run(
+        "CREATE TABLE t (id bigserial PRIMARY KEY);
+         INSERT INTO t VALUES (snowflake_make(now() - interval '1 second', 1, 0, 5, 'pgedge'));
+         ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY",
+    );
+    owner.fails("SELECT snowflake_adopt('t', 'id', false)", "55006", "layout argument");
+    owner.run("SELECT snowflake_adopt('t', 'id', false, 'pgedge'); ALTER TABLE t DISABLE ROW LEVEL SECURITY");
+    owner.holds("INSERT INTO t DEFAULT VALUES RETURNING id > (SELECT max(id) FROM t)");
+}

@@ -1,0 +1,86 @@
+//! sequencer_audit.
+
+use sequencer_tests::Server;
+
+const FINDINGS: &str = "SELECT severity, object, finding FROM sequencer_audit() WHERE hint <> ''";
+
+#[test]
+fn it_is_silent_on_a_healthy_database_and_finds_each_risk() {
+    let server = Server::builder().set("wal_level = logical").start();
+    let mut session = server.connect();
+    session.run(
+        r#"CREATE TABLE good (
+               id bigint PRIMARY KEY DEFAULT snowflake_nextval('twitter'),
+               n serial, m bigint GENERATED ALWAYS AS IDENTITY, ref ulid DEFAULT ulid_generate(), u uuid DEFAULT gen_random_uuid(),
+               at timestamptz GENERATED ALWAYS AS (snowflake_timestamp(layout => 'twitter', id => id)) STORED,
+               code text COLLATE "C" GENERATED ALWAYS AS (id_encode(id)) STORED,
+               tsid text COLLATE "en-x-icu" GENERATED ALWAYS AS (id_encode(id, 'crockford')) STORED);
+           CREATE SEQUENCE wheel MAXVALUE 10 START 10 CYCLE;
+           CREATE SEQUENCE high MINVALUE 1000000 MAXVALUE 1099999;
+           SELECT snowflake_nextval(), ticket_create('tickets')"#,
+    );
+    assert_eq!(session.text(FINDINGS), "");
+
+    for (setup, want) in [
+        ("SELECT setval('good_n_seq', 1700000000)", "warning|public.good_n_seq|The sequence has used 79% of its range"),
+        ("CREATE SEQUENCE s INCREMENT -1 MINVALUE -100 START -95", "error|public.s|The sequence has used 94%"),
+        (
+            "CREATE SEQUENCE s START 2100000000; CREATE TABLE t (id int DEFAULT nextval('s'))",
+            "error|public.s|The sequence has used 97% of the range of column public.t.id",
+        ),
+        ("CREATE TABLE t (id int DEFAULT snowflake_nextval())", "error|public.t.id|The default gives Snowflake IDs of 63 bits"),
+        ("CREATE TABLE t (parent int REFERENCES good)", "warning|public.t.parent|Foreign key t_parent_fkey is integer"),
+        (
+            "CREATE TABLE t (id bigint DEFAULT snowflake_nextval('time:30 sequence:9'::text)) PARTITION BY RANGE (id);
+             CREATE TABLE t1 PARTITION OF t DEFAULT",
+            "error|public.t.id|The layout expired",
+        ),
+        (
+            "DO $$ BEGIN EXECUTE format('CREATE TABLE t (id bigint DEFAULT snowflake_nextval(%L))',
+                                        'time:38 sequence:9 epoch:' || current_date - 2); END $$",
+            "warning|public.t.id|The layout expires",
+        ),
+        ("SET LOCAL sequencer.node_id = 32", "error|public.good.id|The layout cannot hold node ID 32"),
+        ("SET LOCAL sequencer.node_id = 'x'", "error|sequencer.node_id|Snowflake generation fails"),
+        ("CREATE INDEX i ON good (snowflake_timestamp(id))", "error|public.i|It decodes with layout"),
+        ("ALTER TABLE good ADD k int GENERATED ALWAYS AS (snowflake_node(id, 'discord')) STORED", "error|public.good.k|It decodes"),
+        ("CREATE PUBLICATION p", "warning|sequencer.node_id|The node ID is unset"),
+        (r#"CREATE TABLE t (id varchar(11) COLLATE "en-x-icu" DEFAULT id_encode(snowflake_nextval()))"#, "warning|public.t.id|Encoded IDs"),
+        (r#"CREATE INDEX i ON good (n, id_encode(id, 'crockford') COLLATE "cs-x-icu")"#, "warning|public.i|Encoded IDs"),
+        (
+            "CREATE TABLE t (id uuid PRIMARY KEY DEFAULT gen_random_uuid()); UPDATE pg_class SET reltuples = 2e6 WHERE relname = 't'",
+            "info|public.t.id|About 2000000 rows",
+        ),
+    ] {
+        session.run(&format!("BEGIN; {setup}"));
+        let found = session.lines(FINDINGS);
+        assert!(found.len() == 1 && found[0].starts_with(want), "{setup}: {found:#?}");
+        session.run("ROLLBACK; SELECT setval('good_n_seq', 1)");
+    }
+
+    server.clock.jump_ms(-600_000);
+    assert!(session.text(FINDINGS).starts_with("error|clock|The clock is 5"));
+}
+
+#[test]
+fn it_reads_as_the_caller_and_keeps_no_lock() {
+    let server = Server::start();
+    let mut admin = server.connect();
+    admin.run("CREATE ROLE clerk LOGIN; CREATE TABLE t (id serial); SELECT setval('t_id_seq', 2147483647)");
+    let mut clerk = server.connect_as("clerk", "postgres");
+    assert_eq!(clerk.text(FINDINGS), "");
+
+    admin.run("GRANT SELECT ON t_id_seq TO clerk");
+    admin.run("BEGIN; LOCK t");
+    assert!(
+        clerk
+            .text(&format!("SET lock_timeout = '5s'; BEGIN; {FINDINGS}"))
+            .starts_with("error|public.t_id_seq|")
+    );
+    assert_eq!(
+        clerk.number(
+            "SELECT count(*) FROM pg_locks WHERE pid = pg_backend_pid() AND relation >= 16384"
+        ),
+        0
+    );
+}

@@ -1,0 +1,163 @@
+//! Clocks that stop, go back and leap ahead.
+
+use std::thread;
+
+use sequencer_tests::{Server, assert_distinct, assert_error, assert_rising, eventually};
+
+use crate::{NEXTVAL, time_ms};
+
+#[derive(Clone, Copy, Debug)]
+enum Interruption {
+    Rollback,
+    Cancel,
+    Timeout,
+}
+
+/// Uses up a millisecond, makes the next call fail as it waits, and checks that this freed nothing.
+/// With a rival, another backend moves the same word on in the meantime.
+fn fail_a_waiting_call(
+    server: &Server,
+    policy: &str,
+    interruption: Interruption,
+    has_rival: bool,
+) -> Vec<i64> {
+    const ONE: &str = "SELECT snowflake_nextval('cluster')";
+    const ALL: &str = "SELECT snowflake_series(4096, 'cluster')";
+    let [mut victim, mut rival, mut admin] = [(); 3].map(|()| server.connect());
+    let pid = victim.pid();
+    victim.run(&format!("SET sequencer.clock_policy = {policy}"));
+    server.clock.jump_ms(10);
+    let tick_ms = server.clock.freeze();
+    let mut ids = victim.numbers(ALL);
+
+    let waits = admin.number("SELECT exhaustion_waits FROM sequencer_status");
+    let timeout_ms = if matches!(interruption, Interruption::Timeout) { 300 } else { 0 };
+    victim.run(&format!("SET statement_timeout = {timeout_ms}"));
+    let failure = thread::scope(|scope| {
+        let call = scope.spawn(|| victim.try_rows(ONE));
+        eventually("the call waits", || {
+            admin.number("SELECT exhaustion_waits FROM sequencer_status") > waits
+        });
+        if has_rival {
+            // The waiting backend is held, in its sleep, so that it cannot take an ID first.
+            server.while_stopped(pid, || {
+                server.clock.freeze_at(tick_ms + 1);
+                ids.extend(rival.numbers(ALL));
+            });
+        }
+        match interruption {
+            Interruption::Rollback => server.clock.jump_ms(-60_000),
+            Interruption::Cancel => admin.run(&format!("SELECT pg_cancel_backend({pid})")),
+            Interruption::Timeout => {}
+        }
+        call.join().unwrap().expect_err("the call got an ID from a used-up millisecond")
+    });
+    match interruption {
+        Interruption::Rollback => assert_error(&failure, "55000", "moved backwards"),
+        Interruption::Cancel => assert_error(&failure, "57014", "user request"),
+        Interruption::Timeout => assert_error(&failure, "57014", "statement timeout"),
+    };
+
+    server.clock.freeze_at(tick_ms + i64::from(has_rival));
+    for session in [&mut victim, &mut rival] {
+        session.run("RESET statement_timeout; SET sequencer.max_clock_drift = 0");
+        session.fails(ONE, "55000", "not advancing");
+    }
+    server.clock.jump_ms(1);
+    ids.extend(victim.numbers(ALL));
+    ids
+}
+
+#[test]
+fn a_call_that_fails_while_waiting_frees_no_used_id() {
+    let server = Server::start();
+    let mut ids = Vec::new();
+    for policy in ["wait", "error", "logical"] {
+        for interruption in [Interruption::Rollback, Interruption::Cancel, Interruption::Timeout] {
+            for has_rival in [false, true] {
+                ids.extend(fail_a_waiting_call(&server, policy, interruption, has_rival));
+            }
+        }
+    }
+    assert_rising(&ids);
+}
+
+#[test]
+fn each_policy_meets_a_rollback_in_its_own_way() {
+    let server = Server::start();
+    let mut session = server.connect();
+    let highest_ms = server.clock.freeze();
+    let mut ids = session.numbers(NEXTVAL);
+    server.clock.jump_ms(-300);
+
+    session.run("SET sequencer.clock_policy = error");
+    let error = session.fails(NEXTVAL, "55000", "300 ms behind");
+    assert!(error.hint().unwrap().contains("Retry in 300 ms"));
+    session.run("SET sequencer.clock_policy = logical");
+    ids.extend(session.numbers("SELECT snowflake_series(10000)"));
+    assert_eq!(time_ms(ids[10_000]), highest_ms + 2);
+    session.run("SET sequencer.clock_policy = wait");
+    server.clock.run_from(highest_ms - 300);
+    ids.push(session.number(NEXTVAL));
+    assert!(server.clock.now_ms() >= highest_ms + 2, "the call did not wait");
+    assert_rising(&ids);
+}
+
+#[test]
+fn a_reading_beyond_the_layout_does_not_stop_the_node() {
+    let server = Server::start();
+    let mut session = server.connect();
+    let first = session.number(NEXTVAL);
+    let century_ms = 100 * 365 * 86_400_000;
+    server.clock.jump_ms(century_ms);
+    session.fails(NEXTVAL, "22008", "expired");
+    server.clock.jump_ms(-century_ms);
+    assert!(session.number(NEXTVAL) > first);
+}
+
+#[test]
+fn a_reset_recovers_from_a_leap_ahead_in_one_database() {
+    let server = Server::start();
+    let (mut session, mut tenant) = (server.connect(), server.tenant("tenant"));
+    let mut ids = session.numbers(NEXTVAL);
+    server.clock.jump_ms(3_600_000);
+    ids.extend([session.number(NEXTVAL), tenant.number(NEXTVAL)]);
+    server.clock.jump_ms(-3_600_000);
+    session.fails(NEXTVAL, "55000", "sequencer_reset_clock");
+
+    tenant.fails("SELECT sequencer_reset_clock()", "42501", "superuser");
+    server.connect().run("SELECT sequencer_reset_clock()");
+    assert!(
+        server.log().contains("clock was reset") && server.log().contains("may be issued again")
+    );
+    ids.push(session.number(NEXTVAL));
+    tenant.fails(NEXTVAL, "55000", "behind this database's mark");
+    server.restart("immediate");
+    ids.push(server.connect().number(NEXTVAL));
+    assert_distinct(ids);
+}
+
+#[test]
+fn ulids_and_uuids_keep_their_time_within_the_drift_and_follow_the_clock_beyond() {
+    let server = Server::start();
+    let mut session = server.connect();
+    for (generate, decode) in [
+        ("ulid_generate", "ulid_timestamp"),
+        ("ulid_generate_ordered", "ulid_timestamp"),
+        ("uuidv7_generate", "uuidv7_timestamp"),
+    ] {
+        let start_ms = server.clock.freeze();
+        let mut values = Vec::new();
+        for back_ms in [0, 5000] {
+            server.clock.freeze_at(start_ms - back_ms);
+            values.extend(
+                session.lines(&format!("SELECT {generate}() FROM generate_series(1, 1000)")),
+            );
+        }
+        assert_rising(&values);
+        let sql = format!("SELECT (extract(epoch FROM {decode}({generate}())) * 1000)::bigint");
+        assert_eq!(session.number(&sql), start_ms);
+        server.clock.jump_ms(-1);
+        assert_eq!(session.number(&sql), start_ms - 5001);
+    }
+}

@@ -1,0 +1,137 @@
+//! Many backends at once.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
+
+use sequencer_tests::{Server, assert_distinct, assert_rising, eventually};
+
+use crate::{NEXTVAL, in_parallel, time_ms};
+
+#[test]
+fn eighty_backends_on_thirty_two_slots_keep_the_promises() {
+    let server = Server::start();
+    let latest_ms = AtomicI64::new(0);
+    let drawn = in_parallel(&server, 80, |session| {
+        let batch = |_| {
+            let floor_ms = latest_ms.load(SeqCst);
+            let ids = session.numbers("SELECT snowflake_series(500)");
+            assert!(
+                time_ms(ids[0]) >= floor_ms,
+                "an ID is older than one returned before its call"
+            );
+            latest_ms.fetch_max(time_ms(ids[499]), SeqCst);
+            ids
+        };
+        (0..20).flat_map(batch).collect::<Vec<_>>()
+    });
+    drawn.iter().for_each(|ids| assert_rising(ids));
+    assert_distinct(drawn.concat());
+    assert_eq!(server.connect().number("SELECT issued FROM sequencer_status"), 800_000);
+}
+
+#[test]
+fn a_value_drawn_after_another_call_returned_is_greater() {
+    let server = Server::start();
+    for sql in ["SELECT ulid_generate_ordered()", "SELECT id_encode(snowflake_nextval('cluster'))"]
+    {
+        let highest = Mutex::new(String::new());
+        let drawn = in_parallel(&server, 8, |session| {
+            let draw = |round| {
+                if round % 100 == 0 {
+                    server.clock.jump_ms(-5);
+                }
+                let before = highest.lock().unwrap().clone();
+                let value = session.text(sql);
+                assert!(value > before, "{value} came after {before}");
+                let highest = &mut *highest.lock().unwrap();
+                *highest = value.clone().max(std::mem::take(highest));
+                value
+            };
+            (0..500).map(draw).collect::<Vec<_>>()
+        });
+        assert_distinct(drawn.concat());
+    }
+}
+
+#[test]
+fn reconnecting_within_one_millisecond_repeats_nothing() {
+    let server = Server::start();
+    server.clock.freeze();
+    let draw =
+        |_| server.connect().text("SELECT snowflake_nextval(), ulid_generate(), uuidv7_generate()");
+    let rows: Vec<_> = (0..150).map(draw).collect();
+    assert_distinct(rows.iter().flat_map(|row| row.split('|')));
+}
+
+#[test]
+fn parallel_workers_draw_different_ulids_with_and_without_preloading() {
+    for preload in ["", "sequencer"] {
+        let server =
+            Server::builder().set(&format!("shared_preload_libraries = '{preload}'")).start();
+        let mut session = server.connect();
+        session.run(
+            "CREATE TABLE t WITH (parallel_workers = 3) AS SELECT generate_series(1, 100000);
+             SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET parallel_leader_participation = off;
+             SET max_parallel_workers_per_gather = 3",
+        );
+        server.clock.freeze();
+        session.run(NEXTVAL);
+        let sql = "SELECT ulid_generate(), ulid_generate_ordered(), uuidv7_generate() FROM t";
+        assert!(session.text(&format!("EXPLAIN ANALYZE {sql}")).contains("Workers Launched: 3"));
+        assert_distinct(session.lines(sql).iter().flat_map(|row| row.split('|')));
+    }
+}
+
+#[test]
+fn a_slot_is_freed_at_exit_and_reused() {
+    let server = Server::start();
+    let [mut a, mut b] = [(); 2].map(|()| server.connect());
+    assert_eq!(
+        [&mut a, &mut b].map(|it| it.number("SELECT snowflake_slot(snowflake_nextval())")),
+        [0, 1]
+    );
+    drop(a);
+    eventually("slot 0 is free", || b.text("SELECT slot FROM sequencer_workers") == "1");
+    let mut c = server.connect();
+    c.run("SELECT snowflake_series(3)");
+    let want = format!("0|{}|3\n1|{}|1", c.pid(), b.pid());
+    assert_eq!(c.text("SELECT * FROM sequencer_workers"), want);
+}
+
+#[test]
+fn no_backend_waits_for_a_mark_of_this_run_or_for_an_open_transaction() {
+    let server = Server::start();
+    // With the clock frozen, any wait for it ends in an error.
+    server.clock.freeze();
+    let mut open = server.connect();
+    open.run("BEGIN; SELECT snowflake_nextval()");
+    server.connect().run("CREATE DATABASE other");
+    let mut other = server.connect_as("postgres", "other");
+    other.run("CREATE EXTENSION sequencer");
+    let mut ids = vec![other.number(NEXTVAL), server.connect().number(NEXTVAL)];
+    server.clock.jump_ms(10_000);
+    ids.extend(server.connect().numbers("SET lock_timeout = '1s'; SELECT snowflake_nextval()"));
+    assert_distinct(ids);
+}
+
+#[test]
+fn a_full_lock_table_before_the_first_call_does_no_lasting_harm() {
+    for preload in ["", "sequencer"] {
+        let server =
+            Server::builder().set(&format!("shared_preload_libraries = '{preload}'")).start();
+        let mut session = server.connect();
+        session.fails(
+            "SELECT pg_advisory_xact_lock(n) FROM generate_series(1, 1000000) AS n",
+            "53200",
+            "out of shared memory",
+        );
+        match session.try_rows("SELECT snowflake_series(2)") {
+            Ok(rows) => assert_distinct(rows),
+            // Before 17, even the few bytes for the segment's handle may be gone.
+            Err(error) if preload.is_empty() && server.major_version() < 17 => {
+                sequencer_tests::assert_error(&error, "53200", "shared_preload_libraries");
+            }
+            Err(error) => panic!("{error:?}"),
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Dumps, templates and pg_upgrade.
+
+use sequencer_tests::{Server, assert_rising, output, variable};
+
+use crate::NEXTVAL;
+use crate::crashes::{draw_after_the_mark, draw_after_the_mark_in};
+
+const SCHEMA: &str = "
+    SELECT ticket_create('tickets', 1, 2, 10);
+    CREATE TABLE t (
+        id bigint PRIMARY KEY DEFAULT snowflake_nextval(),
+        tweet bigint DEFAULT snowflake_nextval('twitter'),
+        ref ulid UNIQUE DEFAULT ulid_generate(),
+        ticket bigint UNIQUE DEFAULT ticket_nextval('tickets'),
+        layout snowflake_layout DEFAULT 'sonyflake');
+    CREATE INDEX ON t USING hash (ref);
+    CREATE INDEX ON t USING brin (ref);
+    INSERT INTO t SELECT FROM generate_series(1, 25)";
+const CONTENTS: &str = "TABLE t ORDER BY ref";
+const DEFINITIONS: &str = "
+    SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef ORDER BY adnum;
+    SELECT indexdef FROM pg_indexes WHERE tablename = 't' ORDER BY 1";
+
+#[test]
+fn an_owner_who_is_no_superuser_dumps_and_restores_the_mark_and_tickets() {
+    let (source, target) = (Server::start(), Server::start());
+    let mut owner = source.tenant("shop");
+    let start_ms = source.clock.freeze();
+    owner.run(SCHEMA);
+    target.connect().run("CREATE ROLE shop LOGIN");
+    target.connect().run("CREATE DATABASE shop OWNER shop");
+    let dump = source.directory().join("dump");
+    output(
+        source
+            .tool("pg_dump")
+            .args(["--username=shop", "--format=custom", "shop", "--file"])
+            .arg(&dump),
+    );
+    target.clock.freeze_at(start_ms);
+    output(
+        target
+            .tool("pg_restore")
+            .args(["--username=shop", "--dbname=shop", "--exit-on-error"])
+            .arg(&dump),
+    );
+
+    let mut restored = target.connect_as("shop", "shop");
+    assert_eq!(restored.text(CONTENTS), owner.text(CONTENTS));
+    assert_eq!(restored.text(DEFINITIONS), owner.text(DEFINITIONS));
+    let mut ids = restored.numbers("SELECT id FROM t ORDER BY id");
+    ids.extend(draw_after_the_mark_in(&target, &mut restored, start_ms));
+    assert_rising(&ids);
+    assert_eq!(restored.text("SELECT * FROM ticket_reserve('tickets')"), "61|79|2");
+}
+
+#[test]
+fn a_copy_of_a_template_carries_its_mark() {
+    let server = Server::start();
+    let start_ms = server.clock.freeze();
+    let mut ids = server.connect().numbers(NEXTVAL);
+    server.connect_as("postgres", "template1").run("CREATE DATABASE copy TEMPLATE postgres");
+    server.restart("immediate");
+    ids.extend(draw_after_the_mark_in(
+        &server,
+        &mut server.connect_as("postgres", "copy"),
+        start_ms,
+    ));
+    assert_rising(&ids);
+}
+
+#[test]
+fn advance_holds_back_every_backend_and_survives_a_crash() {
+    let server = Server::start();
+    let mut owner = server.tenant("shop");
+    server.connect().run("CREATE ROLE clerk LOGIN");
+    let mut clerk = server.connect_as("clerk", "shop");
+    let start_ms = server.clock.freeze();
+    clerk.run(NEXTVAL);
+    clerk.fails("SELECT sequencer_advance(now())", "42501", "sequencer_mark");
+
+    owner.run(&format!(
+        "BEGIN; SELECT sequencer_advance(to_timestamp({start_ms} / 1000.0) + '1 hour')"
+    ));
+    clerk.fails(NEXTVAL, "55000", "behind this database's mark");
+    owner.run("SELECT sequencer_advance('2020-01-01Z')");
+    server.restart("immediate");
+    let bound = server
+        .connect_as("clerk", "shop")
+        .number("SELECT extract(epoch FROM durable_until)::bigint FROM sequencer_status");
+    assert_eq!(bound, start_ms / 1000 + 3601);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL 18, and 14 to upgrade from"]
+fn from_18_pg_upgrade_keeps_columns_indexes_defaults_tickets_and_the_mark() {
+    let old = Server::builder().pg_config(&variable("OLD_PG_CONFIG")).start();
+    let start_ms = old.clock.freeze();
+    let mut session = old.connect();
+    session.run(SCHEMA);
+    let before = [CONTENTS, DEFINITIONS].map(|sql| session.text(sql));
+    let mut ids = session.numbers("SELECT id FROM t ORDER BY id");
+    old.stop("fast");
+
+    let new = Server::builder().initialize();
+    output(new.tool("pg_checksums").args(["--disable", "--no-sync"]).arg(new.data()));
+    let mut upgrade = new.tool("pg_upgrade");
+    upgrade.arg("--old-bindir").arg(old.bindir()).arg("--old-datadir").arg(old.data());
+    output(upgrade.arg("--new-datadir").arg(new.data()).arg("--no-sync"));
+    new.launch();
+
+    ids.extend(draw_after_the_mark(&new, start_ms));
+    assert_rising(&ids);
+    let mut session = new.connect();
+    assert_eq!([CONTENTS, DEFINITIONS].map(|sql| session.text(sql)), before);
+    session.run("CREATE EXTENSION amcheck; SELECT bt_index_check('t_ref_key', true); SET enable_seqscan = off");
+    assert_eq!(session.number("SELECT count(*) FROM t AS a JOIN t AS b USING (ref)"), 25);
+    assert_eq!(session.number("INSERT INTO t DEFAULT VALUES RETURNING ticket"), 61);
+}

@@ -1,0 +1,123 @@
+//! Tickets.
+
+use sequencer_tests::{Server, Session, assert_distinct, assert_rising};
+
+use crate::in_parallel;
+
+const BLOCK: &str = "SELECT generate_series(first, last, step) FROM ticket_reserve('t')";
+const NEXT: &str = "SELECT ticket_nextval('t')";
+
+/// Draws in all three ways, in turn.
+fn draw(session: &mut Session) -> Vec<i64> {
+    (0..50)
+        .flat_map(|_| session.numbers(&format!("{BLOCK}; SELECT nextval('t'); {NEXT}")))
+        .collect()
+}
+
+#[test]
+fn two_stripes_never_meet_however_they_are_drawn() {
+    let values = [0, 1].map(|stripe| {
+        let server = Server::start();
+        server.connect().run(&format!(
+            "SELECT ticket_create('t', stripe => {stripe}, stripes => 2, block => 7)"
+        ));
+        let values = in_parallel(&server, 8, draw).concat();
+        assert!(values.len() == 8 * 50 * 9 && values.iter().all(|value| value % 2 == stripe));
+        values
+    });
+    assert_distinct(values.concat());
+}
+
+#[test]
+fn a_crash_after_uncommitted_reserves_repeats_nothing() {
+    let server = Server::start();
+    server.connect().run("SELECT ticket_create('t', block => 5)");
+    let mut values = Vec::new();
+    // nextval logs ahead without a flush, so after it the second backend writes no WAL itself.
+    // A checkpoint puts the record that was logged ahead out of recovery's reach.
+    let checkpointed = format!("{BLOCK}; CHECKPOINT");
+    for before in ["", "BEGIN; SELECT nextval('t')", &checkpointed] {
+        for sql in [BLOCK, NEXT] {
+            let [mut first, mut second] = [(); 2].map(|()| server.connect());
+            first.run(before);
+            values.extend(second.numbers(&format!("BEGIN; {sql}")));
+            server.restart("immediate");
+            values.extend(server.connect().numbers("SELECT nextval('t')"));
+            server.restart("immediate");
+        }
+    }
+    assert_rising(&values);
+}
+
+#[test]
+fn a_promoted_standby_carries_on_after_the_last_block() {
+    let primary = Server::start();
+    primary.connect().run("SELECT ticket_create('t')");
+    let standby = primary.standby();
+    let mut values = primary.connect().numbers(BLOCK);
+    standby.catch_up_with(&primary);
+    standby.connect().fails(NEXT, "25006", "on a standby");
+    standby.connect().run("SELECT pg_promote()");
+    values.push(standby.connect().number(NEXT));
+    assert_rising(&values);
+}
+
+#[test]
+fn a_held_block_goes_with_the_sequence_and_with_the_right_to_use_it() {
+    let server = Server::start();
+    let mut admin = server.connect();
+    let oid = admin.number("CREATE ROLE clerk LOGIN; SELECT ticket_create('t')::oid");
+    let mut clerk = server.connect_as("clerk", "postgres");
+    clerk.fails(BLOCK, "42501", "sequence t");
+    clerk.fails("SELECT ticket_create('pg_catalog.t')", "42501", "permission denied");
+    admin.run("GRANT USAGE ON SEQUENCE t TO clerk");
+    assert_eq!(clerk.numbers(&format!("{NEXT}; {NEXT}")), [1, 2]);
+    admin.run("REVOKE USAGE ON SEQUENCE t FROM clerk");
+    clerk.fails(NEXT, "42501", "sequence t");
+
+    assert_eq!(admin.number(NEXT), 1001);
+    admin.fails(&format!("SET ROLE clerk; {NEXT}"), "42501", "sequence t");
+    admin.fails(&format!("SET TRANSACTION READ ONLY; {NEXT}"), "25006", "read-only");
+    server.connect().run("ALTER SEQUENCE t RESTART 50000");
+    assert_eq!(admin.number(NEXT), 50_000);
+    server.connect().run("DROP SEQUENCE t");
+    admin.fails(&format!("SELECT ticket_nextval({oid})"), "42P01", "does not exist");
+}
+
+#[test]
+fn any_rising_sequence_serves_until_its_end() {
+    let server = Server::start();
+    let mut session = server.connect();
+    session.run("CREATE SEQUENCE t INCREMENT 10 MAXVALUE 45 CACHE 3");
+    assert_eq!(
+        session.text("SELECT * FROM ticket_reserve('t'); SELECT * FROM ticket_reserve('t')"),
+        "1|21|10\n31|41|10"
+    );
+    session.fails(NEXT, "2200H", "maximum value of ticket \"t\" (45)");
+    for (options, words) in [("CYCLE", "cycles"), ("INCREMENT -1", "falls")] {
+        session.fails(
+            &format!("CREATE SEQUENCE s {options}; SELECT ticket_nextval('s')"),
+            "22023",
+            words,
+        );
+    }
+    session.fails("SELECT ticket_reserve('pg_class')", "42809", "not a sequence");
+    assert_eq!(
+        session.text("SELECT ticket_nextval(ticket_create('pg_temp.mine', 2, 5, start => 100))"),
+        "102"
+    );
+}
+
+#[test]
+fn a_name_is_read_as_regclass_reads_it_and_stays_a_name() {
+    let server = Server::start();
+    let mut session = server.connect();
+    session.run(r#"CREATE SCHEMA "My Shop""#);
+    for name in [" Orders ", r#""My Shop" . "a.b""#, r#""x; DROP TABLE y; --""#, r#""é""""#] {
+        let oid = session.number(&format!("SELECT ticket_create('{name}')::oid"));
+        assert_eq!(session.number(&format!("SELECT '{name}'::regclass::oid")), oid);
+    }
+    session.fails("SELECT ticket_create('orders')", "42P07", "already exists");
+    session.fails("SELECT ticket_create('x; DROP TABLE y')", "42602", "invalid name");
+    session.fails("SELECT ticket_create('nowhere.x')", "3F000", "nowhere");
+}
