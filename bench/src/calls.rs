@@ -11,8 +11,8 @@ use crate::peers::{self, PGX_ULID, Peer};
 use crate::report::Target::{AtLeast, AtMost};
 use crate::report::{Scorecard, Table};
 
-const ROUNDS: usize = 9;
-const TIME_PER_SAMPLE: Duration = Duration::from_millis(170);
+const ROUNDS: usize = 41;
+const TIME_PER_SAMPLE: Duration = Duration::from_millis(50);
 const CALIBRATION_ROWS: u32 = 50_000;
 
 const SEQUENCER: &str = "sequencer";

@@ -89,9 +89,9 @@ impl Samples {
         Self(self.0.iter().zip(&other.0).map(|(&ours, &theirs)| operation(ours, theirs)).collect())
     }
 
-    /// The median, then the lowest and the highest.
+    /// The median, then the quartiles.
     pub fn show(&self, decimals: usize) -> String {
-        let [median, low, high] = [0.5, 0.0, 1.0].map(|share| self.quantile(share));
+        let [median, low, high] = [0.5, 0.25, 0.75].map(|share| self.quantile(share));
         if self.0.len() == 1 {
             format!("{median:.decimals$}")
         } else {

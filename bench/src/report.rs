@@ -55,7 +55,7 @@ pub struct Scorecard(Table);
 
 impl Scorecard {
     pub fn new() -> Self {
-        Self(Table::new(&["figure", "median (range)", "target", "met"]))
+        Self(Table::new(&["figure", "median (quartiles)", "target", "met"]))
     }
 
     pub fn judge(&mut self, figure: &str, samples: &Samples, target: Target) {

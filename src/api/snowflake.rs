@@ -8,12 +8,14 @@ use sequencer_core::id::layout::RangeError;
 use crate::server::caller::Caller;
 use crate::server::datum::{Name, Row, SnowflakeLayout, Text, Timestamp, row};
 use crate::server::error::{Code, Error};
+use crate::server::fast_path::fast_path;
 use crate::server::{adopt, snowflake};
 
-#[pg_extern(sql = false)]
-fn snowflake_nextval(layout: SnowflakeLayout, caller: Caller<'_>) -> i64 {
-    snowflake::next_id(caller.extension(), &layout.0)
-}
+fast_path!(
+    "snowflake_nextval",
+    |SnowflakeLayout(layout)| snowflake::next_id_in_streak(&layout),
+    |SnowflakeLayout(layout), extension| snowflake::next_id(extension, &layout)
+);
 
 #[pg_extern(sql = false)]
 fn snowflake_series(

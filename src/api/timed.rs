@@ -5,6 +5,7 @@ use sequencer_core::id::timed::Format;
 
 use crate::server::datum::{Timestamp, Uuid};
 use crate::server::error::{Code, Error};
+use crate::server::fast_path::fast_path;
 use crate::server::timed;
 
 #[pg_extern(sql = false)]
@@ -12,10 +13,9 @@ fn ulid_generate_ordered() -> Uuid {
     Uuid(timed::next_ordered())
 }
 
-#[pg_extern(sql = false)]
-fn ulid_generate() -> Uuid {
-    Uuid(timed::next(Format::Ulid))
-}
+fast_path!("ulid_generate", |()| timed::next_if_seeded(Format::Ulid).map(Uuid), |(), _| Uuid(
+    timed::next(Format::Ulid)
+));
 
 #[pg_extern(sql = false)]
 fn ulid_generate_at(at: Timestamp) -> Uuid {
@@ -37,10 +37,9 @@ fn ulid_max(at: Timestamp) -> Uuid {
     Uuid(Format::Ulid.max(at.ms()))
 }
 
-#[pg_extern(sql = false)]
-fn uuidv7_generate() -> Uuid {
-    Uuid(timed::next(Format::UuidV7))
-}
+fast_path!("uuidv7_generate", |()| timed::next_if_seeded(Format::UuidV7).map(Uuid), |(), _| Uuid(
+    timed::next(Format::UuidV7)
+));
 
 #[pg_extern(sql = false)]
 fn uuidv7_generate_at(at: Timestamp) -> Uuid {

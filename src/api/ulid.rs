@@ -8,6 +8,7 @@ use sequencer_core::id::ulid;
 use crate::server::caller::Caller;
 use crate::server::datum::{UlidText, Uuid};
 use crate::server::error::{Code, Error};
+use crate::server::fast_path::fast_path;
 
 #[pg_extern(sql = false)]
 fn ulid_in(text: &CStr, caller: Caller<'_>) -> Option<Uuid> {
@@ -15,7 +16,8 @@ fn ulid_in(text: &CStr, caller: Caller<'_>) -> Option<Uuid> {
         .map_or_else(|error| error.raise_or_save(caller), |id| Some(Uuid(id)))
 }
 
-#[pg_extern(sql = false)]
+fast_path!("ulid_out", |id| Some(ulid_out(id)), |id, _| ulid_out(id));
+
 fn ulid_out(id: Uuid) -> UlidText {
     UlidText(ulid::format(id.0))
 }

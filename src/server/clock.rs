@@ -4,6 +4,9 @@ use pgrx::pg_sys;
 
 /// The longest nap. A clock that is put right meanwhile is noticed this soon.
 const MAX_SLEEP_US: i64 = 10_000;
+/// With less than this left of a tick, using it up took so long that waking late would waste
+/// part of the next. Such a wait yields the processor and does not sleep.
+const MIN_SLEEP_US: i64 = 700;
 
 #[inline]
 fn read(clock: libc::clockid_t) -> libc::timespec {
@@ -40,6 +43,10 @@ pub fn monotonic_us() -> i64 {
 ///
 /// A latch would round up to a millisecond, and so sleep through most of the next tick.
 pub fn sleep(duration_us: i64) {
+    if duration_us < MIN_SLEEP_US {
+        std::thread::yield_now();
+        return check_for_cancel();
+    }
     // SAFETY: `my_wait_event_info` always points at this backend's own status word.
     unsafe {
         pg_sys::my_wait_event_info.write_volatile(pg_sys::PG_WAIT_EXTENSION);

@@ -61,7 +61,7 @@ macro_rules! result {
 
 /// A copy of `bytes` in the current memory context.
 #[inline]
-pub(super) fn allocate<const N: usize>(bytes: [u8; N]) -> Datum {
+fn allocate<const N: usize>(bytes: [u8; N]) -> Datum {
     // SAFETY: palloc returns `N` writable bytes, or raises an error.
     unsafe {
         let copy = pg_sys::palloc(N).cast::<[u8; N]>();
@@ -74,11 +74,19 @@ pub(super) fn allocate<const N: usize>(bytes: [u8; N]) -> Datum {
 #[derive(Clone, Copy)]
 pub struct Uuid(pub u128);
 
+impl Uuid {
+    /// # Safety
+    /// `datum` is a `ulid` or a `uuid`.
+    #[inline]
+    pub(super) unsafe fn read(datum: Datum) -> Self {
+        // SAFETY: the datum points at 16 bytes.
+        Self(u128::from_be_bytes(unsafe { datum.cast_mut_ptr::<[u8; 16]>().read() }))
+    }
+}
+
 pgrx::impl_sql_translatable!(Uuid, "uuid");
-// SAFETY: the datum points at 16 bytes.
-argument!(Uuid, |datum| Self(u128::from_be_bytes(unsafe {
-    datum.cast_mut_ptr::<[u8; 16]>().read()
-})));
+// SAFETY: see the macro.
+argument!(Uuid, |datum| unsafe { Self::read(datum) });
 result!(Uuid, |Uuid(value)| allocate(value.to_be_bytes()));
 
 /// A `snowflake_layout`.
@@ -180,14 +188,8 @@ result!(Text, |Text(text)| text::encode(&text)
     .expect("bytes are never null"));
 
 /// The `cstring` of a ULID.
+#[derive(Clone, Copy)]
 pub struct UlidText(pub [u8; 26]);
-
-pgrx::impl_sql_translatable!(UlidText, "cstring");
-result!(UlidText, |UlidText(text)| {
-    let mut terminated = [0; 27];
-    terminated[..26].copy_from_slice(&text);
-    allocate(terminated)
-});
 
 /// One row of a function's output parameters. [`row!`] makes one.
 pub struct Row(pub Vec<Option<Datum>>);

@@ -58,26 +58,24 @@ impl Error {
     }
 }
 
-/// Refuses to go on in a read-only transaction, which every transaction on a standby is.
 #[inline]
-pub fn require_read_write(action: &'static str) {
-    #[cold]
-    fn refuse(action: &str) -> ! {
-        let code = Code::ERRCODE_READ_ONLY_SQL_TRANSACTION;
-        // SAFETY: it has no preconditions in a backend.
-        if unsafe { pg_sys::RecoveryInProgress() } {
-            Error::new(code, format!("cannot {action} on a standby"))
-                .detail("A standby is read-only, so it cannot record what it has issued.")
-                .hint(
-                    "Connect to the primary. ULIDs and version 7 UUIDs can be generated anywhere.",
-                )
-                .raise()
-        }
-        Error::new(code, format!("cannot {action} in a read-only transaction")).raise()
-    }
-
+pub fn is_read_only() -> bool {
     // SAFETY: only this thread writes the variable.
-    if unsafe { pg_sys::XactReadOnly } {
-        refuse(action);
+    unsafe { pg_sys::XactReadOnly }
+}
+
+/// Refuses to go on in a read-only transaction, which every transaction on a standby is.
+pub fn require_read_write(action: &str) {
+    if !is_read_only() {
+        return;
     }
+    let code = Code::ERRCODE_READ_ONLY_SQL_TRANSACTION;
+    // SAFETY: it has no preconditions in a backend.
+    if unsafe { pg_sys::RecoveryInProgress() } {
+        Error::new(code, format!("cannot {action} on a standby"))
+            .detail("A standby is read-only, so it cannot record what it has issued.")
+            .hint("Connect to the primary. ULIDs and version 7 UUIDs can be generated anywhere.")
+            .raise();
+    }
+    Error::new(code, format!("cannot {action} in a read-only transaction")).raise();
 }

@@ -10,6 +10,7 @@ pub mod caller;
 pub mod clock;
 pub mod datum;
 pub mod error;
+pub mod fast_path;
 mod local;
 pub mod mark;
 mod nodes;

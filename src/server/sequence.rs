@@ -211,7 +211,6 @@ unsafe fn store_on(page: pg_sys::Page, position: Position, log_cnt: i64) {
 }
 
 /// Raises an error unless the current role has one of `privileges` on the sequence.
-#[inline]
 pub fn require_privilege(oid: Oid, privileges: u32) {
     // SAFETY: catalog look-ups, inside a transaction. A missing relation raises an error.
     unsafe {

@@ -49,6 +49,11 @@ pub fn get() -> &'static Shared {
     SHARED.get().unwrap_or_else(attach)
 }
 
+#[inline]
+pub fn get_if_attached() -> Option<&'static Shared> {
+    SHARED.get()
+}
+
 pub fn reserve_if_preloading() {
     // SAFETY: only this thread writes the variable.
     if unsafe { pg_sys::process_shared_preload_libraries_in_progress } {

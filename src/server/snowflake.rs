@@ -22,7 +22,16 @@ static BACKEND: BackendLocal<RefCell<Option<Backend>>> = BackendLocal(RefCell::n
 /// middle of a call, which is why this is not part of `BACKEND`.
 static IS_STALE: BackendLocal<Cell<bool>> = BackendLocal(Cell::new(true));
 
+/// The next ID, if it takes nothing that can fail or wait.
 #[inline]
+pub fn next_id_in_streak(layout: &Layout) -> Option<i64> {
+    if IS_STALE.get() || error::is_read_only() {
+        return None;
+    }
+    let node = &shared::get_if_attached()?.node;
+    BACKEND.try_borrow().ok()?.as_ref()?.extend_streak(node, layout, clock::now_ms)
+}
+
 pub fn next_id(extension: Extension, layout: &Layout) -> i64 {
     error::require_read_write("generate a Snowflake ID");
     let mut backend = BACKEND.borrow_mut();

@@ -13,9 +13,11 @@ use super::local::BackendLocal;
 use super::sequence::{self, Sequence};
 use super::{spi, text};
 
-/// What is left of the blocks that this backend has reserved for itself, by sequence OID.
+/// What is left of the blocks that this backend has reserved for itself, by sequence and role.
+/// Holding one shows that the role may use the sequence.
+///
 /// It is never borrowed across a call into PostgreSQL, which could call back to change it.
-static HELD: BackendLocal<RefCell<BTreeMap<u32, Block>>> =
+static HELD: BackendLocal<RefCell<BTreeMap<(u32, u32), Block>>> =
     BackendLocal(RefCell::new(BTreeMap::new()));
 
 /// Creates the sequence `name`, which is written as for `regclass`.
@@ -61,7 +63,8 @@ pub fn reserve(oid: Oid) -> Block {
         )
         .raise()
     });
-    require_access(oid);
+    sequence::require_privilege(oid, pg_sys::ACL_USAGE | pg_sys::ACL_UPDATE);
+    error::require_read_write("draw from a ticket");
     let ticket = as_ticket(&sequence);
     let block = sequence.reserve(ticket).unwrap_or_else(|| {
         let message =
@@ -72,36 +75,39 @@ pub fn reserve(oid: Oid) -> Block {
     block
 }
 
-#[inline]
 pub fn next_value(oid: Oid) -> i64 {
-    require_access(oid);
-    let held = HELD.borrow_mut().get_mut(&oid.to_u32()).and_then(Iterator::next);
+    // SAFETY: it has no preconditions in a backend.
+    let key = (oid.to_u32(), unsafe { pg_sys::GetUserId() }.to_u32());
+    let held =
+        HELD.borrow_mut().get_mut(&key).filter(|_| !error::is_read_only()).and_then(Iterator::next);
     held.unwrap_or_else(|| {
         let mut block = reserve(oid);
         let first = block.next().expect("a block is never empty");
-        HELD.borrow_mut().insert(oid.to_u32(), block);
+        HELD.borrow_mut().insert(key, block);
         first
     })
 }
 
-/// Arranges to give up a block when its sequence is altered or dropped.
+/// Arranges to give up a block when its sequence changes, or anything that decides privileges.
 pub fn watch_sequences() {
-    unsafe extern "C-unwind" fn on_change(_: Datum, relation: Oid) {
-        if relation == Oid::INVALID {
-            HELD.borrow_mut().clear();
-        } else {
-            HELD.borrow_mut().remove(&relation.to_u32());
-        }
+    use pg_sys::SysCacheIdentifier::{AUTHMEMROLEMEM, AUTHOID, DATABASEOID};
+
+    unsafe extern "C-unwind" fn on_relation(_: Datum, changed: Oid) {
+        HELD.borrow_mut()
+            .retain(|&(sequence, _), _| changed != Oid::INVALID && changed.to_u32() != sequence);
     }
 
-    // SAFETY: the callback cannot fail, and the library is never unloaded.
-    unsafe { pg_sys::CacheRegisterRelcacheCallback(Some(on_change), Datum::null()) };
-}
+    unsafe extern "C-unwind" fn on_roles(_: Datum, _cache: i32, _hash: u32) {
+        HELD.borrow_mut().clear();
+    }
 
-#[inline]
-fn require_access(oid: Oid) {
-    sequence::require_privilege(oid, pg_sys::ACL_USAGE | pg_sys::ACL_UPDATE);
-    error::require_read_write("draw from a ticket");
+    // SAFETY: the callbacks cannot fail, and the library is never unloaded.
+    unsafe {
+        pg_sys::CacheRegisterRelcacheCallback(Some(on_relation), Datum::null());
+        for cache in [AUTHOID, AUTHMEMROLEMEM, DATABASEOID] {
+            pg_sys::CacheRegisterSyscacheCallback(cache as i32, Some(on_roles), Datum::null());
+        }
+    }
 }
 
 fn as_ticket(sequence: &Sequence) -> Ticket {

@@ -17,6 +17,18 @@ struct State {
     rising: [Rising; 2],
 }
 
+impl State {
+    #[inline(always)]
+    fn next(&mut self, format: Format) -> u128 {
+        self.rising[format as usize].next(
+            format,
+            clock::now_ms(),
+            settings::max_drift_ms(),
+            &mut self.random,
+        )
+    }
+}
+
 /// Seeded on first use. The postmaster never uses it, so no two backends inherit one seed.
 static STATE: BackendLocal<RefCell<Option<State>>> = BackendLocal(RefCell::new(None));
 
@@ -43,16 +55,14 @@ pub fn random_bits() -> u128 {
 }
 
 /// A value above this backend's last.
-#[inline]
 pub fn next(format: Format) -> u128 {
-    with_state(|state| {
-        state.rising[format as usize].next(
-            format,
-            clock::now_ms(),
-            settings::max_drift_ms(),
-            &mut state.random,
-        )
-    })
+    with_state(|state| state.next(format))
+}
+
+/// The same, if nothing that can fail is left to do.
+#[inline]
+pub fn next_if_seeded(format: Format) -> Option<u128> {
+    Some(STATE.try_borrow_mut().ok()?.as_mut()?.next(format))
 }
 
 /// A ULID above the node's last.

@@ -75,7 +75,12 @@ fn a_held_block_goes_with_the_sequence_and_with_the_right_to_use_it() {
     admin.run("REVOKE USAGE ON SEQUENCE t FROM clerk");
     clerk.fails(NEXT, "42501", "sequence t");
 
-    assert_eq!(admin.number(NEXT), 1001);
+    admin.run("CREATE ROLE staff ROLE clerk; GRANT USAGE ON SEQUENCE t TO staff");
+    assert_eq!(clerk.number(NEXT), 1001);
+    admin.run("REVOKE staff FROM clerk");
+    clerk.fails(NEXT, "42501", "sequence t");
+
+    assert_eq!(admin.number(NEXT), 2001);
     admin.fails(&format!("SET ROLE clerk; {NEXT}"), "42501", "sequence t");
     admin.fails(&format!("SET TRANSACTION READ ONLY; {NEXT}"), "25006", "read-only");
     server.connect().run("ALTER SEQUENCE t RESTART 50000");

@@ -102,6 +102,17 @@ struct Cover {
     bound_ms: i64,
     /// From this time on, an ID must try to raise the mark. It is at most `bound_ms`.
     raise_at_ms: i64,
+    streak: Option<Streak>,
+}
+
+/// The last ID's layout and millisecond. All but the sequence has been checked for them.
+#[derive(Clone, Copy, Debug)]
+struct Streak {
+    layout: Layout,
+    time_ms: i64,
+    /// The word and the ID for sequence number 0.
+    first_word: i64,
+    first_id: i64,
 }
 
 /// One backend's side of the generator.
@@ -152,8 +163,29 @@ impl Backend {
         self.cover = Cover::default();
     }
 
-    /// Issues an ID, or says how long to sleep before trying again.
+    /// Issues an ID if that only takes the next sequence number, as it mostly does under load.
     #[inline]
+    pub fn extend_streak<S: AsRef<[Slot]>>(
+        &self,
+        node: &Node<S>,
+        layout: &Layout,
+        clock_ms: impl FnOnce() -> i64,
+    ) -> Option<i64> {
+        let streak = self.cover.streak.as_ref().filter(|streak| streak.layout == *layout)?;
+        let word = node.word(self.slot_in(layout), layout);
+        let last = word.load(SeqCst);
+        let number = (last + 1 - streak.first_word).cast_unsigned();
+        let holds = self.cover.generation == node.generation.load(SeqCst)
+            && number <= layout.sequence().max()
+            && node.highest_ms.load(SeqCst) == streak.time_ms
+            && clock_ms() == streak.time_ms;
+        (holds && word.compare_exchange(last, last + 1, SeqCst, SeqCst).is_ok()).then(|| {
+            node.count_issued(self.slot);
+            streak.first_id | layout.compose(0, 0, 0, number)
+        })
+    }
+
+    /// Issues an ID, or says how long to sleep before trying again.
     pub fn step<S: AsRef<[Slot]>, H: Host>(
         &mut self,
         call: &mut Call,
@@ -162,11 +194,14 @@ impl Backend {
         layout: &Layout,
         settings: ClockSettings,
     ) -> Outcome<Step, H> {
+        if let Some(id) = self.extend_streak(node, layout, || host.clock_us().div_euclid(1000)) {
+            return Ok(Step::Issued(id));
+        }
         let node_id = self.node_id.number();
         if u64::from(node_id) > layout.node().max() {
             return Err(Refusal::NodeIdTooWide { node_id, max: layout.node().max() }.into());
         }
-        let slot = self.slot & layout.slot().max() as usize;
+        let slot = self.slot_in(layout);
         let word = node.word(slot, layout);
         let (tick_ms, sequence) = (layout.tick().ms(), layout.sequence());
 
@@ -225,15 +260,20 @@ impl Backend {
             if word.compare_exchange(last, next, SeqCst, SeqCst).is_ok() {
                 self.last_ms = time_ms;
                 node.count_issued(self.slot);
-                let number = next.cast_unsigned() & sequence.max();
-                return Ok(Step::Issued(layout.compose(
-                    ticks,
-                    node_id.into(),
-                    slot as u64,
-                    number,
-                )));
+                let (first_word, first_id) =
+                    (tick << sequence.bits, layout.compose(ticks, node_id.into(), slot as u64, 0));
+                self.cover.streak = Some(Streak { layout: *layout, time_ms, first_word, first_id });
+                return Ok(Step::Issued(
+                    first_id | layout.compose(0, 0, 0, (next - first_word).cast_unsigned()),
+                ));
             }
         }
+    }
+
+    /// The slot field of this backend's IDs, which is also whose word it uses.
+    #[inline]
+    fn slot_in(&self, layout: &Layout) -> usize {
+        self.slot & layout.slot().max() as usize
     }
 
     /// Starts afresh from what the mark says now.
