@@ -26,7 +26,7 @@ fi
 # pg_upgrade is tested from the oldest version to the newest.
 if ((MAJOR == 18)); then
     OLD_PG_CONFIG=$(conda_pg_config 14)
-    (PG_CONFIG=$OLD_PG_CONFIG && prepare_private_postgres)
+    env PG_CONFIG="$OLD_PG_CONFIG" DESTDIR= scripts/install.sh
     export OLD_PG_CONFIG
 fi
 

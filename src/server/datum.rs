@@ -18,10 +18,11 @@ macro_rules! argument {
         unsafe impl<'call> ArgAbi<'call> for $type {
             #[inline]
             unsafe fn unbox_arg_unchecked(arg: Arg<'_, 'call>) -> Self {
-                // SAFETY: any argument can be read as a datum.
-                let $datum: Datum =
-                    unsafe { arg.unbox_arg_using_from_datum() }.expect("the function is strict");
-                $read
+                // SAFETY: any argument can be read as a datum, and this one as its declared type.
+                unsafe {
+                    let $datum: Datum = arg.unbox_arg_using_from_datum().expect("it is not null");
+                    $read
+                }
             }
         }
     };
@@ -85,8 +86,7 @@ impl Uuid {
 }
 
 pgrx::impl_sql_translatable!(Uuid, "uuid");
-// SAFETY: see the macro.
-argument!(Uuid, |datum| unsafe { Self::read(datum) });
+argument!(Uuid, |datum| Self::read(datum));
 result!(Uuid, |Uuid(value)| allocate(value.to_be_bytes()));
 
 /// A `snowflake_layout`.
@@ -104,8 +104,7 @@ impl SnowflakeLayout {
 }
 
 pgrx::impl_sql_translatable!(SnowflakeLayout, "snowflake_layout");
-// SAFETY: see the macro.
-argument!(SnowflakeLayout, |datum| unsafe { Self::read(datum) });
+argument!(SnowflakeLayout, |datum| Self::read(datum));
 result!(SnowflakeLayout, |SnowflakeLayout(layout)| allocate(layout.to_bytes()));
 
 /// A `timestamptz` or `timestamp`: microseconds since 2000, with the ends of `i64` for infinity.
@@ -150,16 +149,14 @@ argument!(Date, |datum| Self(datum.value() as i32));
 pub struct Name(pub String);
 
 pgrx::impl_sql_translatable!(Name, "name");
-// SAFETY: a name is a C string.
-argument!(Name, |datum| Self(unsafe { text::from_c(datum.cast_mut_ptr()) }));
+argument!(Name, |datum| Self(text::from_c(datum.cast_mut_ptr())));
 
 /// A `jsonb` as text, in the database's encoding.
 pub struct Json(pub Vec<u8>);
 
 pgrx::impl_sql_translatable!(Json, "jsonb");
 argument!(Json, |datum| {
-    // SAFETY: jsonb_out takes a jsonb and returns a C string.
-    let json = unsafe { pgrx::direct_function_call::<&CStr>(pg_sys::jsonb_out, &[Some(datum)]) };
+    let json = pgrx::direct_function_call::<&CStr>(pg_sys::jsonb_out, &[Some(datum)]);
     Self(json.expect("output is never null").to_bytes().to_owned())
 });
 
@@ -168,15 +165,10 @@ pub struct Received<'call>(pub &'call [u8]);
 
 pgrx::impl_sql_translatable!(Received<'_>, "internal");
 argument!(Received<'call>, |datum| {
-    // SAFETY: a receive function is passed a StringInfo that lasts as long as the call.
-    unsafe {
-        let message: pg_sys::StringInfo = datum.cast_mut_ptr();
-        let length = (*message).len - (*message).cursor;
-        Self(std::slice::from_raw_parts(
-            pg_sys::pq_getmsgbytes(message, length).cast(),
-            length as usize,
-        ))
-    }
+    let message: pg_sys::StringInfo = datum.cast_mut_ptr();
+    let length = (*message).len - (*message).cursor;
+    let bytes = pg_sys::pq_getmsgbytes(message, length);
+    Self(std::slice::from_raw_parts(bytes.cast(), length as usize))
 });
 
 /// A `text` that may hold more than ASCII.

@@ -93,12 +93,11 @@ impl Node {
 
     /// The elements of a list, or else the node alone.
     pub fn flatten(self) -> Vec<Self> {
-        // SAFETY: the tag says that it is a list of nodes.
-        if self.is(NodeTag::T_List) {
-            unsafe { elements(self.as_ptr()) }.collect()
-        } else {
-            vec![self]
+        if !self.is(NodeTag::T_List) {
+            return vec![self];
         }
+        // SAFETY: the tag says that it is a list of nodes.
+        unsafe { elements(self.as_ptr()) }.collect()
     }
 
     /// The node under any casts that change nothing but the type's name.

@@ -142,7 +142,9 @@ impl Sequence {
             // Recovery starts at the last checkpoint, and would miss a record from before it.
             // Dirtying the buffer first makes a checkpoint that begins just now wait for it.
             pg_sys::MarkBufferDirty(buffer);
-            if logged < 0 || !found.is_called || pg_sys::PageGetLSN(page) <= pg_sys::GetRedoRecPtr()
+            if logged < 0
+                || !found.is_called
+                || pg_sys::BufferGetLSNAtomic(buffer) <= pg_sys::GetRedoRecPtr()
             {
                 let ahead;
                 (ahead, logged) = ticket.look_ahead(position);
