@@ -61,7 +61,7 @@ impl Host for &Server {
 
 impl Server {
     fn start(mark: Mark) -> Arc<Self> {
-        let node = Node::with_slots(2);
+        let node = Node::with_slots(1);
         node.start(Tag::for_run(1), START_MS * 1000);
         Arc::new(Self { node, clock_ms: AtomicI64::new(START_MS), mark: Mutex::new(mark) })
     }
@@ -82,8 +82,8 @@ impl Server {
     }
 
     /// A backend that has its mark, so that what follows is the fast path.
-    fn warm_backend(&self, slot: usize) -> Backend {
-        let mut backend = Backend::new(slot, NodeId::Unset);
+    fn warm_backend(&self) -> Backend {
+        let mut backend = Backend::new(0, NodeId::Unset);
         self.step(&mut backend, Policy::Wait).unwrap().unwrap();
         backend
     }
@@ -99,7 +99,7 @@ fn racing_calls_never_share_an_id_whatever_the_clock_does() {
     for policy in [Policy::Wait, Policy::Logical] {
         loom::model(move || {
             let server = Server::start(Mark::default());
-            let [mut a, mut b] = [0, 1].map(|slot| server.warm_backend(slot));
+            let [mut a, mut b] = [(); 2].map(|()| server.warm_backend());
             server.clock_ms.store(START_MS + 1, SeqCst);
             let other = server.clone();
             let racer = thread::spawn(move || other.step(&mut a, policy).unwrap());
@@ -123,7 +123,7 @@ fn racing_calls_never_share_an_id_whatever_the_clock_does() {
 fn a_rising_clock_is_never_taken_for_a_rollback() {
     loom::model(|| {
         let server = Server::start(Mark::default());
-        let [mut a, mut b] = [0, 1].map(|slot| server.warm_backend(slot));
+        let [mut a, mut b] = [(); 2].map(|()| server.warm_backend());
         server.clock_ms.store(START_MS + 1, SeqCst);
         let other = server.clone();
         let racer = thread::spawn(move || other.step(&mut a, Policy::Error).unwrap());
@@ -143,7 +143,7 @@ fn nobody_slips_under_an_inherited_mark_while_its_tag_is_replaced() {
             other.step(&mut Backend::new(0, NodeId::Unset), Policy::Wait).unwrap()
         });
         server.clock_ms.swap(bound_ms, SeqCst);
-        let first = server.step(&mut Backend::new(1, NodeId::Unset), Policy::Wait).unwrap();
+        let first = server.step(&mut Backend::new(0, NodeId::Unset), Policy::Wait).unwrap();
         server.clock_ms.swap(START_MS, SeqCst);
         for id in first.into_iter().chain(racer.join().unwrap()) {
             assert!(id >= layout().min_id(bound_ms));
@@ -154,9 +154,9 @@ fn nobody_slips_under_an_inherited_mark_while_its_tag_is_replaced() {
 #[test]
 fn racing_backends_claim_different_slots() {
     loom::model(|| {
-        let server = Server::start(Mark::default());
-        let other = server.clone();
-        let racer = thread::spawn(move || other.node.claim_slot(1).unwrap());
-        assert_ne!(server.node.claim_slot(2).unwrap(), racer.join().unwrap());
+        let node = Arc::new(Node::with_slots(2));
+        let other = node.clone();
+        let racer = thread::spawn(move || other.claim_slot(1).unwrap());
+        assert_ne!(node.claim_slot(2).unwrap(), racer.join().unwrap());
     });
 }

@@ -111,7 +111,7 @@ fn snowflake_adopt(
     let steps = adopt::adopt(caller.extension(), table, &column.0, &layout.0, dry_run)
         .unwrap_or_else(|error| error.raise());
     SetOfIterator::new((1_i32..).zip(steps).map(|(number, step)| {
-        row![number, Text(step.statement), adopt::LOCK, step.rewrites, step.note]
+        row![number, Text(step.statement), adopt::LOCK, step.rewrites, Text(step.note)]
     }))
 }
 

@@ -83,6 +83,7 @@ impl Node {
         as_function: T_FuncExpr => FuncExpr,
         as_named_argument: T_NamedArgExpr => NamedArgExpr,
         as_relabel: T_RelabelType => RelabelType,
+        as_cast_to_domain: T_CoerceToDomain => CoerceToDomain,
         as_cast_via_text: T_CoerceViaIO => CoerceViaIO,
     }
 
@@ -106,6 +107,28 @@ impl Node {
         self.as_relabel()
             .and_then(|relabel| unsafe { Self::new(relabel.arg) })
             .map_or(self, Self::unlabelled)
+    }
+
+    /// The node under any casts.
+    pub fn uncast(self) -> Self {
+        let node = self.unlabelled();
+        let is_cast = |call: &&pg_sys::FuncExpr| {
+            call.funcformat != pg_sys::CoercionForm::COERCE_EXPLICIT_CALL
+        };
+        let operand = node
+            .as_cast_via_text()
+            .map(|cast| cast.arg)
+            .or(node.as_cast_to_domain().map(|cast| cast.arg));
+        // SAFETY: a part of a valid tree is valid.
+        let operand = unsafe {
+            match operand {
+                Some(operand) => Self::new(operand),
+                None => {
+                    node.as_function().filter(is_cast).and_then(|cast| elements(cast.args).next())
+                }
+            }
+        };
+        operand.map_or(node, Self::uncast)
     }
 
     pub fn our_call(self) -> Option<OurCall> {

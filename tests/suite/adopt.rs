@@ -74,7 +74,9 @@ fn every_blocker_is_listed_before_anything_is_locked() {
          CREATE VIEW v AS SELECT id FROM t;
          CREATE POLICY p ON t USING (id > 0);
          CREATE TABLE parts (t_id int REFERENCES t) PARTITION BY HASH (t_id);
-         CREATE TABLE sharer (id int DEFAULT nextval('t_id_seq'), copy t)",
+         CREATE TYPE wrapper AS (inner_row t);
+         CREATE TABLE derived (doc jsonb, t_id int GENERATED ALWAYS AS ((doc -> 't')::int) STORED REFERENCES t);
+         CREATE TABLE sharer (id int DEFAULT nextval('t_id_seq'), copy wrapper)",
     );
     let mut admin = server.connect_as("postgres", "shop");
     admin.run("CREATE TABLE theirs (t_id int REFERENCES t, id serial)");
@@ -95,6 +97,7 @@ fn every_blocker_is_listed_before_anything_is_locked() {
             "role postgres",
             "column id of table public.sharer",
             "column copy",
+            "it is generated",
         ] {
             assert!(blockers.contains(words), "{words} is not in:\n{blockers}");
         }
@@ -103,6 +106,20 @@ fn every_blocker_is_listed_before_anything_is_locked() {
     owner.fails("SELECT snowflake_adopt('v', 'id')", "42809", "not a table");
     owner.fails("SELECT snowflake_adopt('t', 'nope')", "42703", "nope");
     owner.fails("SELECT snowflake_adopt('parts', 't_id')", "55006", "not a serial");
+}
+
+#[test]
+fn the_table_named_is_the_one_changed_and_its_checks_are_pointed_out() {
+    let server = Server::start();
+    let mut session = server.connect();
+    session.run(
+        "CREATE TABLE t (id serial); CREATE TEMP TABLE t (id serial CONSTRAINT positive CHECK (id > 0));
+         SET search_path = public, pg_temp",
+    );
+    let notes = session.text("SELECT note FROM snowflake_adopt('pg_temp.t', 'id', false)");
+    assert!(notes.contains("Make sure that constraint positive"), "{notes}");
+    session.holds("INSERT INTO public.t DEFAULT VALUES RETURNING id = 1");
+    session.holds("INSERT INTO pg_temp.t DEFAULT VALUES RETURNING id > 1e15");
 }
 
 #[test]

@@ -11,6 +11,7 @@ fn it_is_silent_on_a_healthy_database_and_finds_each_risk() {
     session.run(
         r#"CREATE TABLE good (
                id bigint PRIMARY KEY DEFAULT snowflake_nextval('twitter'),
+               node int DEFAULT snowflake_node(snowflake_nextval()), wide numeric(19) DEFAULT snowflake_nextval(),
                n serial, m bigint GENERATED ALWAYS AS IDENTITY, ref ulid DEFAULT ulid_generate(), u uuid DEFAULT gen_random_uuid(),
                at timestamptz GENERATED ALWAYS AS (snowflake_timestamp(layout => 'twitter', id => id)) STORED,
                code text COLLATE "C" GENERATED ALWAYS AS (id_encode(id)) STORED,
@@ -28,6 +29,9 @@ fn it_is_silent_on_a_healthy_database_and_finds_each_risk() {
             "CREATE SEQUENCE s START 2100000000; CREATE TABLE t (id int DEFAULT nextval('s'))",
             "error|public.s|The sequence has used 97% of the range of column public.t.id",
         ),
+        ("CREATE TABLE t (id int); CREATE SEQUENCE s START 2100000000 OWNED BY t.id", "error|public.s|The sequence has used 97%"),
+        ("CREATE TABLE t (id numeric(12) DEFAULT snowflake_nextval())", "error|public.t.id|The default gives"),
+        ("CREATE DOMAIN d AS int DEFAULT snowflake_nextval(); CREATE TABLE t (id d)", "error|public.t.id|The default gives"),
         ("CREATE TABLE t (id int DEFAULT snowflake_nextval())", "error|public.t.id|The default gives Snowflake IDs of 63 bits"),
         ("CREATE TABLE t (parent int REFERENCES good)", "warning|public.t.parent|Foreign key t_parent_fkey is integer"),
         (

@@ -289,6 +289,8 @@ fn the_rewrite_adds_no_error_and_hides_none() {
         [10, 10],
         "a volatile bound"
     );
+    let unreached = "id = 7 AND snowflake_timestamp(id, current_setting('TimeZone')) > now()";
+    assert_eq!(clerk.number(&format!("SELECT count(*) FROM t WHERE {unreached}")), 0);
     admin.run("REVOKE EXECUTE ON FUNCTION sequencer_snowflake_bound FROM PUBLIC");
     assert_eq!(clerk.number(sql), 10);
     admin.run("GRANT EXECUTE ON FUNCTION sequencer_snowflake_bound TO PUBLIC; REVOKE EXECUTE ON FUNCTION snowflake_timestamp FROM PUBLIC");

@@ -122,6 +122,17 @@ fn the_clock_catches_up_with_logical_time_under_full_load() {
 }
 
 #[test]
+fn logical_time_moves_only_after_two_ticks_in_which_nobody_else_moved_it() {
+    let rig = Rig::new();
+    let [mut slow, mut fast] = [0, 1].map(|slot| rig.client(slot, NARROW, Policy::Logical));
+    fast.draw_many(4);
+    rig.jump_ms(-100);
+    assert_eq!(slow.step(), Ok(Step::Sleep(2000)));
+    fast.draw_many(4);
+    assert_eq!(slow.step(), Ok(Step::Sleep(2000)));
+}
+
+#[test]
 fn a_wait_fails_once_the_clock_has_stood_still_for_the_drift_and_a_tick() {
     for policy in POLICIES {
         let rig = Rig::new();

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use super::caller::Extension;
 use super::error::Error;
 use super::{clock, refusal, snowflake, spi};
-use survey::{NarrowColumn, Survey};
+use survey::{Column, Survey};
 
 /// The lock that every step takes.
 pub const LOCK: &str = "ACCESS EXCLUSIVE";
@@ -90,9 +90,9 @@ fn check_cutover(
 
 /// The columns to widen, table by table. Those that are inherited follow their parents.
 fn widenings(survey: &Survey) -> impl Iterator<Item = (&str, Vec<&str>)> {
-    survey.narrow_columns.chunk_by(|a, b| a.table == b.table).filter_map(|columns| {
-        let own = columns.iter().filter(|column| !column.is_inherited);
-        let names: Vec<_> = own.map(|NarrowColumn { column, .. }| &**column).collect();
+    survey.columns.chunk_by(|a, b| a.table == b.table).filter_map(|columns| {
+        let own = columns.iter().filter(|column| column.is_narrow && !column.is_inherited);
+        let names: Vec<_> = own.map(|Column { column, .. }| &**column).collect();
         (!names.is_empty()).then_some((&*columns[0].table, names))
     })
 }
@@ -120,13 +120,18 @@ fn steps(survey: &Survey, extension: Extension, layout: &Layout, cutover: i64) -
         let note = "Keeps every value. Rebuilds the table's indexes, and locks and rechecks both ends of its foreign keys.";
         Step { rewrites: true, ..Step::new(format!("ALTER TABLE {table} {}", changes.join(", ")), note) }
     }));
+    let own = survey.columns.iter().filter(|column| !column.is_inherited);
+    let unchecked: String = own
+        .flat_map(|column| &column.expressions)
+        .map(|object| format!(" Make sure that {object} accepts large bigint values."))
+        .collect();
     let partitions =
         if survey.is_partition_key { " The table needs a partition for the new IDs." } else { "" };
     steps.push(Step::new(
         format!("{alter} SET DEFAULT {}snowflake_nextval('{layout}')", extension.qualifier()),
         format!(
             "The cutover ID is {cutover}: old values are below it, and new IDs are not. Old serial values decode to the \
-             epoch, {}, so a retention filter would take them all for ancient.{partitions}",
+             epoch, {}, so a retention filter would take them all for ancient.{partitions}{unchecked}",
             Iso(layout.epoch_ms())
         ),
     ));

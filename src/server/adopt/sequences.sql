@@ -17,7 +17,7 @@ WITH RECURSIVE family (relid) AS (
     WHERE refclassid = 'pg_class'::regclass AND refobjid = attrelid AND refobjsubid = attnum
       AND classid = 'pg_class'::regclass AND deptype = 'a'
 )
-SELECT s.oid::regclass::text AS name,
+SELECT format('%s.%I', s.relnamespace::regnamespace, s.relname) AS name,
        ARRAY(
            SELECT format('it belongs to role %I', pg_get_userbyid(s.relowner))
            WHERE NOT pg_has_role(s.relowner, 'USAGE')

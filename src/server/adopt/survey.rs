@@ -25,10 +25,13 @@ struct Target {
 }
 
 #[derive(Deserialize)]
-pub struct NarrowColumn {
+pub struct Column {
     pub table: String,
     pub column: String,
     pub is_inherited: bool,
+    pub is_narrow: bool,
+    /// Checks and expression indexes on the column. Only running them would show if they suit IDs.
+    pub expressions: Vec<String>,
     blockers: Vec<String>,
 }
 
@@ -43,7 +46,7 @@ pub struct Survey {
     pub column: String,
     pub is_identity: bool,
     pub is_partition_key: bool,
-    pub narrow_columns: Vec<NarrowColumn>,
+    pub columns: Vec<Column>,
     pub sequences: Vec<OldSequence>,
 }
 
@@ -82,7 +85,7 @@ impl Survey {
             table,
             is_identity: target.is_identity,
             is_partition_key: target.is_partition_key,
-            narrow_columns: spi::query(include_str!("narrow_columns.sql"), &parameters),
+            columns: spi::query(include_str!("columns.sql"), &parameters),
             sequences: spi::query(include_str!("sequences.sql"), &parameters),
         };
         survey.check_kind(&target)?;
@@ -115,8 +118,8 @@ impl Survey {
     }
 
     fn check_blockers(&self) -> Result<(), Error> {
-        let of_columns = self.narrow_columns.iter().flat_map(
-            |NarrowColumn { table, column, blockers, .. }| {
+        let of_columns = self.columns.iter().filter(|it| it.is_narrow).flat_map(
+            |Column { table, column, blockers, .. }| {
                 blockers
                     .iter()
                     .map(move |why| format!("Column {table}.{column} cannot be widened: {why}."))

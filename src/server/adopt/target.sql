@@ -1,5 +1,6 @@
 -- The table $1 and its column $2, if it has one, and what feeds that column.
-SELECT c.oid::regclass::text AS table,
+-- regclass would leave a temporary table's name unqualified.
+SELECT format('%s.%I', c.relnamespace::regnamespace, c.relname) AS table,
        c.relkind IN ('r', 'p') AS is_table,
        pg_has_role(c.relowner, 'USAGE') AS is_owned,
        quote_ident(a.attname) AS column,

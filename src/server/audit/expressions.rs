@@ -36,7 +36,7 @@ struct Stored {
     /// One for each expression in the tree whose value is stored.
     collations: Vec<u32>,
     column_type: Option<String>,
-    column_bits: Option<u8>,
+    column_bits: Option<i32>,
 }
 
 /// A call in a stored expression, and the collation of what that expression gives.
@@ -44,13 +44,15 @@ struct Use<'a> {
     stored: &'a Stored,
     call: OurCall,
     collation: u32,
+    /// Whether the call gives the expression's value, and not just an ingredient.
+    is_value: bool,
 }
 
 pub fn check() -> Vec<Finding> {
     let mut stored: Vec<Stored> = spi::scan(include_str!("expressions.sql"), &[]);
     stored.sort_by_key(|stored| stored.is_inherited);
     let uses: Vec<_> = stored.iter().flat_map(uses_in).collect();
-    let generators = uses.iter().filter(|it| it.call.name == "snowflake_nextval");
+    let generators = uses.iter().filter(|it| it.is_value && it.call.name == "snowflake_nextval");
     let defaults: HashMap<_, _> = generators
         .filter_map(|it| Some(((it.stored.table, it.stored.default_of?), it.call.layout()?)))
         .collect();
@@ -76,12 +78,17 @@ fn uses_in(stored: &Stored) -> Vec<Use<'_>> {
     let expressions = unsafe { Node::parse(&stored.tree) }.map_or_else(Vec::new, Node::flatten);
     let collations = stored.collations.iter().copied().chain(std::iter::repeat(0));
     let in_expression = |(expression, collation): (Node, u32)| {
-        expression.our_calls().into_iter().map(move |call| Use { stored, call, collation })
+        expression.our_calls().into_iter().map(move |call| Use {
+            stored,
+            call,
+            collation,
+            is_value: call.node == expression.uncast(),
+        })
     };
     expressions.into_iter().zip(collations).flat_map(in_expression).collect()
 }
 
-fn check_generator(Use { stored, call, .. }: &Use) -> Vec<Finding> {
+fn check_generator(Use { stored, call, is_value, .. }: &Use) -> Vec<Finding> {
     let Some(layout) = call.layout() else { return Vec::new() };
     let mut findings = Vec::new();
     let mut report = |severity: Severity, finding: String, hint: &str| {
@@ -89,7 +96,8 @@ fn check_generator(Use { stored, call, .. }: &Use) -> Vec<Finding> {
     };
 
     if let (Some(bits), Some(name)) = (stored.column_bits, &stored.column_type)
-        && bits < layout.bits()
+        && bits < layout.bits().min(63).into()
+        && *is_value
     {
         let finding = format!(
             "The default gives Snowflake IDs of {} bits, which type {name} cannot hold.",
@@ -144,9 +152,9 @@ fn check_decoder(
 
 /// `verdicts` remembers whether each collation keeps each encoding's order.
 fn check_collation(found: &Use, verdicts: &mut HashMap<(u32, Encoding), bool>) -> Option<Finding> {
-    let &Use { stored, call, collation } = found;
+    let &Use { stored, call, collation, is_value } = found;
     let encoding = match call.name {
-        _ if collation == 0 => return None,
+        _ if collation == 0 || !is_value => return None,
         "id_encode" => call
             .argument(1)
             .map_or(Some(Encoding::Base62), |name| Encoding::named(&name.text()?))?,

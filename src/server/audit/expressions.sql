@@ -4,20 +4,32 @@ WITH ours (pattern) AS (
     FROM pg_proc
     WHERE probin = '$libdir/sequencer'
 )
-SELECT ad.adrelid::bigint AS table,
-       ad.adrelid::regclass || '.' || quote_ident(a.attname) AS object,
+SELECT d.relid::bigint AS table,
+       d.relid::regclass || '.' || quote_ident(a.attname) AS object,
        CASE WHEN a.attgenerated = '' THEN a.attnum END AS default_of,
        a.attinhcount > 0 AS is_inherited,
-       ad.adbin::text AS tree,
+       -- Without its place in the statement, a partition's copy reads as its parent's does.
+       regexp_replace(d.tree, ':location [0-9]+', ':location -1', 'g') AS tree,
        ARRAY[a.attcollation::bigint] AS collations,
        format_type(a.atttypid, a.atttypmod) AS column_type,
        -- The bits of a whole number that it holds. A domain has its base type's output function.
-       CASE t.typoutput::text WHEN 'int2out' THEN 15 WHEN 'float4out' THEN 24
-                              WHEN 'int4out' THEN 31 WHEN 'float8out' THEN 53 END AS column_bits
-FROM pg_attrdef AS ad
-JOIN pg_attribute AS a ON a.attrelid = ad.adrelid AND a.attnum = ad.adnum
+       CASE t.typoutput::text
+           WHEN 'int2out' THEN 15 WHEN 'float4out' THEN 24 WHEN 'int4out' THEN 31 WHEN 'float8out' THEN 53
+           WHEN 'numeric_out' THEN
+               floor(((nullif(a.atttypmod, -1) - 4 >> 16) - (a.atttypmod - 4 & 1023)) * log(2, 10))::int
+       END AS column_bits
+FROM (
+    SELECT adrelid, adnum, adbin::text FROM pg_attrdef
+    UNION ALL
+    SELECT attrelid, attnum, typdefaultbin::text
+    FROM pg_type
+    JOIN pg_attribute ON atttypid = pg_type.oid AND NOT atthasdef
+    JOIN pg_class ON pg_class.oid = attrelid AND relkind IN ('r', 'p')
+    WHERE typdefaultbin IS NOT NULL
+) AS d (relid, attnum, tree)
+JOIN pg_attribute AS a ON a.attrelid = d.relid AND a.attnum = d.attnum
 JOIN pg_type AS t ON t.oid = a.atttypid
-WHERE ad.adbin::text ~ (TABLE ours)
+WHERE d.tree ~ (TABLE ours)
 UNION ALL
 SELECT i.indrelid::bigint, i.indexrelid::regclass::text, NULL, c.relispartition, part.tree,
        ARRAY(SELECT k.collation_oid::bigint

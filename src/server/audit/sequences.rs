@@ -56,7 +56,10 @@ fn check_one(row: &Row) -> Option<Finding> {
             "its range".to_owned(),
             format!("Widen {column} and the sequence to bigint, or {adopt}."),
         ),
-        _ => ("its range".to_owned(), format!("Raise its limit with ALTER SEQUENCE, or {adopt}.")),
+        _ => (
+            "its range".to_owned(),
+            format!("Extend it with ALTER SEQUENCE ... AS bigint and a further limit, or {adopt}."),
+        ),
     };
     let severity = if used < ERROR_SHARE { Severity::Warning } else { Severity::Error };
     let finding = format!(

@@ -2,7 +2,8 @@
 WITH feeds (sequence, relid, attnum) AS MATERIALIZED (
     SELECT objid, refobjid, refobjsubid
     FROM pg_depend
-    WHERE classid = 'pg_class'::regclass AND refclassid = 'pg_class'::regclass AND deptype = 'i' AND refobjsubid > 0
+    WHERE classid = 'pg_class'::regclass AND refclassid = 'pg_class'::regclass AND deptype IN ('a', 'i')
+      AND refobjsubid > 0
     UNION ALL
     SELECT d.refobjid, ad.adrelid, ad.adnum
     FROM pg_attrdef AS ad

@@ -1,6 +1,6 @@
 //! Recognizing time filters.
 
-use pgrx::pg_sys::{self, Oid};
+use pgrx::pg_sys::{self, NodeTag, Oid};
 
 use super::Table;
 use crate::server::nodes::{self, Node, OurCall};
@@ -87,7 +87,7 @@ impl Filter {
         operand.as_function().filter(|call| call.funcresulttype == pg_sys::TIMESTAMPTZOID)?;
         let decoder = operand.our_call()?;
         let kind = match decoder.name {
-            "snowflake_timestamp" if is_steady(table, decoder.argument(1)?) => Kind::Snowflake,
+            "snowflake_timestamp" if is_given(decoder.argument(1)?) => Kind::Snowflake,
             "ulid_timestamp" => Kind::Ulid,
             "uuidv7_timestamp" => Kind::UuidV7,
             _ => return None,
@@ -98,6 +98,12 @@ impl Filter {
             .filter(|var| i64::from(var.varno) == i64::from(table.index) && var.varlevelsup == 0)?;
         Some(Self { kind, decoder, column, edges: Vec::new() })
     }
+}
+
+/// Whether a layout is a constant or a parameter. Working one out ahead of the scan could fail
+/// where the query as written would not.
+fn is_given(layout: Node) -> bool {
+    layout.is(NodeTag::T_Const) || layout.uncast().is(NodeTag::T_Param)
 }
 
 /// Whether an expression has one value throughout a scan of the table, and can be copied.

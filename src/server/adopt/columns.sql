@@ -1,4 +1,4 @@
--- The columns that must become bigint along with column $2 of table $1, and what prevents that.
+-- Column $2 of table $1, the columns that must be as wide, and what prevents widening each.
 WITH RECURSIVE reached (relid, attnum) AS (
     SELECT attrelid, attnum FROM pg_attribute WHERE attrelid = $1::oid AND attname = $2::name
     UNION
@@ -18,9 +18,21 @@ WITH RECURSIVE reached (relid, attnum) AS (
             || ARRAY(SELECT inhparent FROM pg_inherits WHERE inhrelid = a.attrelid))
     ) AS linked
 )
-SELECT c.oid::regclass::text AS table,
+SELECT format('%s.%I', c.relnamespace::regnamespace, c.relname) AS table,
        quote_ident(a.attname) AS column,
        a.attinhcount > 0 AS is_inherited,
+       a.attlen IN (2, 4) AS is_narrow,
+       ARRAY(
+           SELECT pg_describe_object(d.classid, d.objid, 0)
+           FROM pg_depend AS d
+           WHERE d.refclassid = 'pg_class'::regclass AND d.refobjid = c.oid AND d.refobjsubid = a.attnum
+             AND (d.classid = 'pg_constraint'::regclass
+                      AND EXISTS (SELECT FROM pg_constraint WHERE oid = d.objid AND contype = 'c')
+                  OR d.classid = 'pg_class'::regclass
+                      AND EXISTS (SELECT FROM pg_index WHERE indexrelid = d.objid AND indexprs IS NOT NULL))
+           GROUP BY 1
+           ORDER BY 1
+       ) AS expressions,
        ARRAY(
            SELECT format('its table belongs to role %I', pg_get_userbyid(c.relowner))
            WHERE NOT pg_has_role(c.relowner, 'USAGE')
@@ -29,6 +41,8 @@ SELECT c.oid::regclass::text AS table,
            WHERE a.atttypid NOT IN ('int2'::regtype, 'int4'::regtype)
            UNION
            SELECT format('its table is of type %s', c.reloftype::regtype) WHERE c.reloftype <> 0
+           UNION
+           SELECT 'it is generated, by an expression of its present type' WHERE a.attgenerated <> ''
            UNION
            SELECT 'it is inherited from several tables' WHERE a.attinhcount > 1
            UNION
@@ -49,16 +63,23 @@ SELECT c.oid::regclass::text AS table,
                   OR d.classid = 'pg_class'::regclass AND d.objsubid > 0
                   OR ad.adnum <> a.attnum)
            UNION
-           SELECT 'rows of its table are stored in ' || pg_describe_object(d.classid, d.objid, d.objsubid)
-           FROM pg_depend AS d
-           JOIN pg_class AS holder ON d.classid = 'pg_class'::regclass AND holder.oid = d.objid
-           WHERE d.refclassid = 'pg_type'::regclass AND d.refobjid IN (t.oid, t.typarray)
-             AND d.objsubid > 0 AND holder.relkind IN ('r', 'p', 'm')
+           (WITH RECURSIVE holders (relid, attnum) AS (
+                SELECT c.oid, 0
+                UNION
+                SELECT d.objid, d.objsubid
+                FROM holders
+                JOIN pg_class AS held ON held.oid = holders.relid
+                JOIN pg_type AS t ON t.oid = held.reltype
+                JOIN pg_depend AS d ON d.refclassid = 'pg_type'::regclass AND d.refobjid IN (t.oid, t.typarray)
+                WHERE d.classid = 'pg_class'::regclass AND d.objsubid > 0
+            )
+            SELECT 'rows of its table are stored in ' || pg_describe_object('pg_class'::regclass, relid, holders.attnum)
+            FROM holders
+            JOIN pg_class AS holder ON holder.oid = holders.relid
+            WHERE holders.attnum > 0 AND holder.relkind IN ('r', 'p', 'm'))
            ORDER BY 1
        ) AS blockers
 FROM reached
 JOIN pg_class AS c ON c.oid = reached.relid
-JOIN pg_type AS t ON t.oid = c.reltype
 JOIN pg_attribute AS a ON a.attrelid = reached.relid AND a.attnum = reached.attnum
-WHERE a.attlen IN (2, 4)
 ORDER BY c.oid <> $1::oid, c.oid, a.attnum
