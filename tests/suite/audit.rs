@@ -14,8 +14,7 @@ fn it_is_silent_on_a_healthy_database_and_finds_each_risk() {
                node int DEFAULT snowflake_node(snowflake_nextval()), wide numeric(19) DEFAULT snowflake_nextval(),
                n serial, m bigint GENERATED ALWAYS AS IDENTITY, ref ulid DEFAULT ulid_generate(), u uuid DEFAULT gen_random_uuid(),
                at timestamptz GENERATED ALWAYS AS (snowflake_timestamp(layout => 'twitter', id => id)) STORED,
-               code text COLLATE "C" GENERATED ALWAYS AS (id_encode(id)) STORED,
-               tsid text COLLATE "en-x-icu" GENERATED ALWAYS AS (id_encode(id, 'crockford')) STORED);
+               code text COLLATE "C" GENERATED ALWAYS AS (id_encode(id)) STORED);
            CREATE SEQUENCE wheel MAXVALUE 10 START 10 CYCLE;
            CREATE SEQUENCE high MINVALUE 1000000 MAXVALUE 1099999;
            SELECT snowflake_nextval(), ticket_create('tickets')"#,
@@ -49,8 +48,6 @@ fn it_is_silent_on_a_healthy_database_and_finds_each_risk() {
         ("CREATE INDEX i ON good (snowflake_timestamp(id))", "error|public.i|It decodes with layout"),
         ("ALTER TABLE good ADD k int GENERATED ALWAYS AS (snowflake_node(id, 'discord')) STORED", "error|public.good.k|It decodes"),
         ("CREATE PUBLICATION p", "warning|sequencer.node_id|The node ID is unset"),
-        (r#"CREATE TABLE t (id varchar(11) COLLATE "en-x-icu" DEFAULT id_encode(snowflake_nextval()))"#, "warning|public.t.id|Encoded IDs"),
-        (r#"CREATE INDEX i ON good (n, id_encode(id, 'crockford') COLLATE "cs-x-icu")"#, "warning|public.i|Encoded IDs"),
         (
             "CREATE TABLE t (id uuid PRIMARY KEY DEFAULT gen_random_uuid()); UPDATE pg_class SET reltuples = 2e6 WHERE relname = 't'",
             "info|public.t.id|About 2000000 rows",
@@ -87,4 +84,21 @@ fn it_reads_as_the_caller_and_keeps_no_lock() {
         ),
         0
     );
+}
+
+#[test]
+#[ignore = "needs ICU, which builds have by default from PostgreSQL 16"]
+fn from_16_it_tries_each_collation_on_the_alphabet_in_use() {
+    let server = Server::start();
+    let mut session = server.connect();
+    session.run(
+        r#"CREATE TABLE t (
+               id bigint,
+               base62 varchar(11) COLLATE "en-x-icu" DEFAULT id_encode(snowflake_nextval()),
+               crockford text COLLATE "en-x-icu" GENERATED ALWAYS AS (id_encode(id, 'crockford')) STORED,
+               digest text COLLATE "en-x-icu" GENERATED ALWAYS AS (md5(id_encode(id))) STORED);
+           CREATE INDEX czech ON t (id, id_encode(id, 'crockford') COLLATE "cs-x-icu")"#,
+    );
+    let objects = session.lines("SELECT object FROM sequencer_audit() WHERE hint LIKE '%COLLATE%'");
+    assert_eq!(objects, ["public.czech", "public.t.base62"]);
 }

@@ -304,6 +304,7 @@ impl Backend {
             return Err(Refusal::NodeIdLost);
         }
         self.cover.floor_ms = self.cover.floor_ms.max(mark.floor_ms(self.run));
+        self.cover.streak = None;
         Ok(())
     }
 
