@@ -21,8 +21,8 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use super::mark::{self, Mark, MarkStore, Tag};
 use super::node::{Node, Slot};
-use super::settings::{ClockSettings, NodeId, Policy};
-use super::wait::{Call, Obstacle};
+use super::settings::{ClockSettings, NodeId};
+use super::wait::{Call, Obstacle, Reading};
 use crate::id::layout::{Layout, RangeError};
 use crate::id::time::Iso;
 
@@ -128,20 +128,6 @@ pub struct Backend {
     cover: Cover,
 }
 
-/// One look at the clock, for the code that decides how long to wait.
-struct Reading {
-    clock_us: i64,
-    highest_ms: i64,
-    tick_ms: i64,
-    settings: ClockSettings,
-}
-
-impl Reading {
-    fn clock_ms(&self) -> i64 {
-        self.clock_us.div_euclid(1000)
-    }
-}
-
 impl Backend {
     pub fn new(slot: usize, node_id: NodeId) -> Self {
         Self { slot, node_id, run: Tag::NONE, since_ms: 0, last_ms: 0, cover: Cover::default() }
@@ -212,11 +198,12 @@ impl Backend {
             }
             let last = word.load(SeqCst);
             let highest_ms = node.highest_ms.load(SeqCst);
-            let reading = Reading { clock_us: host.clock_us(), highest_ms, tick_ms, settings };
+            let reading =
+                Reading { node, clock_us: host.clock_us(), highest_ms, tick_ms, settings };
 
             let mut time_ms = reading.clock_ms();
             if time_ms < highest_ms {
-                if let Some(sleep) = face_rollback(call, node, host, &reading)? {
+                if let Some(sleep) = reading.face_rollback(call, host)? {
                     return Ok(sleep);
                 }
                 time_ms = highest_ms;
@@ -232,24 +219,19 @@ impl Backend {
             }
 
             if time_ms < self.cover.floor_ms {
-                return Ok(self.wait_for_mark(call, node, host, &reading)?);
+                // After a refusal, the next call should notice if the mark has been put right.
+                let wait = reading.wait_for_mark(call, host, self.cover.floor_ms);
+                return Ok(wait.inspect_err(|_| self.forget_mark())?);
             }
             let tick = layout.tick().holding(time_ms);
             if tick * tick_ms < self.since_ms {
                 let until_ms = (layout.tick().holding(self.since_ms - 1) + 1) * tick_ms;
-                return Ok(wait_for_tick(call, node, host, &reading, until_ms, Obstacle::Floor)?);
+                return Ok(reading.wait_for_tick(call, host, until_ms, Obstacle::Floor)?);
             }
             let next = (last + 1).max(tick << sequence.bits);
             if next >> sequence.bits != tick {
                 let until_ms = (next >> sequence.bits) * tick_ms;
-                return Ok(wait_for_tick(
-                    call,
-                    node,
-                    host,
-                    &reading,
-                    until_ms,
-                    Obstacle::Exhaustion,
-                )?);
+                return Ok(reading.wait_for_tick(call, host, until_ms, Obstacle::Exhaustion)?);
             }
 
             // The time is kept across the flush. Choosing a new one would never end on a disk
@@ -361,108 +343,4 @@ impl Backend {
         self.cover.raise_at_ms = bound_ms - mark::EARLY_MS;
         Ok(true)
     }
-
-    /// Waits out an inherited mark. It never moves the highest reading, which all databases share.
-    #[cold]
-    fn wait_for_mark<S, H: Host>(
-        &mut self,
-        call: &mut Call,
-        node: &Node<S>,
-        host: &mut H,
-        reading: &Reading,
-    ) -> Result<Step, Refusal> {
-        let ahead_ms = self.cover.floor_ms - reading.clock_ms();
-        let retry_ms = ahead_ms - (reading.settings.max_drift_ms + mark::LEASE_MS);
-        if retry_ms > 0 {
-            // The next call should notice if the mark is put right.
-            self.forget_mark();
-            return Err(clock_error(node, Refusal::MarkAhead { ahead_ms, retry_ms }));
-        }
-        sleep_until(call, node, host, reading, self.cover.floor_ms, Obstacle::Floor)
-    }
-}
-
-/// Applies the policy to a clock that is behind. `None` means to use the highest reading.
-#[cold]
-fn face_rollback<S, H: Host>(
-    call: &mut Call,
-    node: &Node<S>,
-    host: &mut H,
-    reading: &Reading,
-) -> Result<Option<Step>, Refusal> {
-    let behind_ms = reading.highest_ms - reading.clock_ms();
-    node.statistics.note_rollback(reading.clock_ms());
-    host.report_rollback(behind_ms);
-
-    let ClockSettings { policy, max_drift_ms } = reading.settings;
-    let retry_ms = if policy == Policy::Error { behind_ms } else { behind_ms - max_drift_ms };
-    if retry_ms > 0 {
-        Err(clock_error(node, Refusal::ClockBehind { behind_ms, retry_ms }))
-    } else if policy == Policy::Wait {
-        sleep_until(call, node, host, reading, reading.highest_ms, Obstacle::Rollback).map(Some)
-    } else {
-        Ok(None)
-    }
-}
-
-/// Waits for the tick that starts at `until_ms`, because the present one cannot be used.
-#[cold]
-fn wait_for_tick<S, H: Host>(
-    call: &mut Call,
-    node: &Node<S>,
-    host: &mut H,
-    reading: &Reading,
-    until_ms: i64,
-    obstacle: Obstacle,
-) -> Result<Step, Refusal> {
-    let &Reading { highest_ms, tick_ms, settings, .. } = reading;
-    let short_ms = until_ms - reading.clock_ms();
-    let retry_ms = short_ms - (settings.max_drift_ms + tick_ms);
-    if retry_ms > 0 {
-        return Err(clock_error(node, Refusal::ClockBehind { behind_ms: short_ms, retry_ms }));
-    }
-    if reading.clock_ms() >= highest_ms {
-        return sleep_until(call, node, host, reading, until_ms, obstacle);
-    }
-
-    // Under the logical policy, with the clock behind, the highest reading has to be moved by
-    // hand. One tick for every two waited lets the clock catch up.
-    let next_tick_ms = highest_ms - highest_ms.rem_euclid(tick_ms) + tick_ms;
-    let remaining_us = 2 * tick_ms * 1000 - call.unchanged_us(highest_ms, host.monotonic_us());
-    if remaining_us > 0 {
-        call.count(obstacle, &node.statistics);
-        Ok(Step::Sleep(remaining_us.min(until_ms * 1000 - reading.clock_us)))
-    } else if next_tick_ms - reading.clock_ms() <= settings.max_drift_ms {
-        // If this fails the reading has moved, which serves as well.
-        let _ = node.highest_ms.compare_exchange(highest_ms, next_tick_ms, SeqCst, SeqCst);
-        Ok(Step::Sleep(0))
-    } else {
-        sleep_until(call, node, host, reading, until_ms, obstacle)
-    }
-}
-
-/// Sleeps until the clock reads `until_ms`, unless it has stopped.
-fn sleep_until<S, H: Host>(
-    call: &mut Call,
-    node: &Node<S>,
-    host: &mut H,
-    reading: &Reading,
-    until_ms: i64,
-    obstacle: Obstacle,
-) -> Result<Step, Refusal> {
-    call.count(obstacle, &node.statistics);
-    let stalled_us = call.stalled_us(reading.clock_ms(), host.monotonic_us());
-    if stalled_us > (reading.settings.max_drift_ms + reading.tick_ms) * 1000 {
-        let short_ms = until_ms - reading.clock_ms();
-        return Err(clock_error(
-            node,
-            Refusal::ClockStalled { stalled_ms: stalled_us / 1000, short_ms },
-        ));
-    }
-    Ok(Step::Sleep(until_ms * 1000 - reading.clock_us))
-}
-
-fn clock_error<S>(node: &Node<S>, refusal: Refusal) -> Refusal {
-    node.statistics.clock_errors.add_one();
-    refusal
 }
