@@ -46,7 +46,7 @@ pub fn run(options: &Options) {
 
     let mut table = Table::new(&[
         "scheme",
-        "thousand rows a second, median (range)",
+        "thousand rows a second, median (quartiles)",
         "index, MiB",
         "leaf density, %",
         "WAL, MiB",

@@ -11,7 +11,8 @@ fn it_is_silent_on_a_healthy_database_and_finds_each_risk() {
     session.run(
         r#"CREATE TABLE good (
                id bigint PRIMARY KEY DEFAULT snowflake_nextval('twitter'),
-               node int DEFAULT snowflake_node(snowflake_nextval()), wide numeric(19) DEFAULT snowflake_nextval(),
+               node int DEFAULT snowflake_node(snowflake_nextval('cluster'), 'cluster'),
+               wide numeric(19) DEFAULT snowflake_nextval('cluster'),
                n serial, m bigint GENERATED ALWAYS AS IDENTITY, ref ulid DEFAULT ulid_generate(), u uuid DEFAULT gen_random_uuid(),
                at timestamptz GENERATED ALWAYS AS (snowflake_timestamp(layout => 'twitter', id => id)) STORED,
                code text COLLATE "C" GENERATED ALWAYS AS (id_encode(id)) STORED);
