@@ -39,11 +39,12 @@ export RUST_EXAMPLE=$TARGET/debug/sequencer-example
 
 # Tests that need a certain PostgreSQL are marked as ignored, with the reason, and named after it.
 select=(--include-ignored)
-if [[ $PG_CONFIG != */usr/lib/postgresql/$MAJOR/bin/pg_config ]]; then
-    say "not run on this PostgreSQL: tests named on_debian"
-    select+=(--skip on_debian)
-fi
-for version in 16 18; do
-    ((MAJOR >= version)) || { say "not run on $MAJOR: tests named from_$version"; select+=(--skip "from_$version"); }
-done
+leave_out() {
+    say "not run on this PostgreSQL: tests named $1"
+    select+=(--skip "$1")
+}
+((MAJOR >= 16)) || leave_out from_16
+((MAJOR >= 18)) || leave_out from_18
+[[ $PG_CONFIG == */usr/lib/postgresql/$MAJOR/bin/pg_config ]] || leave_out on_debian
+grep -q '^#define USE_ICU' "$("$PG_CONFIG" --includedir-server)/pg_config.h" || leave_out with_icu
 cargo test --locked --package sequencer-tests -- "${select[@]}" "$@"

@@ -88,8 +88,8 @@ fn it_reads_as_the_caller_and_keeps_no_lock() {
 }
 
 #[test]
-#[ignore = "needs ICU, which builds have by default from PostgreSQL 16"]
-fn from_16_it_tries_each_collation_on_the_alphabet_in_use() {
+#[ignore = "needs a PostgreSQL built with ICU"]
+fn with_icu_it_tries_each_collation_on_the_alphabet_in_use() {
     let server = Server::start();
     let mut session = server.connect();
     session.run(
