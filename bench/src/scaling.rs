@@ -11,7 +11,7 @@ use crate::options::Options;
 use crate::report::Scorecard;
 use crate::report::Target::{AtLeast, AtMost, Under};
 
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 9;
 const ROWS: u32 = 1_000_000;
 const MEMORY_ROWS: u32 = 50_000_000;
 /// From 17 on, PostgreSQL makes a segment of this size for its own registry of named segments.
