@@ -96,6 +96,27 @@ build_extension() {
     rm -r "$BUILD/tree"
 }
 
+# build_release VERSION COMMIT
+# Builds an earlier release from the project's history, once, and prints where it is.
+build_release() {
+    local build=$WORK/releases/$1-pg$MAJOR source
+    if [[ ! -d $build ]]; then
+        say "building release $1"
+        git cat-file -e "$2^{commit}" || die "the upgrade tests need commit $2; run git fetch --unshallow"
+        source=$(mktemp -d "$TARGET/source.XXXXXX")
+        git archive "$2" | tar -C "$source" -xf -
+        # A copy spares compiling the dependencies again. Sharing the directory would leave the
+        # old library where cargo takes it for the working tree's.
+        mkdir "$source/target"
+        cp -a "$TARGET/release" "$source/target"
+        CARGO_TARGET_DIR=$source/target "$source/scripts/build.sh" || die "could not build release $1"
+        mkdir -p "$WORK/releases"
+        mv "$source/target/pg$MAJOR" "$build"
+        rm -rf "$source"
+    fi
+    echo "$build"
+}
+
 install_extension() { sh scripts/install-files.sh "$PG_CONFIG" "$BUILD"; }
 
 # A private PostgreSQL with a release build in it: where the demo, psql and benchmarks start.

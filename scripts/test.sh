@@ -34,8 +34,10 @@ say "real servers of PostgreSQL $MAJOR"
 build_extension
 install_extension
 prepare_harness
-cargo build --locked --quiet --package sequencer-example
-export RUST_EXAMPLE=$TARGET/debug/sequencer-example
+cargo build --locked --quiet --package sequencer-example --package neighbour
+export RUST_EXAMPLE=$TARGET/debug/sequencer-example NEIGHBOUR_LIBRARY=$TARGET/debug/libneighbour.so
+RELEASE_0_1_0=$(build_release 0.1.0 4dcfc25)
+export BUILD RELEASE_0_1_0
 
 # Tests that need a certain PostgreSQL are marked as ignored, with the reason, and named after it.
 select=(--include-ignored)
@@ -43,7 +45,10 @@ leave_out() {
     say "not run on this PostgreSQL: tests named $1"
     select+=(--skip "$1")
 }
+((MAJOR >= 15)) || leave_out from_15
 ((MAJOR >= 16)) || leave_out from_16
+((MAJOR >= 17)) || leave_out from_17
+((MAJOR < 17)) || leave_out before_17
 ((MAJOR >= 18)) || leave_out from_18
 [[ $PG_CONFIG == */usr/lib/postgresql/$MAJOR/bin/pg_config ]] || leave_out on_debian
 grep -q '^#define USE_ICU' "$("$PG_CONFIG" --includedir-server)/pg_config.h" || leave_out with_icu
