@@ -21,6 +21,15 @@ make_tarball() {
     echo "$dist/$name.tar.gz"
 }
 
+# Prints whoever is building, as Debian's tools or git know them. It fails if neither does.
+maintainer() {
+    local name address
+    address=${DEBEMAIL:-$(git config user.email)} || return
+    name=${DEBFULLNAME:-$(git config user.name || id -un)}
+    # DEBEMAIL may hold both.
+    if [[ $address == *'<'*'>' ]]; then echo "$address"; else echo "$name <$address>"; fi
+}
+
 # The paths are Debian's, whichever PostgreSQL the library was built against.
 make_deb() {
     local package=postgresql-$MAJOR-sequencer root=$stage/deb architecture libraries file
@@ -28,6 +37,13 @@ make_deb() {
     install -D -m 644 -t "$root/usr/lib/postgresql/$MAJOR/lib" "$BUILD"/lib/*
     install -D -m 644 -t "$root/usr/share/postgresql/$MAJOR/extension" "$BUILD"/extension/*
     install -D -m 644 LICENSE "$root/usr/share/doc/$package/copyright"
+    gzip -9n >"$root/usr/share/doc/$package/changelog.Debian.gz" <<CHANGELOG
+$package ($VERSION-1) unstable; urgency=medium
+
+  * Build sequencer $VERSION for PostgreSQL $MAJOR.
+
+ -- $MAINTAINER  $(date -R -d "@${SOURCE_DATE_EPOCH:-$(date +%s)}")
+CHANGELOG
     mkdir "$root/DEBIAN"
 
     # dpkg-shlibdeps runs only where there is a debian/control. Its warnings would be about
@@ -40,7 +56,7 @@ make_deb() {
 Package: $package
 Version: $VERSION-1
 Architecture: $architecture
-Maintainer: The sequencer authors
+Maintainer: $MAINTAINER
 Installed-Size: $(du -sk "$root/usr" | cut -f1)
 Depends: postgresql-$MAJOR, ${libraries#shlibs:Depends=}
 Section: database
@@ -55,9 +71,11 @@ CONTROL
 }
 
 make_tarball
-if have dpkg-deb; then
+if ! have dpkg-deb; then
+    say "no .deb: it is built on Debian and Ubuntu"
+elif ! MAINTAINER=$(maintainer); then
+    say "no .deb: it needs a maintainer's address; set DEBEMAIL, or git's user.email"
+else
     need dpkg-shlibdeps dpkg-dev >&2
     make_deb
-else
-    say "no .deb: it is built on Debian and Ubuntu"
 fi

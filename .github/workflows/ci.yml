@@ -27,8 +27,13 @@ jobs:
         target: [lint, test, package]
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # The upgrade tests build earlier releases.
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
       - run: make ${{ matrix.target }}
+        env:
+          DEBFULLNAME: ${{ github.actor }}
+          DEBEMAIL: ${{ github.actor }}@users.noreply.github.com
       - if: matrix.target == 'package'
         uses: actions/upload-artifact@v4
         with:
@@ -46,6 +51,8 @@ jobs:
         postgres: [14, 15, 16, 17, 18]
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # The upgrade tests build earlier releases.
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component rustfmt
       - uses: mamba-org/setup-micromamba@v2
         with:

@@ -17,7 +17,10 @@ use crate::project;
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// The paths that `make package` prints.
-static PACKAGES: LazyLock<String> = LazyLock::new(|| output(make(project()).arg("package")));
+static PACKAGES: LazyLock<String> = LazyLock::new(|| {
+    let builder = [("DEBFULLNAME", "Package Test"), ("DEBEMAIL", "test@example.org")];
+    output(make(project()).arg("package").envs(builder))
+});
 
 fn package(suffix: &str) -> &'static Path {
     Path::new(PACKAGES.lines().find(|path| path.ends_with(suffix)).expect(suffix))
@@ -129,6 +132,7 @@ fn on_debian_the_deb_runs_the_main_job() {
     let field = |name| output(Command::new("dpkg-deb").arg("--field").arg(deb).arg(name));
     let major = major_version();
     assert_eq!(field("Package"), format!("postgresql-{major}-sequencer"));
+    assert_eq!(field("Maintainer"), "Package Test <test@example.org>");
     let depends = field("Depends");
     assert!(depends.starts_with(&format!("postgresql-{major}, libc6")), "{depends}");
     let contents = output(Command::new("dpkg-deb").arg("--contents").arg(deb));
@@ -137,6 +141,11 @@ fn on_debian_the_deb_runs_the_main_job() {
 
     let postgres = BarePostgres::start();
     output(Command::new("dpkg-deb").arg("--extract").arg(deb).arg(&postgres.root));
+    let changelog = format!("usr/share/doc/postgresql-{major}-sequencer/changelog.Debian.gz");
+    let mut parse = Command::new("dpkg-parsechangelog");
+    let entry = output(parse.arg("--file").arg(postgres.root.join(changelog)));
+    assert!(entry.contains(&format!("Version: {VERSION}-1")), "{entry}");
+    assert!(entry.contains("Maintainer: Package Test <test@example.org>"), "{entry}");
     postgres.assert_runs_the_main_job();
 }
 
