@@ -14,6 +14,11 @@ CREATE FUNCTION @extschema@.sequencer_advance(at timestamptz) RETURNS void
 COMMENT ON FUNCTION @extschema@.sequencer_advance(timestamptz) IS
     'makes all later Snowflake IDs come after this time';
 
+CREATE FUNCTION @extschema@.sequencer_retreat() RETURNS void
+    VOLATILE STRICT PARALLEL UNSAFE LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_retreat_wrapper';
+COMMENT ON FUNCTION @extschema@.sequencer_retreat() IS
+    'takes back a sequencer_advance into the future';
+
 CREATE FUNCTION @extschema@.sequencer_reset_clock() RETURNS void
     VOLATILE STRICT PARALLEL UNSAFE
     LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_reset_clock_wrapper';

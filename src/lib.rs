@@ -36,8 +36,8 @@ extension_sql_file!("../sql/advisor.sql", name = "advisor");
 pub extern "C-unwind" fn _PG_init() {
     server::settings::define();
     server::shared::reserve_if_preloading();
-    server::snowflake::watch_mark();
-    server::ticket::watch_sequences();
+    server::invalidation::watch();
+    server::transaction::watch();
     server::planner::install_hook();
 }
 

@@ -7,17 +7,22 @@ use sequencer_core::generator::settings::NodeId;
 
 use crate::server::caller::Caller;
 use crate::server::datum::{Row, Timestamp, row};
-use crate::server::mark::{self, MarkSequence};
-use crate::server::{settings, shared, snowflake};
+use crate::server::mark::MarkSequence;
+use crate::server::{mending, settings, shared, snowflake};
 
 #[pg_extern(sql = false)]
 fn sequencer_advance(at: Timestamp, caller: Caller<'_>) {
-    mark::advance(caller.extension(), at.ms());
+    mending::advance(caller.extension(), at.ms());
+}
+
+#[pg_extern(sql = false)]
+fn sequencer_retreat(caller: Caller<'_>) {
+    mending::retreat(caller.extension());
 }
 
 #[pg_extern(sql = false)]
 fn sequencer_reset_clock(caller: Caller<'_>) {
-    mark::reset_clock(caller.extension());
+    mending::reset_clock(caller.extension());
 }
 
 #[pg_extern(sql = false)]

@@ -52,6 +52,22 @@ impl Extension {
         unsafe { pg_sys::get_func_namespace(self.function) }
     }
 
+    /// Another of its functions, if this database has it. Parsing a name would need USAGE on the schema.
+    pub(super) fn find_function(self, name: &CStr, arguments: &[Oid]) -> Option<Oid> {
+        // SAFETY: the keys are those of this cache.
+        let function = unsafe {
+            pg_sys::GetSysCacheOid(
+                pg_sys::SysCacheIdentifier::PROCNAMEARGSNSP as i32,
+                pg_sys::Anum_pg_proc_oid as i16,
+                name.as_ptr().into(),
+                pg_sys::buildoidvector(arguments.as_ptr(), arguments.len() as i32).into(),
+                self.schema().into(),
+                pg_sys::Datum::null(),
+            )
+        };
+        our_function(function).map(|_| function)
+    }
+
     /// The schema's name, quoted, and a dot.
     pub(super) fn qualifier(self) -> String {
         // SAFETY: the schema exists, since it holds the function.

@@ -3,25 +3,33 @@
 use std::cell::Cell;
 use std::convert::Infallible;
 
+use pgrx::IntoDatum;
 use pgrx::pg_sys::{self, Oid};
-use pgrx::{IntoDatum, PgLogLevel};
-use sequencer_core::generator::mark::{MAX_TIME_MS, Mark, MarkStore};
-use sequencer_core::id::time::Iso;
+use sequencer_core::generator::log_ahead::Lsn;
+use sequencer_core::generator::mark::{Mark, MarkStore};
 
 use super::caller::Extension;
-use super::error::{self, Code, Error};
+use super::error::{Code, Error};
 use super::local::BackendLocal;
-use super::sequence::{self, Sequence};
-use super::{clock, shared};
+use super::sequence::Sequence;
+use super::transaction;
 
 /// The sequence that this backend last took for the mark.
 pub(super) static LAST_OID: BackendLocal<Cell<Oid>> = BackendLocal(Cell::new(Oid::INVALID));
+/// The end of the record that this backend last flushed for it.
+static FLUSHED_LSN: BackendLocal<Cell<Lsn>> = BackendLocal(Cell::new(0));
+
+/// Notes that this transaction has drawn an ID under the mark as last flushed.
+#[inline]
+pub(super) fn rely_on_flush() {
+    transaction::rely_on(FLUSHED_LSN.get());
+}
 
 /// Interrupts unwind, so its operations have no error to return.
 pub struct MarkSequence(pub Extension);
 
 impl MarkSequence {
-    fn oid(&self) -> Oid {
+    pub(super) fn oid(&self) -> Oid {
         // SAFETY: a catalog look-up, inside a transaction.
         LAST_OID
             .set(unsafe { pg_sys::get_relname_relid(c"sequencer_mark".as_ptr(), self.0.schema()) });
@@ -34,6 +42,28 @@ impl MarkSequence {
                 .detail("It belongs to the extension, and must keep its name and schema.")
                 .raise()
         })
+    }
+
+    /// Opens it, unless a rollback or a crash would undo what is flushed there.
+    fn open_durable(&self) -> Sequence {
+        let sequence = self.open();
+        let (flaw, cure) = if sequence.is_unlogged() {
+            (
+                "It is unlogged, and so starts again after a crash.",
+                "Use ALTER SEQUENCE with SET LOGGED.",
+            )
+        } else if sequence.has_new_storage() {
+            (
+                "It was altered in this transaction, so a rollback would lower it.",
+                "Commit the change first.",
+            )
+        } else {
+            return sequence;
+        };
+        Error::new(Code::ERRCODE_OBJECT_IN_USE, "cannot rely on sequence \"sequencer_mark\"")
+            .detail(flaw)
+            .hint(cure)
+            .raise()
     }
 
     pub fn get(&self) -> Mark {
@@ -81,7 +111,7 @@ impl MarkStore for MarkSequence {
 
     /// Any role may generate IDs, so `setval` runs as the sequence's owner.
     fn write(&mut self, mark: Mark) -> Result<(), Infallible> {
-        let owner = self.open().owner();
+        let owner = self.open_durable().owner();
         let arguments = [self.oid().into_datum(), mark.to_value().into_datum()];
         let (mut user, mut context) = (Oid::INVALID, 0);
         // SAFETY: setval takes a regclass and a bigint, and runs no code of the user's. If it
@@ -99,7 +129,7 @@ impl MarkStore for MarkSequence {
     }
 
     fn flush(&mut self) -> Result<(), Infallible> {
-        self.open().flush();
+        FLUSHED_LSN.set(self.open_durable().flush());
         Ok(())
     }
 
@@ -107,47 +137,4 @@ impl MarkStore for MarkSequence {
         // SAFETY: the generator unlocks only what it has locked.
         unsafe { pg_sys::LockRelease(&Self::lock_tag(), pg_sys::ExclusiveLock as i32, false) };
     }
-}
-
-pub fn advance(extension: Extension, time_ms: i64) {
-    let mut mark = MarkSequence(extension);
-    sequence::require_privilege(mark.oid(), pg_sys::ACL_UPDATE);
-    error::require_read_write("advance the mark");
-    if time_ms > MAX_TIME_MS || time_ms == i64::MIN {
-        Error::new(Code::ERRCODE_DATETIME_FIELD_OVERFLOW, "time is out of range for the mark")
-            .detail(format!("The time must be finite, and no later than {}.", Iso(MAX_TIME_MS)))
-            .raise();
-    }
-    let Ok(()) = shared::get().node.advance(&mut mark, time_ms);
-}
-
-pub fn reset_clock(extension: Extension) {
-    // SAFETY: a catalog look-up, inside a transaction.
-    if !unsafe { pg_sys::superuser() } {
-        Error::new(
-            Code::ERRCODE_INSUFFICIENT_PRIVILEGE,
-            "permission denied to reset sequencer's clock",
-        )
-        .detail("Only a superuser may, since it affects every database.")
-        .raise();
-    }
-    error::require_read_write("reset sequencer's clock");
-    let (shared, mut mark) = (shared::get(), MarkSequence(extension));
-    let reached_ms = shared.node.reached_ms(mark.get());
-    let Ok(()) = shared.node.reset(&mut mark, shared::new_tag(), clock::now_us());
-
-    let detail = format!(
-        "IDs may have been issued up to {}; the clock reads {}.",
-        Iso(reached_ms),
-        Iso(clock::now_ms())
-    );
-    if shared.reset_log.allows_one() {
-        Error::new(Code::ERRCODE_SUCCESSFUL_COMPLETION, "sequencer's clock was reset")
-            .detail(&detail)
-            .report(PgLogLevel::LOG);
-    }
-    Error::new(Code::ERRCODE_WARNING, "after this reset, Snowflake IDs from ahead of the clock may be issued again")
-        .detail(detail)
-        .hint("Give this server a new sequencer.node_id, or remove those IDs before the clock reaches them.")
-        .report(PgLogLevel::WARNING);
 }

@@ -52,10 +52,10 @@ pub fn explain(refusal: Refusal) -> Error {
         Refusal::NodeIdTooWide { node_id, max } => {
             Error::new(Code::ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE, format!("node ID {node_id} does not fit the layout"))
                 .detail(format!("The layout holds node IDs from 0 to {max}."))
-                .hint("Lower sequencer.node_id, or use a layout with more node bits.")
+                .hint("Use a layout with more node bits, or have a superuser lower sequencer.node_id.")
         }
         Refusal::NodeIdLost => Error::new(Code::ERRCODE_CANT_CHANGE_RUNTIME_PARAM, "sequencer.node_id is not set")
             .detail("This database has issued IDs under a node ID. Node 0 may belong to another server.")
-            .hint("Set sequencer.node_id in the configuration or with ALTER DATABASE. Set it to 0 if this is node 0."),
+            .hint("A superuser can set sequencer.node_id, in the configuration or with ALTER DATABASE; the database's owner cannot. Set it to 0 if this is node 0."),
     }
 }

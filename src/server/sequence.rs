@@ -1,17 +1,17 @@
 //! A sequence's one page, for what `nextval` and `setval` do not offer: reading it without
-//! side effects, flushing it, and cutting a whole block from it.
+//! side effects, flushing it, and logging and storing any value on it.
 
 use pgrx::pg_sys::{self, Oid};
-use sequencer_core::generator::ticket::{Block, Position, Ticket};
+use sequencer_core::generator::log_ahead::{Lsn, Page, Tuple};
+use sequencer_core::generator::ticket::Position;
 
 use super::error::{Code, Error};
-use super::text;
+use super::{text, transaction, version};
 
 /// `FormData_pg_sequence_data`, the tuple on the page. pgrx does not bind commands/sequence.h.
 #[repr(C)]
-struct Tuple {
+struct StoredTuple {
     last_value: i64,
-    /// How many more values `nextval` may hand out on the strength of its last WAL record.
     log_cnt: i64,
     is_called: bool,
 }
@@ -33,24 +33,25 @@ pub struct Parameters {
 pub struct Sequence {
     relation: pg_sys::Relation,
     /// The lock to release on closing.
-    brief_lock: u32,
+    lock: u32,
 }
 
 impl Sequence {
     /// Opens a sequence to look at it, and holds its lock no longer than that.
     pub fn open_briefly(oid: Oid) -> Option<Self> {
-        Self::open(oid, pg_sys::AccessShareLock, pg_sys::AccessShareLock)
+        Self::open(oid, pg_sys::AccessShareLock)
     }
 
-    /// Opens a sequence to draw from it, under the lock that `nextval` holds until commit.
+    /// Opens a sequence to draw from it, under [`lock_to_draw`].
     pub fn open_to_draw(oid: Oid) -> Option<Self> {
-        Self::open(oid, pg_sys::RowExclusiveLock, pg_sys::NoLock)
+        lock_to_draw(oid);
+        Self::open(oid, pg_sys::NoLock)
     }
 
-    fn open(oid: Oid, lock: u32, brief_lock: u32) -> Option<Self> {
+    fn open(oid: Oid, lock: u32) -> Option<Self> {
         // SAFETY: inside a transaction it returns an open relation or null.
         let relation = unsafe { pg_sys::try_relation_open(oid, lock as i32) };
-        let sequence = (!relation.is_null()).then(|| Self { relation, brief_lock })?;
+        let sequence = (!relation.is_null()).then(|| Self { relation, lock })?;
         if sequence.class().relkind as u8 != pg_sys::RELKIND_SEQUENCE {
             Error::new(
                 Code::ERRCODE_WRONG_OBJECT_TYPE,
@@ -79,6 +80,12 @@ impl Sequence {
         self.class().relpersistence as u8 == pg_sys::RELPERSISTENCE_UNLOGGED
     }
 
+    /// Whether a rollback of this transaction would undo what is drawn from it now.
+    pub fn has_new_storage(&self) -> bool {
+        // SAFETY: the relation is open.
+        version::has_new_storage(unsafe { &*self.relation })
+    }
+
     fn is_permanent(&self) -> bool {
         self.class().relpersistence as u8 == pg_sys::RELPERSISTENCE_PERMANENT
     }
@@ -98,79 +105,32 @@ impl Sequence {
     }
 
     pub fn position(&self) -> Position {
-        // SAFETY: the buffer holds this sequence's page, and is locked.
-        self.with_buffer(pg_sys::BUFFER_LOCK_SHARE, |buffer| unsafe {
-            position_on(pg_sys::BufferGetPage(buffer))
-        })
+        self.lock_page(pg_sys::BUFFER_LOCK_SHARE).read().position
     }
 
-    /// Makes the sequence's latest change durable, whichever backend made it.
-    ///
-    /// The page knows that record's end. `XactLastRecEnd` would miss another backend's, and the
-    /// insert pointer can be past the last record, where a flush fails. This does not wait for
-    /// synchronous standbys: that wait cannot be cancelled with an error.
-    pub fn flush(&self) {
-        if self.is_permanent() {
-            // SAFETY: the buffer is locked for the read, and not for the flush.
-            unsafe {
-                pg_sys::XLogFlush(self.with_buffer(pg_sys::BUFFER_LOCK_SHARE, |buffer| {
-                    pg_sys::BufferGetLSNAtomic(buffer)
-                }))
-            }
-        }
+    /// Makes the sequence's latest change durable, whichever backend made it, and returns its end.
+    pub fn flush(&self) -> Lsn {
+        self.lock_page(pg_sys::BUFFER_LOCK_SHARE).unlock_and_flush()
     }
 
-    /// Cuts a block, atomically and outside the transaction. It still has to be flushed.
+    /// Its page, to be changed atomically and outside the transaction.
     ///
     /// `nextval` cannot be asked for a block: it keeps the rest in a private cache, from where
-    /// it would hand them out a second time. This keeps to its rules for the page, so the two
-    /// can take turns. In particular it logs ahead, which spares most blocks a flush of their own.
-    pub fn reserve(&self, ticket: Ticket) -> Option<Block> {
-        if self.is_permanent() {
-            // As for nextval: with an XID, the commit waits for synchronous standbys.
-            // SAFETY: inside a transaction, and with no buffer locked.
-            unsafe { pg_sys::GetTopTransactionId() };
-        }
-        // SAFETY: the buffer is locked exclusively. A failure part way only skips values.
-        self.with_buffer(pg_sys::BUFFER_LOCK_EXCLUSIVE, |buffer| unsafe {
-            let page = pg_sys::BufferGetPage(buffer);
-            let found = position_on(page);
-            let mut position = found;
-            let block = ticket.reserve(&mut position)?;
-            let mut logged = (*tuple_on(page)).log_cnt - ticket.block;
-
-            // Recovery starts at the last checkpoint, and would miss a record from before it.
-            // Dirtying the buffer first makes a checkpoint that begins just now wait for it.
-            pg_sys::MarkBufferDirty(buffer);
-            if logged < 0
-                || !found.is_called
-                || pg_sys::BufferGetLSNAtomic(buffer) <= pg_sys::GetRedoRecPtr()
-            {
-                let ahead;
-                (ahead, logged) = ticket.look_ahead(position);
-                let record = pg_sys::GenericXLogStart(self.relation);
-                // A full image, since the page differs from what replaying its last record gives.
-                let image = pg_sys::GenericXLogRegisterBuffer(
-                    record,
-                    buffer,
-                    pg_sys::GENERIC_XLOG_FULL_IMAGE as i32,
-                );
-                store_on(image, ahead, 0);
-                pg_sys::GenericXLogFinish(record);
-            }
-            store_on(page, position, logged);
-            Some(block)
-        })
+    /// it would hand them out a second time.
+    pub fn page(&self) -> impl Page {
+        let page = self.lock_page(pg_sys::BUFFER_LOCK_EXCLUSIVE);
+        // Dirtying the buffer first makes a checkpoint that begins just now wait for it.
+        // SAFETY: the buffer is locked exclusively.
+        unsafe { pg_sys::MarkBufferDirty(page.buffer) };
+        DirtyPage(page)
     }
 
-    fn with_buffer<T>(&self, lock: u32, action: impl FnOnce(pg_sys::Buffer) -> T) -> T {
+    fn lock_page(&self, mode: u32) -> LockedPage<'_> {
         // SAFETY: the relation is open, and a sequence always has block 0.
         unsafe {
             let buffer = pg_sys::ReadBuffer(self.relation, 0);
-            pg_sys::LockBuffer(buffer, lock as i32);
-            let result = action(buffer);
-            pg_sys::UnlockReleaseBuffer(buffer);
-            result
+            pg_sys::LockBuffer(buffer, mode as i32);
+            LockedPage { sequence: self, buffer }
         }
     }
 }
@@ -179,14 +139,93 @@ impl Drop for Sequence {
     fn drop(&mut self) {
         if !std::thread::panicking() {
             // SAFETY: the relation is open, and is closed only here.
-            unsafe { pg_sys::relation_close(self.relation, self.brief_lock as i32) };
+            unsafe { pg_sys::relation_close(self.relation, self.lock as i32) };
         }
+    }
+}
+
+/// A sequence's page, in a buffer that is pinned and locked.
+struct LockedPage<'a> {
+    sequence: &'a Sequence,
+    buffer: pg_sys::Buffer,
+}
+
+impl LockedPage<'_> {
+    fn read(&self) -> Tuple {
+        // SAFETY: the buffer holds a sequence's page, and is locked.
+        let &StoredTuple { last_value, log_cnt, is_called } =
+            unsafe { &*tuple_on(pg_sys::BufferGetPage(self.buffer)) };
+        Tuple { position: Position { last_value, is_called }, log_count: log_cnt }
+    }
+
+    fn lsn(&self) -> Lsn {
+        // SAFETY: the buffer is locked.
+        unsafe { pg_sys::BufferGetLSNAtomic(self.buffer) }
+    }
+
+    /// The page knows where its last record ends. `XactLastRecEnd` would miss another backend's,
+    /// and the insert pointer can be past the last record, where a flush fails. Synchronous
+    /// standbys are waited for at commit, since that wait cannot be cancelled with an error.
+    fn unlock_and_flush(self) -> Lsn {
+        let lsn = if self.sequence.is_permanent() { self.lsn() } else { 0 };
+        drop(self);
+        // SAFETY: no buffer is locked.
+        unsafe { pg_sys::XLogFlush(lsn) };
+        transaction::rely_on(lsn);
+        lsn
+    }
+}
+
+impl Drop for LockedPage<'_> {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            // SAFETY: the buffer is pinned and locked, and is released only here.
+            unsafe { pg_sys::UnlockReleaseBuffer(self.buffer) };
+        }
+    }
+}
+
+/// One that is locked exclusively, and marked dirty.
+struct DirtyPage<'a>(LockedPage<'a>);
+
+impl Page for DirtyPage<'_> {
+    fn tuple(&self) -> Tuple {
+        self.0.read()
+    }
+
+    fn lsn(&self) -> Lsn {
+        self.0.lsn()
+    }
+
+    fn redo_lsn(&self) -> Lsn {
+        // SAFETY: it has no preconditions in a backend.
+        unsafe { pg_sys::GetRedoRecPtr() }
+    }
+
+    /// A full image, since the page differs from what replaying its last record gives.
+    fn log(&mut self, image: Tuple) {
+        // SAFETY: the buffer is locked exclusively, and the record has its own copy of the page.
+        unsafe {
+            let record = pg_sys::GenericXLogStart(self.0.sequence.relation);
+            let flags = pg_sys::GENERIC_XLOG_FULL_IMAGE as i32;
+            store_on(pg_sys::GenericXLogRegisterBuffer(record, self.0.buffer, flags), image);
+            pg_sys::GenericXLogFinish(record);
+        }
+    }
+
+    fn store(&mut self, tuple: Tuple) {
+        // SAFETY: the buffer is locked exclusively.
+        unsafe { store_on(pg_sys::BufferGetPage(self.0.buffer), tuple) };
+    }
+
+    fn flush(self) {
+        self.0.unlock_and_flush();
     }
 }
 
 /// # Safety
 /// `page` is a sequence's, and nobody else is changing it.
-unsafe fn tuple_on(page: pg_sys::Page) -> *mut Tuple {
+unsafe fn tuple_on(page: pg_sys::Page) -> *mut StoredTuple {
     // SAFETY: such a page holds exactly one tuple, which has no nulls.
     unsafe {
         let header: pg_sys::HeapTupleHeader =
@@ -196,20 +235,24 @@ unsafe fn tuple_on(page: pg_sys::Page) -> *mut Tuple {
 }
 
 /// # Safety
-/// As for [`tuple_on`].
-unsafe fn position_on(page: pg_sys::Page) -> Position {
-    // SAFETY: the caller's promise.
-    let tuple = unsafe { &*tuple_on(page) };
-    Position { last_value: tuple.last_value, is_called: tuple.is_called }
-}
-
-/// # Safety
 /// As for [`tuple_on`], and nobody else is reading the page.
-unsafe fn store_on(page: pg_sys::Page, position: Position, log_cnt: i64) {
+unsafe fn store_on(page: pg_sys::Page, Tuple { position, log_count }: Tuple) {
     // SAFETY: the caller's promise.
     let tuple = unsafe { &mut *tuple_on(page) };
     (tuple.last_value, tuple.log_cnt, tuple.is_called) =
-        (position.last_value, log_cnt, position.is_called);
+        (position.last_value, log_count, position.is_called);
+}
+
+/// Takes the lock that `nextval` holds until the top transaction ends, which `ALTER SEQUENCE` waits
+/// for. Any change to the sequence has been heard of by then.
+pub fn lock_to_draw(oid: Oid) {
+    // SAFETY: inside a transaction, whose abort would restore the resource owner.
+    unsafe {
+        let owner = pg_sys::CurrentResourceOwner;
+        pg_sys::CurrentResourceOwner = pg_sys::TopTransactionResourceOwner;
+        pg_sys::LockRelationOid(oid, pg_sys::RowExclusiveLock as i32);
+        pg_sys::CurrentResourceOwner = owner;
+    }
 }
 
 /// Raises an error unless the current role has one of `privileges` on the sequence.

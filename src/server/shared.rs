@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::ffi::c_void;
+use std::mem::offset_of;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 use pgrx::pg_sys;
@@ -13,6 +14,10 @@ use super::local::BackendLocal;
 use super::{clock, timed, version};
 
 /// Every field is made of atomics that start as zero.
+///
+/// Backends that still run release 0.1.0 share it, so its size, layout and meaning are fixed.
+/// New state needs a segment of its own.
+#[repr(C)]
 pub struct Shared {
     pub node: Node,
     pub ordered_ulids: SharedRising,
@@ -20,9 +25,15 @@ pub struct Shared {
     pub reset_log: LogLimit,
 }
 
-const _: () = assert!(size_of::<Shared>() < 1_000_000);
+const _: () = {
+    assert!(size_of::<Shared>() == 786_944 && offset_of!(Shared, node) == 0);
+    assert!(offset_of!(Shared, ordered_ulids) == 786_688);
+    assert!(offset_of!(Shared, rollback_log) == 786_816);
+    assert!(offset_of!(Shared, reset_log) == 786_824);
+};
 
 /// Keeps one kind of message out of the server log most of the time.
+#[repr(transparent)]
 pub struct LogLimit {
     next_us: AtomicI64,
 }

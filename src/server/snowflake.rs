@@ -8,14 +8,14 @@ use pgrx::pg_sys::{self, Datum, Oid};
 use sequencer_core::generator::Call;
 use sequencer_core::generator::mark::Mark;
 use sequencer_core::generator::node::SLOTS;
-use sequencer_core::generator::snowflake::{Backend, Failure, Host, Step};
+use sequencer_core::generator::snowflake::{Backend, Failure, Host, Refusal, Step};
 use sequencer_core::id::layout::Layout;
 
 use super::caller::Extension;
 use super::error::{self, Code, Error};
 use super::local::BackendLocal;
 use super::mark::{self, MarkSequence};
-use super::{clock, refusal, settings, shared};
+use super::{clock, mending, refusal, settings, shared};
 
 static BACKEND: BackendLocal<RefCell<Option<Backend>>> = BackendLocal(RefCell::new(None));
 /// Whether the node ID or the mark's sequence may have changed. PostgreSQL can say so in the
@@ -29,11 +29,23 @@ pub fn next_id_in_streak(layout: &Layout) -> Option<i64> {
         return None;
     }
     let node = &shared::get_if_attached()?.node;
+    mark::rely_on_flush();
     BACKEND.try_borrow().ok()?.as_ref()?.extend_streak(node, layout, clock::now_ms)
 }
 
 pub fn next_id(extension: Extension, layout: &Layout) -> i64 {
     error::require_read_write("generate a Snowflake ID");
+    settings::check().unwrap_or_else(|error| error.raise());
+    let outcome = match draw(extension, layout) {
+        // Another session has shown that the database has a node ID by now.
+        Err(Refusal::NodeIdLost) if settings::catch_up_node_id() => draw(extension, layout),
+        outcome => outcome,
+    };
+    mark::rely_on_flush();
+    outcome.unwrap_or_else(|refused| explain(extension, refused).raise())
+}
+
+fn draw(extension: Extension, layout: &Layout) -> Result<i64, Refusal> {
     let mut backend = BACKEND.borrow_mut();
     let backend = match &mut *backend {
         Some(backend) if !IS_STALE.get() => backend,
@@ -43,10 +55,21 @@ pub fn next_id(extension: Extension, layout: &Layout) -> i64 {
         (&shared::get().node, MarkSequence(extension), Call::default());
     loop {
         match backend.step(&mut call, node, &mut host, layout, settings::clock()) {
-            Ok(Step::Issued(id)) => return id,
+            Ok(Step::Issued(id)) => return Ok(id),
             Ok(Step::Sleep(duration_us)) => clock::sleep(duration_us),
-            Err(Failure::Refused(refused)) => refusal::explain(refused).raise(),
+            Err(Failure::Refused(refused)) => return Err(refused),
         }
+    }
+}
+
+#[cold]
+fn explain(extension: Extension, refused: Refusal) -> Error {
+    match refused {
+        Refusal::MarkAhead { retry_ms, .. } if MarkSequence(extension).get().is_advanced() => {
+            let hint = format!("Retry in {retry_ms} ms. {}", mending::way_back(extension));
+            refusal::explain(refused).hint(hint)
+        }
+        _ => refusal::explain(refused),
     }
 }
 
@@ -60,16 +83,11 @@ pub(super) fn invalidate() {
     IS_STALE.set(true);
 }
 
-/// Arranges to hear when the mark's sequence is dropped or gets new storage.
-pub fn watch_mark() {
-    unsafe extern "C-unwind" fn on_change(_: Datum, relation: Oid) {
-        if relation == Oid::INVALID || relation == mark::LAST_OID.get() {
-            invalidate();
-        }
+/// The mark's sequence may have been dropped, or given new storage.
+pub(super) fn forget_mark_if(has_changed: impl Fn(Oid) -> bool) {
+    if has_changed(mark::LAST_OID.get()) {
+        invalidate();
     }
-
-    // SAFETY: the callback cannot fail, and the library is never unloaded.
-    unsafe { pg_sys::CacheRegisterRelcacheCallback(Some(on_change), Datum::null()) };
 }
 
 #[cold]

@@ -3,21 +3,30 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use pgrx::IntoDatum;
-use pgrx::pg_sys::{self, Datum, Oid};
+use pgrx::pg_sys::{self, Oid};
+use pgrx::{IntoDatum, PgLogLevel};
+use sequencer_core::generator::log_ahead::{self, Lsn};
 use sequencer_core::generator::ticket::{Block, Position, Ticket};
 use sequencer_core::id::excerpt;
 
 use super::error::{self, Code, Error};
 use super::local::BackendLocal;
 use super::sequence::{self, Sequence};
-use super::{spi, text};
+use super::{spi, text, transaction};
 
-/// What is left of the blocks that this backend has reserved for itself, by sequence and role.
-/// Holding one shows that the role may use the sequence.
+/// What is left of a block that this backend has reserved for itself.
+struct Held {
+    block: Block,
+    /// The WAL that covers it.
+    lsn: Lsn,
+    /// The last transaction that locked the sequence for it.
+    locked_in: u64,
+}
+
+/// By sequence and role. Holding a block shows that the role may use the sequence.
 ///
 /// It is never borrowed across a call into PostgreSQL, which could call back to change it.
-static HELD: BackendLocal<RefCell<BTreeMap<(u32, u32), Block>>> =
+static HELD: BackendLocal<RefCell<BTreeMap<(u32, u32), Held>>> =
     BackendLocal(RefCell::new(BTreeMap::new()));
 
 /// Creates the sequence `name`, which is written as for `regclass`.
@@ -54,8 +63,59 @@ pub fn create(name: &str, ticket: Ticket, position: Position) -> Oid {
     unsafe { pg_sys::get_relname_relid(relname, schema) }
 }
 
-/// A block that nobody else will ever get, even after a crash.
+/// A block that nobody else will ever get, even after a rollback or a crash.
 pub fn reserve(oid: Oid) -> Block {
+    let sequence = open(oid);
+    let block = reserve_from(&sequence);
+    if sequence.has_new_storage() {
+        Error::new(
+            Code::ERRCODE_WARNING,
+            "this block will be issued again if the transaction does not commit",
+        )
+        .detail(format!(
+            "Ticket \"{}\" was altered in it, and a rollback undoes all that is drawn after that.",
+            sequence.name()
+        ))
+        .hint("Commit before handing out the block's values.")
+        .report(PgLogLevel::WARNING);
+    }
+    block
+}
+
+pub fn next_value(oid: Oid) -> i64 {
+    // SAFETY: it has no preconditions in a backend.
+    let key = (oid.to_u32(), unsafe { pg_sys::GetUserId() }.to_u32());
+    let from_held = || {
+        let mut all = HELD.borrow_mut();
+        let held = all.get_mut(&key).filter(|held| held.locked_in == transaction::number())?;
+        if error::is_read_only() { None } else { held.block.next() }
+    };
+    let from_held_once_locked = || {
+        sequence::lock_to_draw(oid);
+        HELD.borrow_mut().entry(key).and_modify(|held| {
+            held.locked_in = transaction::number();
+            transaction::rely_on(held.lsn);
+        });
+        from_held()
+    };
+    from_held().or_else(from_held_once_locked).unwrap_or_else(|| {
+        let mut block = reserve_from(&open(oid));
+        let first = block.next().expect("a block is never empty");
+        let held = Held { block, lsn: transaction::relied_on(), locked_in: transaction::number() };
+        HELD.borrow_mut().insert(key, held);
+        first
+    })
+}
+
+/// A block goes when its sequence changes, or anything that decides privileges.
+pub(super) fn give_up_blocks_if(has_changed: impl Fn(Oid) -> bool) {
+    // It is borrowed only if the session is ending for want of memory to add to it.
+    if let Ok(mut held) = HELD.try_borrow_mut() {
+        held.retain(|&(sequence, _), _| !has_changed(sequence.into()));
+    }
+}
+
+fn open(oid: Oid) -> Sequence {
     let sequence = Sequence::open_to_draw(oid).unwrap_or_else(|| {
         Error::new(
             Code::ERRCODE_UNDEFINED_TABLE,
@@ -65,49 +125,16 @@ pub fn reserve(oid: Oid) -> Block {
     });
     sequence::require_privilege(oid, pg_sys::ACL_USAGE | pg_sys::ACL_UPDATE);
     error::require_read_write("draw from a ticket");
-    let ticket = as_ticket(&sequence);
-    let block = sequence.reserve(ticket).unwrap_or_else(|| {
+    sequence
+}
+
+fn reserve_from(sequence: &Sequence) -> Block {
+    let ticket = as_ticket(sequence);
+    log_ahead::reserve(&ticket, sequence.page()).unwrap_or_else(|| {
         let message =
             format!("reached maximum value of ticket \"{}\" ({})", sequence.name(), ticket.max);
         Error::new(Code::ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED, message).raise()
-    });
-    sequence.flush();
-    block
-}
-
-pub fn next_value(oid: Oid) -> i64 {
-    // SAFETY: it has no preconditions in a backend.
-    let key = (oid.to_u32(), unsafe { pg_sys::GetUserId() }.to_u32());
-    let held =
-        HELD.borrow_mut().get_mut(&key).filter(|_| !error::is_read_only()).and_then(Iterator::next);
-    held.unwrap_or_else(|| {
-        let mut block = reserve(oid);
-        let first = block.next().expect("a block is never empty");
-        HELD.borrow_mut().insert(key, block);
-        first
     })
-}
-
-/// Arranges to give up a block when its sequence changes, or anything that decides privileges.
-pub fn watch_sequences() {
-    use pg_sys::SysCacheIdentifier::{AUTHMEMROLEMEM, AUTHOID, DATABASEOID};
-
-    unsafe extern "C-unwind" fn on_relation(_: Datum, changed: Oid) {
-        HELD.borrow_mut()
-            .retain(|&(sequence, _), _| changed != Oid::INVALID && changed.to_u32() != sequence);
-    }
-
-    unsafe extern "C-unwind" fn on_roles(_: Datum, _cache: i32, _hash: u32) {
-        HELD.borrow_mut().clear();
-    }
-
-    // SAFETY: the callbacks cannot fail, and the library is never unloaded.
-    unsafe {
-        pg_sys::CacheRegisterRelcacheCallback(Some(on_relation), Datum::null());
-        for cache in [AUTHOID, AUTHMEMROLEMEM, DATABASEOID] {
-            pg_sys::CacheRegisterSyscacheCallback(cache as i32, Some(on_roles), Datum::null());
-        }
-    }
 }
 
 fn as_ticket(sequence: &Sequence) -> Ticket {

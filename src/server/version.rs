@@ -1,12 +1,21 @@
 //! Everything that differs between PostgreSQL 14 and 18.
 
-pub use changed_in_16::{find_setting, may_execute, save_soft_error};
+pub use changed_in_16::{find_setting, has_new_storage, may_execute, save_soft_error};
 pub use changed_in_17::{attach_segment, reserve_segment_handle};
 
 #[cfg(feature = "pg14")]
 pub use pgrx::pg_sys::EmitWarningsOnPlaceholders as reserve_setting_prefix;
 #[cfg(not(feature = "pg14"))]
 pub use pgrx::pg_sys::MarkGUCPrefixReserved as reserve_setting_prefix;
+
+/// `GUC_ALLOW_IN_PARALLEL`. The headers of older minor releases lack it, and leave its bit unused.
+pub const ALLOW_IN_PARALLEL: i32 = if cfg!(feature = "pg14") {
+    0x20_0000
+} else if cfg!(feature = "pg15") {
+    0x40_0000
+} else {
+    0x8000
+};
 
 #[cfg(not(any(feature = "pg14", feature = "pg15")))]
 mod changed_in_16 {
@@ -41,6 +50,12 @@ mod changed_in_16 {
                 mode,
             ) == pg_sys::AclResult::ACLCHECK_OK
         }
+    }
+
+    /// Whether this transaction has replaced the relation's file, so that a rollback would bring
+    /// back the old one.
+    pub fn has_new_storage(relation: &pg_sys::RelationData) -> bool {
+        relation.rd_firstRelfilelocatorSubid != 0
     }
 
     /// Hands `error` to an input function's caller, if `context` says that it wants that.
@@ -105,6 +120,10 @@ mod changed_in_16 {
             pg_sys::pg_proc_aclcheck(function, pg_sys::GetUserId(), pg_sys::ACL_EXECUTE)
                 == pg_sys::AclResult::ACLCHECK_OK
         }
+    }
+
+    pub fn has_new_storage(relation: &pg_sys::RelationData) -> bool {
+        relation.rd_firstRelfilenodeSubid != 0
     }
 
     pub fn save_soft_error(_context: *mut pg_sys::Node, _error: &Error) -> bool {

@@ -1,8 +1,9 @@
 //! Clocks that stop, go back and leap ahead.
 
 use std::thread;
+use std::time::Duration;
 
-use sequencer_tests::{Server, assert_distinct, assert_error, assert_rising, eventually};
+use sequencer_tests::{Server, Session, assert_distinct, assert_error, assert_rising, eventually};
 
 use crate::{NEXTVAL, time_ms};
 
@@ -23,6 +24,8 @@ fn fail_a_waiting_call(
 ) -> Vec<i64> {
     const ONE: &str = "SELECT snowflake_nextval('cluster')";
     const ALL: &str = "SELECT snowflake_series(4096, 'cluster')";
+    // A call that waits books an ID of the next tick, which is lost if it fails.
+    const REST: &str = "SELECT snowflake_series(4095, 'cluster')";
     let [mut victim, mut rival, mut admin] = [(); 3].map(|()| server.connect());
     let pid = victim.pid();
     victim.run(&format!("SET sequencer.clock_policy = {policy}"));
@@ -38,17 +41,20 @@ fn fail_a_waiting_call(
         eventually("the call waits", || {
             admin.number("SELECT exhaustion_waits FROM sequencer_status") > waits
         });
-        if has_rival {
-            // The waiting backend is held, in its sleep, so that it cannot take an ID first.
-            server.while_stopped(pid, || {
-                server.clock.freeze_at(tick_ms + 1);
-                ids.extend(rival.numbers(ALL));
-            });
-        }
-        match interruption {
+        let mut interrupt = || match interruption {
             Interruption::Rollback => server.clock.jump_ms(-60_000),
             Interruption::Cancel => admin.run(&format!("SELECT pg_cancel_backend({pid})")),
-            Interruption::Timeout => {}
+            Interruption::Timeout => thread::sleep(Duration::from_millis(timeout_ms)),
+        };
+        if has_rival {
+            // The waiting backend is held, so that it fails before it can issue what it booked.
+            server.while_stopped(pid, || {
+                server.clock.freeze_at(tick_ms + 1);
+                ids.extend(rival.numbers(REST));
+                interrupt();
+            });
+        } else {
+            interrupt();
         }
         call.join().unwrap().expect_err("the call got an ID from a used-up millisecond")
     });
@@ -64,7 +70,7 @@ fn fail_a_waiting_call(
         session.fails(ONE, "55000", "not advancing");
     }
     server.clock.jump_ms(1);
-    ids.extend(victim.numbers(ALL));
+    ids.extend(victim.numbers("SELECT snowflake_series(4093, 'cluster')"));
     ids
 }
 
@@ -113,6 +119,67 @@ fn a_reading_beyond_the_layout_does_not_stop_the_node() {
     session.fails(NEXTVAL, "22008", "expired");
     server.clock.jump_ms(-century_ms);
     assert!(session.number(NEXTVAL) > first);
+}
+
+#[test]
+fn a_clock_that_was_ahead_while_no_id_was_drawn_leaves_no_trace() {
+    let year_ms = 365 * 86_400_000;
+    let expired = "SELECT snowflake_nextval('time:20 sequence:12')";
+    for (first_use, succeeds) in [
+        ("TABLE sequencer_status", true),
+        ("TABLE sequencer_workers; SELECT sequencer_audit()", true),
+        ("SELECT ulid_generate_ordered()", true),
+        ("SELECT sequencer_advance('2020-01-01Z')", true),
+        (expired, false),
+        (&format!("SET sequencer.node_id = 40; {NEXTVAL}"), false),
+        (
+            &format!(
+                "DO $$ BEGIN PERFORM ({expired}); EXCEPTION WHEN OTHERS THEN END $$; SET sequencer.node_id = 2; COMMIT; {expired}"
+            ),
+            false,
+        ),
+    ] {
+        let server = Server::start();
+        let mut session = server.connect();
+        let now_ms = server.clock.freeze();
+        server.clock.jump_ms(year_ms);
+        assert_eq!(session.try_rows(first_use).is_ok(), succeeds, "{first_use}");
+        server.clock.run_from(now_ms);
+        for session in [&mut session, &mut server.connect()] {
+            assert!(time_ms(session.number(NEXTVAL)) <= server.clock.now_ms(), "{first_use}");
+        }
+    }
+}
+
+#[test]
+fn a_waiting_call_gets_its_turn_before_another_databases_bulk_load() {
+    let server = Server::start();
+    let (mut hog, mut victim, mut admin) =
+        (server.tenant("hog"), server.connect(), server.connect());
+    let (pid, layout) = (victim.pid(), "'time:35 sequence:11 tick:10ms'");
+    let start_ms = 1_893_456_000_000;
+    server.clock.freeze_at(start_ms);
+    hog.run(&format!("SELECT snowflake_series(2048, {layout})"));
+    let waits = |admin: &mut Session, count| {
+        eventually("the call waits", || {
+            admin.number("SELECT exhaustion_waits FROM sequencer_status") == count
+        });
+    };
+    thread::scope(|scope| {
+        let call = scope.spawn(|| victim.try_rows("SELECT snowflake_nextval('javascript')"));
+        waits(&mut admin, 1);
+        // The victim wakes late, when the next tick has been used up too.
+        server.while_stopped(pid, || {
+            server.clock.freeze_at(start_ms + 10);
+            scope.spawn(|| hog.try_rows(&format!("SELECT snowflake_series(2049, {layout})")));
+            waits(&mut admin, 2);
+        });
+        let id = &call.join().unwrap().unwrap()[0][0];
+        admin.holds(&format!(
+            "SELECT snowflake_timestamp({id}, 'javascript') = '2030-01-01 00:00:00.01Z'"
+        ));
+        server.clock.jump_ms(10);
+    });
 }
 
 #[test]

@@ -114,24 +114,46 @@ fn no_backend_waits_for_a_mark_of_this_run_or_for_an_open_transaction() {
     assert_distinct(ids);
 }
 
+/// A full lock table keeps the server's spare shared memory for good. It may leave a few bytes,
+/// by chance, so those are taken too.
+fn use_up_shared_memory(server: &Server) {
+    let mut session = server.connect();
+    let sql = "SELECT pg_advisory_xact_lock(n) FROM generate_series(1, 1000000) AS n";
+    session.fails(sql, "53200", "out of shared memory");
+    session.run(&format!(
+        "CREATE FUNCTION use_up_shared_memory() RETURNS void LANGUAGE c AS '{}'; SELECT use_up_shared_memory()",
+        crate::neighbour(server, 0)
+    ));
+}
+
 #[test]
-fn a_full_lock_table_before_the_first_call_does_no_lasting_harm() {
-    for preload in ["", "sequencer"] {
+fn a_full_lock_table_does_no_harm_to_a_library_that_is_preloaded_or_in_use() {
+    for (preload, first_use) in [("sequencer", ""), ("", "TABLE sequencer_status")] {
         let server =
             Server::builder().set(&format!("shared_preload_libraries = '{preload}'")).start();
-        let mut session = server.connect();
-        session.fails(
-            "SELECT pg_advisory_xact_lock(n) FROM generate_series(1, 1000000) AS n",
-            "53200",
-            "out of shared memory",
-        );
-        match session.try_rows("SELECT snowflake_series(2)") {
-            Ok(rows) => assert_distinct(rows),
-            // Before 17, even the few bytes for the segment's handle may be gone.
-            Err(error) if preload.is_empty() && server.major_version() < 17 => {
-                sequencer_tests::assert_error(&error, "53200", "shared_preload_libraries");
-            }
-            Err(error) => panic!("{error:?}"),
-        }
+        server.connect().run(first_use);
+        use_up_shared_memory(&server);
+        assert_distinct(server.connect().numbers("SELECT snowflake_series(2)"));
     }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL 17"]
+fn from_17_a_full_lock_table_before_the_first_call_does_no_harm() {
+    let server = Server::start();
+    use_up_shared_memory(&server);
+    assert_distinct(server.connect().numbers("SELECT snowflake_series(2)"));
+}
+
+/// This is a limit, which docs/installing.md states.
+#[test]
+#[ignore = "needs a PostgreSQL before 17"]
+fn before_17_a_full_lock_table_before_the_first_call_stops_snowflake_ids_until_a_restart() {
+    let server = Server::start();
+    let mut session = server.connect();
+    use_up_shared_memory(&server);
+    session.fails(NEXTVAL, "53200", "shared_preload_libraries");
+    session.run("SELECT ulid_generate(), uuidv7_generate(), ticket_nextval(ticket_create('t'))");
+    server.restart("fast");
+    assert_distinct(server.connect().numbers("SELECT snowflake_series(2)"));
 }

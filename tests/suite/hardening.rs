@@ -102,7 +102,7 @@ fn one_databases_owner_cannot_make_anothers_calls_fail_or_repeat() {
         ("SELECT snowflake_nextval('time:30 sequence:12 epoch:2030-01-01 tick:1s')", false),
         ("SELECT snowflake_nextval('time:41 sequence:12 epoch:2999-01-01')", true),
         (
-            "SELECT setval('sequencer_mark', last_value + (1::bigint << 50)) FROM sequencer_mark; SELECT sequencer_advance('2020-01-01Z')",
+            "SELECT setval('sequencer_mark', last_value + (1::bigint << 50) + 1) FROM sequencer_mark; SELECT sequencer_advance('2020-01-01Z')",
             false,
         ),
         (NEXTVAL, true),

@@ -1,25 +1,32 @@
 //! The extension on real servers.
 
 mod adopt;
+mod advancing;
 mod advisor;
 mod audit;
 mod bad_input;
 mod clock;
 mod concurrency;
 mod crashes;
+mod durability;
 mod hardening;
 mod monitoring;
 mod node_id;
 mod restores;
+mod settings;
 mod stored;
 mod tickets;
 mod time_filters;
 
 use std::thread;
 
-use sequencer_tests::{Server, Session};
+use sequencer_tests::{Server, Session, variable};
 
 const NEXTVAL: &str = "SELECT snowflake_nextval()";
+const NODE: &str = "SELECT snowflake_node(snowflake_nextval())";
+/// Both draw from the ticket `t`.
+const BLOCK: &str = "SELECT generate_series(first, last, step) FROM ticket_reserve('t')";
+const NEXT: &str = "SELECT ticket_nextval('t')";
 
 /// Runs `work` in this many sessions at once, all connected before any starts or ends.
 fn in_parallel<T: Send>(
@@ -33,6 +40,15 @@ fn in_parallel<T: Send>(
             sessions.iter_mut().map(|session| scope.spawn(|| work(session))).collect();
         threads.into_iter().map(|thread| thread.join().unwrap()).collect()
     })
+}
+
+/// The path of a copy of `tests/neighbour` that the server can load.
+fn neighbour(server: &Server, number: i32) -> String {
+    let copy = server.directory().join(format!("neighbour_{number}.so"));
+    if !copy.exists() {
+        std::fs::copy(variable("NEIGHBOUR_LIBRARY"), &copy).unwrap();
+    }
+    copy.display().to_string()
 }
 
 /// The Unix milliseconds in an ID of the default layout.

@@ -1,10 +1,10 @@
 //! Nothing but an unset node ID, in a database that never had one, means node 0.
 
-use sequencer_tests::{Server, eventually};
+use std::thread;
 
-use crate::NEXTVAL;
+use sequencer_tests::{Server, assert_rising, eventually};
 
-const NODE: &str = "SELECT snowflake_node(snowflake_nextval())";
+use crate::{NEXTVAL, NODE};
 
 #[test]
 fn a_bad_value_in_the_configuration_stops_generation() {
@@ -49,12 +49,68 @@ fn a_database_that_had_a_node_id_refuses_to_run_without_one() {
 
     unset.run("ALTER DATABASE postgres SET sequencer.node_id = 7");
     assert_eq!(server.connect().number(NODE), 7);
-    unset.fails(NEXTVAL, "55P02", "is not set");
     unset.run("ALTER DATABASE postgres RESET sequencer.node_id; SELECT sequencer_advance(now()), sequencer_reset_clock()");
     server.restart("immediate");
     let mut session = server.connect();
     session.fails(NEXTVAL, "55P02", "Set it to 0");
+    session.fails(NEXTVAL, "55P02", "A superuser can set");
     assert_eq!(session.number(&format!("SET sequencer.node_id = 0; {NODE}")), 0);
+}
+
+#[test]
+fn an_open_session_takes_the_first_node_id_that_a_new_one_would_get() {
+    let server = Server::start();
+    let mut admin = server.connect();
+    admin.run("CREATE ROLE clerk LOGIN; CREATE ROLE loader LOGIN; CREATE ROLE other");
+    admin.run("CREATE DATABASE elsewhere");
+    let [mut clerk, mut loader] =
+        ["clerk", "loader"].map(|role| server.connect_as(role, "postgres"));
+    let mut ids = clerk.numbers(NEXTVAL);
+    loader.run(&format!("BEGIN ISOLATION LEVEL SERIALIZABLE; {NEXTVAL}"));
+
+    admin.run(
+        "ALTER DATABASE elsewhere SET sequencer.node_id = 1; ALTER ROLE other SET sequencer.node_id = 2;
+         ALTER ROLE loader SET sequencer.node_id = 3; ALTER ROLE loader IN DATABASE postgres SET sequencer.node_id = 4",
+    );
+    assert_eq!(server.connect_as("loader", "postgres").number(NODE), 4);
+    clerk.fails(NEXTVAL, "55P02", "is not set");
+    admin.run("ALTER DATABASE postgres SET sequencer.node_id = 7");
+    assert_eq!(
+        loader.numbers(&format!("{NODE}; ROLLBACK; DISCARD TEMP; RESET ALL; {NODE}")),
+        [4, 4]
+    );
+    assert_eq!(clerk.text("SELECT * FROM sequencer_audit()"), "");
+    ids.push(clerk.number(NEXTVAL));
+    assert_eq!(clerk.text(&format!("{NODE}; SELECT node_id FROM sequencer_status")), "7\n7");
+    assert_rising(&ids);
+}
+
+#[test]
+fn a_statement_that_runs_through_the_reload_of_a_first_node_id_takes_it() {
+    for in_auto_file in [false, true] {
+        let server = Server::start();
+        let [mut admin, mut loader] = [(); 2].map(|()| server.connect());
+        admin.run("SELECT pg_advisory_lock(1), ulid_generate()");
+        let nodes = thread::scope(|scope| {
+            let statement = scope.spawn(|| {
+                loader.numbers(&format!(
+                    "{NODE} UNION ALL SELECT 0 FROM pg_advisory_lock(1) UNION ALL {NODE}"
+                ))
+            });
+            eventually("the statement waits", || {
+                admin.number("SELECT count(*) FROM pg_locks WHERE NOT granted") == 1
+            });
+            server.configure("sequencer.node_id = 2\nSequencer.Node_ID = 3");
+            if in_auto_file {
+                admin.run("ALTER SYSTEM SET sequencer.node_id = 5");
+            }
+            server.pg_ctl(&["reload"]);
+            eventually("the reload arrives", || admin.number(NODE) != 0);
+            admin.run("SELECT pg_advisory_unlock(1)");
+            statement.join().unwrap()
+        });
+        assert_eq!(nodes, [0, 0, if in_auto_file { 5 } else { 3 }]);
+    }
 }
 
 #[test]
@@ -62,12 +118,6 @@ fn an_ordinary_role_cannot_choose_the_node_id() {
     let server = Server::builder().set("sequencer.node_id = 4").start();
     let mut admin = server.connect();
     admin.run("CREATE ROLE clerk LOGIN");
-    let with_option = |user| {
-        server.connect_with(|config| _ = config.user(user).options("-c sequencer.node_id=9"))
-    };
-    with_option("clerk").fails(NEXTVAL, "55P02", "connection's options");
-    assert_eq!(with_option("postgres").number(NODE), 9);
-
     let mut clerk = server.connect_as("clerk", "postgres");
     clerk.run("SET sequencer.node_id = 9");
     assert_eq!(clerk.number(NODE), 4);

@@ -69,28 +69,6 @@ fn a_copy_of_a_template_carries_its_mark() {
 }
 
 #[test]
-fn advance_holds_back_every_backend_and_survives_a_crash() {
-    let server = Server::start();
-    let mut owner = server.tenant("shop");
-    server.connect().run("CREATE ROLE clerk LOGIN");
-    let mut clerk = server.connect_as("clerk", "shop");
-    let start_ms = server.clock.freeze();
-    clerk.run(NEXTVAL);
-    clerk.fails("SELECT sequencer_advance(now())", "42501", "sequencer_mark");
-
-    owner.run(&format!(
-        "BEGIN; SELECT sequencer_advance(to_timestamp({start_ms} / 1000.0) + '1 hour')"
-    ));
-    clerk.fails(NEXTVAL, "55000", "behind this database's mark");
-    owner.run("SELECT sequencer_advance('2020-01-01Z')");
-    server.restart("immediate");
-    let bound = server
-        .connect_as("clerk", "shop")
-        .number("SELECT extract(epoch FROM durable_until)::bigint FROM sequencer_status");
-    assert_eq!(bound, start_ms / 1000 + 3601);
-}
-
-#[test]
 #[ignore = "needs PostgreSQL 18, and 14 to upgrade from"]
 fn from_18_pg_upgrade_keeps_columns_indexes_defaults_tickets_and_the_mark() {
     let old = Server::builder().pg_config(&variable("OLD_PG_CONFIG")).start();

@@ -2,10 +2,7 @@
 
 use sequencer_tests::{Server, Session, assert_distinct, assert_rising};
 
-use crate::in_parallel;
-
-const BLOCK: &str = "SELECT generate_series(first, last, step) FROM ticket_reserve('t')";
-const NEXT: &str = "SELECT ticket_nextval('t')";
+use crate::{BLOCK, NEXT, in_parallel};
 
 /// Draws in all three ways, in turn.
 fn draw(session: &mut Session) -> Vec<i64> {

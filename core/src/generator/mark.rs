@@ -53,6 +53,11 @@ impl Mark {
         (self.bound_ms / 1000) << BOUND_SHIFT | node_id_bit | i64::from(self.tag.0)
     }
 
+    /// Whether an administrator wrote it last, and not a run that was issuing IDs.
+    pub fn is_advanced(self) -> bool {
+        self.tag == Tag::NONE
+    }
+
     /// The time before which the run tagged `run` may issue no ID.
     pub fn floor_ms(self, run: Tag) -> i64 {
         if self.tag == run { 0 } else { self.bound_ms }
@@ -62,6 +67,11 @@ impl Mark {
 /// The start of the second that holds `time_ms`.
 pub(super) fn whole_second(time_ms: i64) -> i64 {
     time_ms - time_ms.rem_euclid(1000)
+}
+
+/// The first bound that covers `time_ms`.
+pub(super) fn next_second(time_ms: i64) -> i64 {
+    whole_second(time_ms.max(0)) + 1000
 }
 
 /// Where a database keeps its mark. Any operation may be interrupted, which frees the lock.

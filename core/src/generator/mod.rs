@@ -1,6 +1,8 @@
 //! The generators: state machines over a clock, shared words and a durable mark.
 
+pub mod log_ahead;
 pub mod mark;
+mod mending;
 pub mod node;
 pub mod rising;
 pub mod settings;

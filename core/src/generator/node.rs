@@ -1,5 +1,8 @@
 //! What the backends of one server share. It is all atomics, so nobody ever holds it locked,
 //! and all zero before [`Node::start`], so it can live in memory that PostgreSQL hands out.
+//!
+//! Backends of different releases share it while the library is being replaced, so its layout
+//! and the meaning of its fields are fixed for good.
 
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 #[cfg(not(feature = "loom"))]
@@ -8,7 +11,7 @@ use std::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64};
 #[cfg(feature = "loom")]
 use loom::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64};
 
-use super::mark::{self, Mark, MarkStore, Tag};
+use super::mark::{self, Mark, Tag};
 use crate::id::layout::{Layout, MAX_SEQUENCE_BITS, MAX_SLOT_BITS, Tick};
 
 /// Enough slots for the widest layout.
@@ -16,17 +19,17 @@ pub const SLOTS: usize = 1 << MAX_SLOT_BITS;
 
 /// One backend's place. The alignment keeps backends off each other's cache lines.
 #[derive(Default)]
-#[repr(align(128))]
+#[repr(C, align(128))]
 pub struct Slot {
-    /// For each tick length and sequence width, the last Unix tick and sequence issued.
+    /// For each tick length and sequence width, the last Unix tick and sequence taken.
     ///
     /// Any two calls that could make the same ID meet on one word. Layouts that differ
     /// elsewhere share it, which costs them nothing but sequence numbers.
     words: [[AtomicI64; MAX_SEQUENCE_BITS as usize]; Tick::ALL.len()],
-    /// The backend that holds the slot, or 0.
-    pid: AtomicI32,
     issued: AtomicU64,
     issued_before_claim: AtomicU64,
+    /// The backend that holds the slot, or 0.
+    pid: AtomicI32,
 }
 
 /// A claimed slot, as monitoring shows it.
@@ -38,6 +41,7 @@ pub struct Worker {
 }
 
 #[derive(Default)]
+#[repr(transparent)]
 pub struct Counter(AtomicU64);
 
 impl Counter {
@@ -52,7 +56,7 @@ impl Counter {
 
 /// Counts of calls since the node started.
 #[derive(Default)]
-#[repr(align(128))]
+#[repr(C, align(128))]
 pub struct Statistics {
     pub exhaustion_waits: Counter,
     pub rollback_waits: Counter,
@@ -74,17 +78,39 @@ impl Statistics {
 /// A server's generator state. `S` holds the slots: an array in shared memory, or as few as a
 /// simulation needs.
 #[derive(Default)]
+#[repr(C)]
 pub struct Node<S = [Slot; SLOTS]> {
-    /// The highest clock reading. No ID has a later time.
+    slots: S,
+    pub statistics: Statistics,
+    /// The highest clock reading that a call has used. No ID has a later time.
     pub(super) highest_ms: AtomicI64,
     /// When this run started, rounded up. What was issued in earlier ticks is unknown.
     pub(super) started_ms: AtomicI64,
     /// Goes up whenever backends must forget what they know of their marks.
     pub(super) generation: AtomicU64,
     tag: AtomicU32,
-    pub statistics: Statistics,
-    slots: S,
 }
+
+/// The layout that release 0.1.0 has.
+#[cfg(not(feature = "loom"))]
+const _: () = {
+    use std::mem::offset_of;
+
+    assert!(size_of::<Slot>() == 768 && offset_of!(Slot, words) == 0);
+    assert!(offset_of!(Slot, issued) == 640);
+    assert!(offset_of!(Slot, issued_before_claim) == 648);
+    assert!(offset_of!(Slot, pid) == 656);
+    assert!(offset_of!(Statistics, exhaustion_waits) == 0);
+    assert!(offset_of!(Statistics, rollback_waits) == 8);
+    assert!(offset_of!(Statistics, clock_errors) == 16);
+    assert!(offset_of!(Statistics, last_rollback_ms) == 24);
+    assert!(size_of::<Node>() == 786_688 && offset_of!(Node, slots) == 0);
+    assert!(offset_of!(Node, statistics) == 786_432);
+    assert!(offset_of!(Node, highest_ms) == 786_560);
+    assert!(offset_of!(Node, started_ms) == 786_568);
+    assert!(offset_of!(Node, generation) == 786_576);
+    assert!(offset_of!(Node, tag) == 786_584);
+};
 
 impl Node<Vec<Slot>> {
     pub fn with_slots(count: usize) -> Self {
@@ -93,11 +119,10 @@ impl Node<Vec<Slot>> {
 }
 
 impl<S: AsRef<[Slot]>> Node<S> {
-    /// Begins a run, with `clock_us` as its first clock reading.
+    /// Begins a run. The clock may be wrong, so its reading does not count as the highest.
     pub fn start(&self, tag: Tag, clock_us: i64) {
         self.tag.store(tag.0, SeqCst);
         self.started_ms.store((clock_us + 999) / 1000, SeqCst);
-        self.highest_ms.store(clock_us / 1000, SeqCst);
         self.drop_cached_marks();
     }
 
@@ -140,45 +165,19 @@ impl<S: AsRef<[Slot]>> Node<S> {
         self.highest_ms.load(SeqCst).max(mark.floor_ms(self.tag()) - mark::LEASE_MS)
     }
 
-    /// Makes a database's mark cover `time_ms`, and every backend wait it out.
-    /// `time_ms` is at most [`mark::MAX_TIME_MS`].
-    pub fn advance<M: MarkStore>(&self, store: &mut M, time_ms: i64) -> Result<(), M::Interrupt> {
-        store.lock()?;
-        let found = store.read()?;
-        let bound_ms = found.bound_ms.max(mark::whole_second(time_ms.max(0)) + 1000);
-        store.write(Mark { bound_ms, tag: Tag::NONE, ..found })?;
-        self.drop_cached_marks();
-        store.flush()?;
-        store.unlock();
-        Ok(())
-    }
-
-    /// Forgets every time and ID, as a restart would, and sets one database's mark from the
-    /// clock. IDs that were issued at later times can then be issued again.
-    pub fn reset<M: MarkStore>(
-        &self,
-        store: &mut M,
-        tag: Tag,
-        clock_us: i64,
-    ) -> Result<(), M::Interrupt> {
-        store.lock()?;
-        let found = store.read()?;
-        let bound_ms = mark::whole_second((clock_us / 1000).clamp(0, mark::MAX_TIME_MS)) + 1000;
-        store.write(Mark { bound_ms, tag, ..found })?;
-        // Words that are not ahead of the clock stay, to guard calls that are under way.
+    /// Voids the words that are ahead of `time_ms`, and makes that the highest reading.
+    pub(super) fn rewind(&self, time_ms: i64) {
         for slot in self.slots.as_ref() {
             for (tick, words) in Tick::ALL.into_iter().zip(&slot.words) {
                 for (sequence_bits, word) in (1..).zip(words) {
-                    if word.load(SeqCst) >> sequence_bits > tick.holding(clock_us / 1000) {
+                    // The rest guard calls that are under way, which may have booked the next tick.
+                    if word.load(SeqCst) >> sequence_bits > tick.holding(time_ms) + 1 {
                         word.store(0, SeqCst);
                     }
                 }
             }
         }
-        self.start(tag, clock_us);
-        store.flush()?;
-        store.unlock();
-        Ok(())
+        self.highest_ms.store(time_ms, SeqCst);
     }
 
     pub(super) fn tag(&self) -> Tag {

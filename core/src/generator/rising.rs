@@ -51,7 +51,7 @@ impl Rising {
 
 /// ULIDs that rise across all who share this. It starts as all zero.
 #[derive(Debug, Default)]
-#[repr(align(128))]
+#[repr(C, align(128))]
 pub struct SharedRising {
     last: AtomicU128,
 }

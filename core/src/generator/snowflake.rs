@@ -1,11 +1,14 @@
 //! The Snowflake generator, and why it never issues an ID twice.
 //!
 //! **Within a run.** Two calls on one node that could make the same ID use the same word of
-//! [`Node`], which holds the last tick and sequence issued. A call changes the word once, by a
+//! [`Node`], which holds the last tick and sequence taken. A call changes the word by a
 //! compare-and-swap to a greater value, and that value is its ID. So no two calls get the same
 //! one, and a call that fails or is cancelled has changed nothing that needs undoing.
 //!
-//! **Across runs.** Before the swap, the ID's time is below a bound that this backend has
+//! **Turns.** A call that finds its tick used up *books* a value of the next in the same way, and
+//! issues it once that tick has begun. However late it wakes, nobody has overtaken it.
+//!
+//! **Across runs.** Before an ID is issued, its time is below a bound that this backend has
 //! flushed in the database's [`mark`]. A later run finds that bound under another tag, and
 //! issues nothing before it. Only a backend that has reached the bound replaces the tag, and by
 //! then it has raised the node's highest reading, which no later call goes below. A backend
@@ -22,7 +25,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use super::mark::{self, Mark, MarkStore, Tag};
 use super::node::{Node, Slot};
 use super::settings::{ClockSettings, NodeId};
-use super::wait::{Call, Obstacle, Reading};
+use super::wait::{Booking, Call, Obstacle, Reading};
 use crate::id::layout::{Layout, RangeError};
 use crate::id::time::Iso;
 
@@ -211,26 +214,38 @@ impl Backend {
             // A time that is refused here must not become the highest reading, or one wild
             // reading would stop the node long after the clock was put right.
             let ticks = layout.ticks_at(time_ms).map_err(Refusal::Layout)?;
-            if time_ms > highest_ms {
-                if time_ms > mark::MAX_TIME_MS {
-                    return Err(Refusal::ClockOutOfRange(Iso(time_ms)).into());
-                }
-                node.highest_ms.fetch_max(time_ms, SeqCst);
+            if time_ms > mark::MAX_TIME_MS {
+                return Err(Refusal::ClockOutOfRange(Iso(time_ms)).into());
             }
-
             if time_ms < self.cover.floor_ms {
                 // After a refusal, the next call should notice if the mark has been put right.
                 let wait = reading.wait_for_mark(call, host, self.cover.floor_ms);
                 return Ok(wait.inspect_err(|_| self.forget_mark())?);
             }
+            if time_ms > highest_ms {
+                node.highest_ms.fetch_max(time_ms, SeqCst);
+            }
+
             let tick = layout.tick().holding(time_ms);
             if tick * tick_ms < self.since_ms {
+                if self.disbelieve_start(node, &reading) {
+                    continue;
+                }
                 let until_ms = (layout.tick().holding(self.since_ms - 1) + 1) * tick_ms;
                 return Ok(reading.wait_for_tick(call, host, until_ms, Obstacle::Floor)?);
             }
-            let next = (last + 1).max(tick << sequence.bits);
-            if next >> sequence.bits != tick {
-                let until_ms = (next >> sequence.bits) * tick_ms;
+            let booked = call.booking.and_then(|booking| self.honour(booking, layout));
+            let next = booked.unwrap_or((last + 1).max(tick << sequence.bits));
+            let next_tick = next >> sequence.bits;
+            if next_tick > tick {
+                if booked.is_none() && next_tick == tick + 1 {
+                    if word.compare_exchange(last, next, SeqCst, SeqCst).is_err() {
+                        continue;
+                    }
+                    call.booking = Some(Booking { word: next, run: self.run });
+                }
+                // If the next tick is booked up too, the one after opens for booking as it begins.
+                let until_ms = (booked.unwrap_or(last) >> sequence.bits).max(tick + 1) * tick_ms;
                 return Ok(reading.wait_for_tick(call, host, until_ms, Obstacle::Exhaustion)?);
             }
 
@@ -239,17 +254,48 @@ impl Backend {
             if time_ms >= self.cover.raise_at_ms && !self.raise_mark(node, host, time_ms)? {
                 continue;
             }
-            if word.compare_exchange(last, next, SeqCst, SeqCst).is_ok() {
+            // Raising the mark may have revealed a floor above the booked tick.
+            let is_taken = match call.booking.filter(|_| booked.is_some()) {
+                Some(booking) => self.honour(booking, layout).is_some(),
+                None => word.compare_exchange(last, next, SeqCst, SeqCst).is_ok(),
+            };
+            if is_taken {
                 self.last_ms = time_ms;
                 node.count_issued(self.slot);
-                let (first_word, first_id) =
-                    (tick << sequence.bits, layout.compose(ticks, node_id.into(), slot as u64, 0));
-                self.cover.streak = Some(Streak { layout: *layout, time_ms, first_word, first_id });
+                let first_word = next_tick << sequence.bits;
+                let first_id =
+                    layout.compose(ticks - (tick - next_tick), node_id.into(), slot as u64, 0);
+                self.cover.streak = (next_tick == tick).then_some(Streak {
+                    layout: *layout,
+                    time_ms,
+                    first_word,
+                    first_id,
+                });
                 return Ok(Step::Issued(
                     first_id | layout.compose(0, 0, 0, (next - first_word).cast_unsigned()),
                 ));
             }
         }
+    }
+
+    /// The booked value, unless a reset or a new floor has made it void.
+    fn honour(&self, booking: Booking, layout: &Layout) -> Option<i64> {
+        let time_ms = (booking.word >> layout.sequence().bits) * layout.tick().ms();
+        let is_valid = booking.run == self.run && time_ms >= self.since_ms.max(self.cover.floor_ms);
+        is_valid.then_some(booking.word)
+    }
+
+    /// Moves `since_ms` to the present if it was read from a clock that was ahead, and says so.
+    /// No ID is later than the highest reading, so there is nothing beyond that to wait out.
+    #[cold]
+    fn disbelieve_start<S>(&mut self, node: &Node<S>, reading: &Reading<S>) -> bool {
+        let present_ms = ((reading.clock_us + 999) / 1000).max(reading.highest_ms + 1);
+        let was_ahead = self.since_ms > present_ms;
+        if was_ahead {
+            self.since_ms = present_ms;
+            node.started_ms.fetch_min(present_ms, SeqCst);
+        }
+        was_ahead
     }
 
     /// The slot field of this backend's IDs, which is also whose word it uses.

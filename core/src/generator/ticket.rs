@@ -1,9 +1,5 @@
 //! Tickets: blocks of values cut from a sequence, for IDs that need no clock.
 
-const BLOCKS_AHEAD: i64 = 32;
-/// Beyond this size a block pays for its own flush.
-const MAX_BLOCK_AHEAD: i64 = 1000;
-
 /// One of `count` interleaved series of values, which therefore never meet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stripe {
@@ -74,7 +70,7 @@ impl Ticket {
     }
 
     /// Cuts the next block and moves `position` past it. The last block may be short.
-    pub fn reserve(&self, position: &mut Position) -> Option<Block> {
+    pub fn cut(&self, position: &mut Position) -> Option<Block> {
         let step = i128::from(self.step);
         let first = i128::from(position.last_value) + if position.is_called { step } else { 0 };
         let room = i128::from(self.max) - first;
@@ -84,16 +80,6 @@ impl Ticket {
         let last = first + step * (room / step).min(i128::from(self.block) - 1);
         *position = Position { last_value: last as i64, is_called: true };
         Some(Block { first: first as i64, last: last as i64, step: self.step })
-    }
-
-    /// The position to log in place of `position`, and how many values further on it is.
-    /// A crash skips those that are left.
-    pub fn look_ahead(&self, mut position: Position) -> (Position, i64) {
-        let ahead = Self { block: self.block.min(MAX_BLOCK_AHEAD) * BLOCKS_AHEAD, ..*self };
-        let count = ahead.reserve(&mut position).map_or(0, |block| {
-            (block.last.abs_diff(block.first) / block.step.cast_unsigned()) as i64 + 1
-        });
-        (position, count)
     }
 }
 

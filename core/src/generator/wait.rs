@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::SeqCst;
 
-use super::mark::LEASE_MS;
+use super::mark::{LEASE_MS, Tag};
 use super::node::{Node, Statistics};
 use super::settings::{ClockSettings, Policy};
 use super::snowflake::{Host, Refusal, Step};
@@ -128,9 +128,17 @@ impl<S> Reading<'_, S> {
     }
 }
 
+/// A value of the next tick that a call has taken from its word, and the run in which it did.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Booking {
+    pub word: i64,
+    pub run: Tag,
+}
+
 /// What one call remembers from step to step. Each call starts with the default.
 #[derive(Debug, Default)]
 pub struct Call {
+    pub(super) booking: Option<Booking>,
     counted_rollback: bool,
     counted_exhaustion: bool,
     /// The highest clock reading of this wait, and the monotonic time just after it was taken.

@@ -1,6 +1,7 @@
 //! The rules that hold within one run of a server.
 
 use sequencer_core::advisor::simulation::Point;
+use sequencer_core::generator::mark::Mark;
 use sequencer_core::generator::settings::{NodeId, Policy};
 use sequencer_core::generator::snowflake::{Refusal, Step};
 
@@ -124,12 +125,15 @@ fn the_clock_catches_up_with_logical_time_under_full_load() {
 #[test]
 fn logical_time_moves_only_after_two_ticks_in_which_nobody_else_moved_it() {
     let rig = Rig::new();
-    let [mut slow, mut fast] = [0, 1].map(|slot| rig.client(slot, NARROW, Policy::Logical));
-    fast.draw_many(4);
+    let mut clients = [0; 5].map(|slot| rig.client(slot, NARROW, Policy::Logical));
+    clients[0].draw_many(4);
     rig.jump_ms(-100);
-    assert_eq!(slow.step(), Ok(Step::Sleep(2000)));
-    fast.draw_many(4);
-    assert_eq!(slow.step(), Ok(Step::Sleep(2000)));
+    // The first four book the next tick, which leaves the last to wait for the one after.
+    for client in &mut clients {
+        assert_eq!(client.step(), Ok(Step::Sleep(2000)));
+    }
+    clients[0].draw().unwrap();
+    assert_eq!(clients[4].step(), Ok(Step::Sleep(2000)));
 }
 
 #[test]
@@ -172,4 +176,46 @@ fn slots_are_claimed_lowest_first_until_none_is_left() {
     node.release_slot(1);
     assert_eq!(node.claim_slot(192), Some(1));
     assert_eq!(node.workers().map(|worker| worker.pid).collect::<Vec<_>>(), [32, 192, 96, 128]);
+}
+
+#[test]
+fn a_call_that_finds_its_tick_used_up_gets_an_id_of_the_next_however_late_it_wakes() {
+    for policy in POLICIES {
+        let rig = Rig::new();
+        let [mut hog, mut victim] = [0, 1].map(|slot| rig.client(slot, NARROW, policy));
+        let mut ids = hog.draw_many(4);
+        assert_eq!(victim.step(), Ok(Step::Sleep(1000)));
+        ids.extend(hog.draw_many(39));
+        let Ok(Step::Issued(id)) = victim.step() else { panic!("{policy:?}") };
+        assert_eq!(id, victim.layout.min_id(START_MS + 1));
+        assert!(!ids.contains(&id) && victim.draw().unwrap() > ids[42], "{policy:?}");
+    }
+}
+
+#[test]
+fn only_the_next_tick_can_be_booked() {
+    let rig = Rig::new();
+    let mut clients = [0; 6].map(|slot| rig.client(slot, NARROW, Policy::Wait));
+    clients[0].draw_many(4);
+    for client in &mut clients {
+        client.settings.max_drift_ms = 0;
+        assert_eq!(client.step(), Ok(Step::Sleep(1000)));
+    }
+    let times = clients.each_mut().map(|client| client.draw_ms() - START_MS);
+    assert_eq!(times, [1, 1, 1, 1, 2, 2]);
+}
+
+#[test]
+fn a_clock_that_was_ahead_before_the_first_id_is_forgotten() {
+    let rig = Rig::new();
+    let year_ms = 365 * 86_400_000;
+    rig.jump_ms(year_ms);
+    rig.machine.crash_and_restart();
+    let [mut refused, mut other] = [0, 1].map(|slot| rig.client(slot, NARROW, Policy::Error));
+    refused.backend.set_node_id(NodeId::Session(2), rig.clock_ms() * 1000);
+    rig.restore(Mark { bound_ms: START_MS + 2 * year_ms, ..Mark::default() });
+    assert!(matches!(refused.draw(), Err(Refusal::MarkAhead { .. })));
+    rig.restore(Mark::default());
+    rig.jump_ms(-year_ms);
+    assert_eq!([refused.draw_ms(), other.draw_ms()], [START_MS; 2]);
 }

@@ -5,3 +5,4 @@ mod clock;
 mod mark;
 mod rig;
 mod schemes;
+mod tickets;

@@ -156,6 +156,64 @@ fn advance_reaches_a_backend_that_has_a_mark_cached() {
 }
 
 #[test]
+fn advance_voids_a_booking_below_it() {
+    let rig = Rig::new();
+    let mut client = rig.client(0, NARROW, Policy::Wait);
+    client.draw_many(4);
+    assert!(matches!(client.step(), Ok(Step::Sleep(_))));
+    rig.machine.node().advance(&mut rig.machine.session(0, |_| Ok(())), START_MS + 3000).unwrap();
+    assert_eq!(client.draw_ms(), START_MS + 4000);
+}
+
+#[test]
+fn advance_stalls_only_for_a_time_that_the_node_has_not_passed() {
+    for (at_ms, next_ms) in [(-1, 0), (0, 2000)] {
+        let rig = Rig::new();
+        let mut client = rig.client(0, NARROW, Policy::Wait);
+        client.draw().unwrap();
+        rig.machine
+            .node()
+            .advance(&mut rig.machine.session(0, |_| Ok(())), START_MS + at_ms)
+            .unwrap();
+        assert_eq!(client.draw_ms(), START_MS + next_ms);
+    }
+}
+
+#[test]
+fn retreat_undoes_an_advance_and_keeps_the_ids_of_this_run_covered() {
+    let rig = Rig::new();
+    let (node, session) = (rig.machine.node(), &mut rig.machine.session(0, |_| Ok(())));
+    rig.jump_ms(60_000);
+    rig.client(0, NARROW, Policy::Wait).draw().unwrap();
+    rig.jump_ms(-60_000);
+    let raised = rig.mark();
+    node.retreat(session, START_MS).unwrap();
+    assert_eq!(rig.mark(), raised);
+    node.advance(session, START_MS + 3_600_000).unwrap();
+    node.retreat(session, START_MS).unwrap();
+    assert_eq!(rig.machine.databases[0].mark.flushed.get(), inherited(62_000));
+}
+
+#[test]
+fn a_reset_voids_a_booking_whose_word_it_clears_and_spares_the_next_tick() {
+    for back_ms in [0, 5] {
+        let rig = Rig::new();
+        let [mut booker, mut other] = [0, 1].map(|slot| rig.client(slot, NARROW, Policy::Wait));
+        let first = booker.draw_many(4);
+        assert!(matches!(booker.step(), Ok(Step::Sleep(_))));
+        let (machine, clock_us) = (&rig.machine, (START_MS - back_ms) * 1000);
+        machine
+            .node()
+            .reset(&mut machine.session(0, |_| Ok(())), machine.new_tag(), clock_us)
+            .unwrap();
+        rig.pass_ms(i64::from(back_ms > 0));
+        let ids = [other.draw().unwrap(), booker.draw().unwrap()];
+        assert!(first[3] < ids[0] && ids[0] < ids[1], "{ids:?}");
+        assert_eq!(ids.map(|id| booker.layout.decode(id).unwrap().time_ms - START_MS), [1, 1]);
+    }
+}
+
+#[test]
 fn reset_acts_as_a_restart() {
     let rig = Rig::new();
     let [mut here, mut elsewhere] = [0, 1].map(|slot| rig.client(slot, NARROW, Policy::Wait));

@@ -52,8 +52,7 @@ fn a_stripe_issues_each_of_its_values_once_up_to_the_end_of_bigint() {
         let start = i64::MAX - random.random_range(20..500);
         let (ticket, mut position) =
             Ticket::define(stripe, random.random_range(1..50), start).unwrap();
-        let issued: Vec<_> =
-            std::iter::from_fn(|| ticket.reserve(&mut position)).flatten().collect();
+        let issued: Vec<_> = std::iter::from_fn(|| ticket.cut(&mut position)).flatten().collect();
         let want: Vec<_> =
             (start..=i64::MAX).filter(|value| value % count == stripe.index).collect();
         assert_eq!(issued, want, "{ticket:?}");
@@ -61,22 +60,9 @@ fn a_stripe_issues_each_of_its_values_once_up_to_the_end_of_bigint() {
 }
 
 #[test]
-fn looking_ahead_counts_the_values_that_it_passes() {
-    let at = |last_value| Position { last_value, is_called: true };
-    for (block, max, want) in [
-        (10, 10_000, (at(961), 320)),
-        (5000, 1_000_000, (at(96_001), 32_000)),
-        (10, 9, (at(7), 2)),
-        (10, 3, (at(1), 0)),
-    ] {
-        assert_eq!(Ticket { step: 3, block, max }.look_ahead(at(1)), want);
-    }
-}
-
-#[test]
 fn the_largest_block_does_not_overflow() {
     let ticket = Ticket { step: 1, block: i64::MAX, max: i64::MAX };
-    let block = ticket.reserve(&mut Position { last_value: i64::MIN, is_called: false });
+    let block = ticket.cut(&mut Position { last_value: i64::MIN, is_called: false });
     assert_eq!(block, Some(Block { first: i64::MIN, last: -2, step: 1 }));
     assert_eq!(
         Ticket::define(Stripe { index: 0, count: 2 }, 1, i64::MAX),

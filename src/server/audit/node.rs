@@ -8,7 +8,7 @@ use super::{Finding, Severity};
 use crate::server::caller::Extension;
 use crate::server::error::Error;
 use crate::server::mark::MarkSequence;
-use crate::server::{refusal, settings, snowflake, spi};
+use crate::server::{mending, refusal, settings, snowflake, spi};
 
 const SETTING: &str = "sequencer.node_id";
 
@@ -18,14 +18,17 @@ pub fn check(extension: Extension) -> Vec<Finding> {
         let finding = format!("Snowflake generation fails: {}.", error.message);
         Severity::Error.finding(SETTING, finding, error.hint.unwrap_or_default())
     };
-    let of_node_id = match settings::node_id() {
+    if mark.had_node_id && matches!(settings::node_id(), Ok(NodeId::Unset)) {
+        settings::catch_up_node_id();
+    }
+    let of_node_id = match settings::check().and_then(|()| settings::node_id()) {
         Err(error) => Some(fails(error)),
         Ok(NodeId::Unset) if mark.had_node_id => Some(fails(refusal::explain(Refusal::NodeIdLost))),
         Ok(NodeId::Unset) => replicates().then(|| {
             Severity::Warning.finding(
                 SETTING,
                 "The node ID is unset, and the database has publications or subscriptions. Another writer may be node 0 too.",
-                "Give every server that generates Snowflake IDs its own sequencer.node_id.",
+                "Have a superuser give every server that generates Snowflake IDs its own sequencer.node_id.",
             )
         }),
         Ok(_) => None,
@@ -37,7 +40,11 @@ pub fn check(extension: Extension) -> Vec<Finding> {
         severity.finding(
             "clock",
             format!("The clock is {behind_ms} ms behind the time up to which IDs may have been issued."),
-            "Correct the clock or let it catch up. If it was ahead and is now right, call sequencer_reset_clock().",
+            if mark.is_advanced() {
+                mending::way_back(extension)
+            } else {
+                "Correct the clock or let it catch up. If it was ahead and is now right, a superuser can call sequencer_reset_clock().".to_owned()
+            },
         )
     });
     of_node_id.into_iter().chain(of_clock).collect()

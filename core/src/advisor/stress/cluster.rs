@@ -5,8 +5,9 @@ use rand::{RngExt, SeedableRng};
 
 use super::{Plan, Scenario};
 use crate::advisor::Scheme;
-use crate::advisor::simulation::{Clock, Logged, Machine, Time};
+use crate::advisor::simulation::{Clock, Machine, Sequence, Time};
 use crate::generator::Call;
+use crate::generator::log_ahead::{self, Page, Tuple};
 use crate::generator::rising::Rising;
 use crate::generator::settings::{ClockSettings, NodeId};
 use crate::generator::snowflake::{Backend, Failure, Refusal, Step};
@@ -19,6 +20,7 @@ const TICKET_BLOCK: i64 = 1000;
 const VALUES_LOGGED_AHEAD: i64 = 32;
 /// The default `wal_writer_delay`.
 const WAL_WRITER_DELAY_US: i64 = 200_000;
+const NEVER_ENDS: &str = "a plan is far smaller than bigint";
 
 pub(super) enum Draw {
     Id(u128),
@@ -38,7 +40,7 @@ struct Server {
     machine: Machine,
     node_id: u32,
     ticket: Ticket,
-    position: Logged<Position>,
+    sequence: Sequence,
     flushed_at_us: i64,
     processes: Vec<Process>,
 }
@@ -77,7 +79,7 @@ impl<'a> Cluster<'a> {
     pub(super) fn crash_and_restart(&mut self) {
         for server in &mut self.servers {
             server.machine.crash_and_restart();
-            server.position.recover();
+            server.sequence.recover();
             server.connect(server.processes.len());
         }
     }
@@ -119,7 +121,7 @@ impl Server {
             machine: Machine::boot(clock, 1, backends),
             node_id: stripe.index as u32,
             ticket,
-            position: Logged::new(position),
+            sequence: Sequence::new(position),
             flushed_at_us: 0,
             processes: Vec::new(),
         };
@@ -137,27 +139,25 @@ impl Server {
         self.processes = (0..backends).map(process).collect();
     }
 
-    fn reserve(&self) -> Block {
-        let mut position = self.position.page.get();
-        let block = self.ticket.reserve(&mut position).expect("a plan is far smaller than bigint");
-        self.position.page.set(position);
-        block
-    }
-
     /// A model of `nextval` whose callers have not committed.
     fn nextval(&mut self, now_us: i64) -> i64 {
+        let mut page = &mut self.sequence;
+        let mut tuple = page.tuple();
         if now_us - self.flushed_at_us >= WAL_WRITER_DELAY_US {
-            let last_value = self.position.page.get().last_value + VALUES_LOGGED_AHEAD;
-            self.position.flushed.set(Position { last_value, is_called: true });
+            let last_value = tuple.position.last_value + VALUES_LOGGED_AHEAD;
+            page.log(Tuple { position: Position { last_value, is_called: true }, ..tuple });
+            page.flush();
             self.flushed_at_us = now_us;
         }
-        self.reserve().first
+        let block = self.ticket.cut(&mut tuple.position).expect(NEVER_ENDS);
+        (&mut self.sequence).store(tuple);
+        block.first
     }
 
     fn ticket_nextval(&mut self, backend: usize) -> i64 {
         self.processes[backend].block.next().unwrap_or_else(|| {
-            self.processes[backend].block = self.reserve();
-            self.position.flush();
+            self.processes[backend].block =
+                log_ahead::reserve(&self.ticket, &mut self.sequence).expect(NEVER_ENDS);
             self.ticket_nextval(backend)
         })
     }
@@ -167,15 +167,15 @@ impl Server {
         let settings =
             ClockSettings { policy: plan.clock_policy, max_drift_ms: plan.max_clock_drift_ms.0 };
         let session = &mut self.machine.session(0, |_| Ok(()));
-        let draw = match snowflake.step(call, &self.machine.node(), session, &plan.layout, settings)
-        {
-            Ok(Step::Sleep(duration_us)) => return Draw::Sleep(duration_us),
-            Ok(Step::Issued(id)) => Draw::Id(id as u128),
-            Err(Failure::Refused(refusal)) => Draw::Refused(refusal),
-            Err(Failure::Interrupted(_)) => {
-                unreachable!("nothing runs in the middle of a step here")
-            }
-        };
+        let draw =
+            match snowflake.step(call, &self.machine.node(), session, &plan.layout, settings) {
+                Ok(Step::Sleep(duration_us)) => return Draw::Sleep(duration_us),
+                Ok(Step::Issued(id)) => Draw::Id(id as u128),
+                Err(Failure::Refused(refusal)) => Draw::Refused(refusal),
+                Err(Failure::Interrupted(_)) => {
+                    unreachable!("nothing runs in the middle of a step here")
+                }
+            };
         *call = Call::default();
         draw
     }

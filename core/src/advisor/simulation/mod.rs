@@ -5,8 +5,12 @@
 //! back into its driver, which may run other backends, move the clock, cancel the call or crash
 //! the server before it returns. One seed therefore gives one run.
 
+mod sequence;
+
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+
+pub use sequence::Sequence;
 
 use crate::generator::mark::{Mark, MarkStore, Tag};
 use crate::generator::node::{Node, Slot};

@@ -1,7 +1,10 @@
 //! The `sequencer.*` settings.
 
+mod fresh;
+mod placeholder;
+
 use std::cell::Cell;
-use std::ffi::{CStr, CString, c_char, c_void};
+use std::ffi::{CString, c_char, c_void};
 
 use pgrx::guc::{GucContext, GucFlags, GucRegistry, GucSetting, PostgresGucEnum};
 use pgrx::pg_sys::GucSource;
@@ -11,6 +14,7 @@ use sequencer_core::id::excerpt;
 use super::error::{Code, Error};
 use super::local::BackendLocal;
 use super::{clock, snowflake, version};
+use placeholder::Vital;
 
 #[derive(Clone, Copy, PostgresGucEnum)]
 enum ClockPolicy {
@@ -22,8 +26,6 @@ enum ClockPolicy {
     Logical,
 }
 
-const NODE_ID_NAME: &CStr = c"sequencer.node_id";
-
 /// A string with no check hook, because PostgreSQL answers a value in postgresql.conf that fails
 /// its check by using the default. A mistyped node ID would then mean node 0.
 static NODE_ID: GucSetting<Option<CString>> = GucSetting::<Option<CString>>::new(None);
@@ -32,90 +34,82 @@ static MAX_CLOCK_DRIFT_MS: GucSetting<i32> = GucSetting::<i32>::new(DEFAULT_MAX_
 static TIME_FILTERS: GucSetting<bool> = GucSetting::<bool>::new(true);
 
 static NODE_ID_ASSIGNED_US: BackendLocal<Cell<i64>> = BackendLocal(Cell::new(0));
-/// Whether connection options took the configured node ID's place and were then thrown out.
-static NODE_ID_WAS_DISPLACED: BackendLocal<Cell<bool>> = BackendLocal(Cell::new(false));
+
+static VITAL_NODE_ID: BackendLocal<Vital> = BackendLocal(Vital::new(c"sequencer.node_id"));
+static VITAL_POLICY: BackendLocal<Vital> = BackendLocal(Vital::new(c"sequencer.clock_policy"));
+static VITAL_DRIFT: BackendLocal<Vital> = BackendLocal(Vital::new(c"sequencer.max_clock_drift"));
 
 pub fn define() {
-    define_node_id();
-    GucRegistry::define_enum_guc(
-        c"sequencer.clock_policy",
-        c"Sets what Snowflake generation does when the clock has gone back.",
-        c"It waits for the clock, fails, or carries on from the highest time seen.",
-        &CLOCK_POLICY,
-        GucContext::Suset,
-        GucFlags::default(),
-    );
-    GucRegistry::define_int_guc(
-        c"sequencer.max_clock_drift",
-        c"Sets how far back the clock may go.",
-        c"Beyond this, Snowflake generation fails, and ULIDs and UUIDs follow the clock back.",
-        &MAX_CLOCK_DRIFT_MS,
-        0,
-        i32::MAX,
-        GucContext::Suset,
-        GucFlags::UNIT_MS,
-    );
+    unsafe extern "C-unwind" fn on_node_id(_value: *const c_char, _extra: *mut c_void) {
+        NODE_ID_ASSIGNED_US.set(clock::now_us());
+        snowflake::invalidate();
+    }
+
+    // SAFETY: the hook cannot fail.
+    VITAL_NODE_ID.define(|name| unsafe {
+        GucRegistry::define_string_guc_with_hooks(
+            name,
+            c"Sets the node ID in Snowflake IDs.",
+            c"Servers whose IDs meet need different ones. Unset means node 0.",
+            &NODE_ID,
+            GucContext::Suset,
+            placeholder::flags(),
+            None,
+            Some(on_node_id),
+            None,
+        );
+    });
+    VITAL_POLICY.define(|name| {
+        GucRegistry::define_enum_guc(
+            name,
+            c"Sets what Snowflake generation does when the clock has gone back.",
+            c"It waits for the clock, fails, or carries on from the highest time seen.",
+            &CLOCK_POLICY,
+            GucContext::Suset,
+            placeholder::flags(),
+        );
+    });
+    VITAL_DRIFT.define(|name| {
+        GucRegistry::define_int_guc(
+            name,
+            c"Sets how far back the clock may go.",
+            c"Beyond this, Snowflake generation fails, and ULIDs and UUIDs follow the clock back.",
+            &MAX_CLOCK_DRIFT_MS,
+            0,
+            i32::MAX,
+            GucContext::Suset,
+            placeholder::flags() | GucFlags::UNIT_MS,
+        );
+    });
     GucRegistry::define_bool_guc(
         c"sequencer.time_filters",
         c"Lets the planner turn a filter on an ID's time into a range of IDs.",
         c"The primary key can then serve the filter, and partitions can be pruned.",
         &TIME_FILTERS,
         GucContext::Userset,
-        GucFlags::default(),
+        placeholder::flags(),
     );
     // SAFETY: it takes a C string.
     unsafe { version::reserve_setting_prefix(c"sequencer".as_ptr()) };
 }
 
-fn define_node_id() {
-    unsafe extern "C-unwind" fn on_assign(_value: *const c_char, _extra: *mut c_void) {
-        NODE_ID_ASSIGNED_US.set(clock::now_us());
-        snowflake::invalidate();
-    }
-
-    // Until now the setting was a placeholder, which any role's connection options can overwrite.
-    // Defining it drops such a value if the role may not set it, but does not bring back the
-    // configured one.
-    let is_from_client =
-        || node_id_sources().is_some_and(|(_, at_start)| at_start == GucSource::PGC_S_CLIENT);
-    let was_from_client = is_from_client();
-    // SAFETY: the hook cannot fail.
-    unsafe {
-        GucRegistry::define_string_guc_with_hooks(
-            NODE_ID_NAME,
-            c"Sets the node ID in Snowflake IDs.",
-            c"Servers whose IDs meet need different ones. Unset means node 0.",
-            &NODE_ID,
-            GucContext::Suset,
-            GucFlags::default(),
-            None,
-            Some(on_assign),
-            None,
-        );
-    }
-    NODE_ID_WAS_DISPLACED.set(was_from_client && !is_from_client());
+/// Fails if a setting that Snowflake generation depends on was lost as the library loaded.
+#[inline]
+pub fn check() -> Result<(), Error> {
+    [&VITAL_NODE_ID, &VITAL_POLICY, &VITAL_DRIFT]
+        .into_iter()
+        .try_for_each(|setting| setting.check())
 }
 
-/// Where the node ID's present value came from, and where the session's first one did.
-fn node_id_sources() -> Option<(GucSource::Type, GucSource::Type)> {
-    // SAFETY: the record is null or valid, and is not kept.
-    unsafe { version::find_setting(NODE_ID_NAME).as_ref() }
-        .map(|record| (record.source, record.reset_source))
+/// Gives a session that has no node ID the one that a new session would get. Says whether it did.
+pub fn catch_up_node_id() -> bool {
+    fresh::take(VITAL_NODE_ID.name);
+    NODE_ID.get().is_some()
 }
 
 pub fn node_id() -> Result<NodeId, Error> {
-    let is_from_session =
-        node_id_sources().is_some_and(|(source, _)| source >= GucSource::PGC_S_CLIENT);
-    if NODE_ID_WAS_DISPLACED.get() && !is_from_session {
-        return Err(Error::new(
-            Code::ERRCODE_CANT_CHANGE_RUNTIME_PARAM,
-            "cannot tell this server's node ID",
-        )
-        .detail(
-            "The connection's options replaced \"sequencer.node_id\", which this role may not set.",
-        )
-        .hint("Reconnect without that option."));
-    }
+    VITAL_NODE_ID.check()?;
+    let is_from_session = VITAL_NODE_ID.source() >= GucSource::PGC_S_CLIENT;
     let Some(value) = NODE_ID.get() else { return Ok(NodeId::Unset) };
     let value = value.to_string_lossy();
     match value.trim().parse::<i32>().map(u32::try_from) {
@@ -128,7 +122,7 @@ pub fn node_id() -> Result<NodeId, Error> {
             );
             Err(Error::new(Code::ERRCODE_INVALID_PARAMETER_VALUE, message)
                 .detail(format!("A node ID is a whole number between 0 and {}.", i32::MAX))
-                .hint("Set sequencer.node_id to this server's number."))
+                .hint("A superuser can set sequencer.node_id to this server's number."))
         }
     }
 }

@@ -1,0 +1,73 @@
+//! A sequence's page in memory, on disk and in the WAL.
+
+use super::Logged;
+use crate::generator::log_ahead::{Lsn, Page, Tuple};
+use crate::generator::ticket::Position;
+
+/// Every record holds the whole page, so only the last one matters.
+#[derive(Debug)]
+pub struct Sequence {
+    buffer: (Tuple, Lsn),
+    on_disk: (Tuple, Lsn),
+    last_record: Logged<(Tuple, Lsn)>,
+    redo_lsn: Lsn,
+}
+
+impl Sequence {
+    pub fn new(position: Position) -> Self {
+        let page = (Tuple { position, log_count: 0 }, 1);
+        Self { buffer: page, on_disk: page, last_record: Logged::new(page), redo_lsn: 0 }
+    }
+
+    /// Writes the buffer to disk, after its WAL.
+    pub fn write_out(&mut self) {
+        self.last_record.flush();
+        self.on_disk = self.buffer;
+    }
+
+    pub fn checkpoint(&mut self) {
+        self.redo_lsn = self.buffer.1;
+        self.write_out();
+    }
+
+    /// Commits a copy of the page as it stands, as `ALTER SEQUENCE` and `CREATE DATABASE` do.
+    pub fn copy(mut self: &mut Self) {
+        let tuple = self.tuple();
+        self.log(tuple);
+        self.flush();
+    }
+
+    /// Loses the buffer and unflushed WAL, and replays from the last checkpoint.
+    pub fn recover(&mut self) {
+        self.last_record.recover();
+        let record = self.last_record.page.get();
+        self.buffer = if record.1 > self.redo_lsn { record } else { self.on_disk };
+    }
+}
+
+impl Page for &mut Sequence {
+    fn tuple(&self) -> Tuple {
+        self.buffer.0
+    }
+
+    fn lsn(&self) -> Lsn {
+        self.buffer.1
+    }
+
+    fn redo_lsn(&self) -> Lsn {
+        self.redo_lsn
+    }
+
+    fn log(&mut self, image: Tuple) {
+        self.buffer = (image, self.buffer.1 + 1);
+        self.last_record.page.set(self.buffer);
+    }
+
+    fn store(&mut self, tuple: Tuple) {
+        self.buffer.0 = tuple;
+    }
+
+    fn flush(self) {
+        self.last_record.flush();
+    }
+}

@@ -1,0 +1,77 @@
+//! Cutting a ticket's block from a sequence's page, and why no crash gives it out again.
+//!
+//! A WAL record for each block would be slow. So the values are divided into fixed *stretches*,
+//! and the block that enters one logs the sequence as standing at its end. Recovery skips the rest.
+//!
+//! The blocks after it must know that this record is still the page's last, and within
+//! recovery's reach. `nextval` keeps a count of logged values on the page for that, but PostgreSQL
+//! copies pages with their count under a record that does not cover it, as in `ALTER SEQUENCE` and
+//! `CREATE DATABASE`. So tickets put a *seal* in the count's place: the record's LSN, negated.
+//! Any later record breaks it, and to `nextval` a negative count says that nothing is logged.
+
+use super::ticket::{Block, Position, Ticket};
+
+const BLOCKS_IN_STRETCH: i64 = 32;
+/// Beyond this size a block pays for its own flush.
+const MAX_BLOCK_AHEAD: i64 = 1000;
+
+/// A place in the WAL.
+pub type Lsn = u64;
+
+/// What a sequence's page holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tuple {
+    pub position: Position,
+    pub log_count: i64,
+}
+
+/// A sequence's page, which nobody else can use and every checkpoint from now on will write.
+pub trait Page {
+    fn tuple(&self) -> Tuple;
+
+    /// The end of the page's last record.
+    fn lsn(&self) -> Lsn;
+
+    /// Where recovery would start.
+    fn redo_lsn(&self) -> Lsn;
+
+    /// Writes a record that replays as `image`.
+    fn log(&mut self, image: Tuple);
+
+    /// Changes the page without a record.
+    fn store(&mut self, tuple: Tuple);
+
+    /// Lets the page go, and makes its last record durable, whoever wrote it.
+    fn flush(self);
+}
+
+/// The next block, once it is durable, or `None` at the end of the range.
+pub fn reserve(ticket: &Ticket, mut page: impl Page) -> Option<Block> {
+    let found = page.tuple();
+    let mut position = found.position;
+    let block = ticket.cut(&mut position)?;
+
+    let is_logged = found.log_count == seal(page.lsn())
+        && page.lsn() > page.redo_lsn()
+        && position.last_value <= end_of_stretch(ticket, found.position).last_value;
+    if !is_logged {
+        page.log(Tuple { position: end_of_stretch(ticket, position), log_count: 0 });
+    }
+    page.store(Tuple { position, log_count: seal(page.lsn()) });
+    page.flush();
+    Some(block)
+}
+
+fn seal(lsn: Lsn) -> i64 {
+    lsn.cast_signed().wrapping_neg()
+}
+
+/// The ticket's last value in the stretch that holds `position`.
+fn end_of_stretch(ticket: &Ticket, mut position: Position) -> Position {
+    let width = ticket.block.min(MAX_BLOCK_AHEAD) * BLOCKS_IN_STRETCH;
+    let left = width - 1 - position.last_value.div_euclid(ticket.step).rem_euclid(width);
+    if left > 0 {
+        Ticket { block: left, ..*ticket }.cut(&mut position);
+    }
+    position
+}

@@ -1,0 +1,69 @@
+//! What the generators need to know of the transaction, and do as it ends.
+//!
+//! A value can rest on a WAL record that an earlier transaction wrote, and that no standby has
+//! yet. PostgreSQL makes a commit wait for synchronous standbys only if it wrote WAL itself, so
+//! one that wrote none waits for that record here.
+
+use std::cell::Cell;
+use std::ffi::c_void;
+
+use pgrx::pg_guard;
+use pgrx::pg_sys::{self, XactEvent};
+use sequencer_core::generator::log_ahead::Lsn;
+
+use super::local::BackendLocal;
+
+static NUMBER: BackendLocal<Cell<u64>> = BackendLocal(Cell::new(0));
+static RELIED_ON: BackendLocal<Cell<Lsn>> = BackendLocal(Cell::new(0));
+
+/// Tells this transaction from the backend's others.
+#[inline]
+pub fn number() -> u64 {
+    NUMBER.get()
+}
+
+/// Notes that this transaction has drawn a value which the flushed WAL up to `lsn` covers.
+#[inline]
+pub fn rely_on(lsn: Lsn) {
+    RELIED_ON.update(|known| known.max(lsn));
+}
+
+/// The WAL that covers all that this transaction has drawn.
+pub fn relied_on() -> Lsn {
+    RELIED_ON.get()
+}
+
+pub fn watch() {
+    #[pg_guard]
+    unsafe extern "C-unwind" fn on_event(event: XactEvent::Type, _argument: *mut c_void) {
+        match event {
+            // A second wait would take a second cancel.
+            XactEvent::XACT_EVENT_PRE_COMMIT if RELIED_ON.get() != 0 && waits_by_itself() => {
+                RELIED_ON.set(0);
+            }
+            XactEvent::XACT_EVENT_COMMIT
+            | XactEvent::XACT_EVENT_PREPARE
+            | XactEvent::XACT_EVENT_ABORT => {
+                NUMBER.update(|number| number + 1);
+                let lsn = RELIED_ON.take();
+                if lsn != 0 && event == XactEvent::XACT_EVENT_COMMIT {
+                    // SAFETY: a commit holds interrupts off, as this requires. It raises no error.
+                    unsafe { pg_sys::SyncRepWaitForLSN(lsn, false) };
+                }
+            }
+            _ => {}
+        }
+    }
+
+    // SAFETY: the callback cannot fail, and the library is never unloaded.
+    unsafe { pg_sys::RegisterXactCallback(Some(on_event), std::ptr::null_mut()) };
+}
+
+/// `RecordTransactionCommit`'s own test.
+fn waits_by_itself() -> bool {
+    // SAFETY: inside a transaction. Only this thread writes the variable.
+    unsafe {
+        pg_sys::XactLastRecEnd != 0
+            && pg_sys::GetTopTransactionIdIfAny() != pg_sys::InvalidTransactionId
+    }
+}
