@@ -16,7 +16,7 @@ fn advise(requirements: &Value) -> Vec<Advice> {
 }
 
 fn stress(plan: &Value, scenario: Scenario) -> Outcome {
-    Plan::from_json(&plan.to_string()).unwrap().run(scenario, &|| {})
+    Plan::from_json(&plan.to_string()).unwrap().run(scenario, NOW_MS, &|| {})
 }
 
 #[test]

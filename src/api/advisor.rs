@@ -9,7 +9,7 @@ use sequencer_core::advisor::stress::{Plan, Scenario};
 use crate::server::caller::Caller;
 use crate::server::datum::{Json, Row, SnowflakeLayout, Text, row};
 use crate::server::error::{Code, Error};
-use crate::server::{audit, clock, text};
+use crate::server::{audit, clock, epoch, text};
 
 #[pg_extern(sql = false)]
 fn sequencer_advise(requirements: Json, caller: Caller<'_>) -> SetOfIterator<'static, Row> {
@@ -30,8 +30,12 @@ fn sequencer_advise(requirements: Json, caller: Caller<'_>) -> SetOfIterator<'st
 #[pg_extern(sql = false)]
 fn sequencer_stress(plan: Json) -> SetOfIterator<'static, Row> {
     let plan = read("stress plan", &plan, Plan::from_json);
+    if let Some(doubt) = plan.doubt() {
+        epoch::warn(doubt);
+    }
+    let now_ms = clock::now_ms();
     SetOfIterator::new(Scenario::ALL.into_iter().map(move |scenario| {
-        let it = plan.run(scenario, &clock::check_for_cancel);
+        let it = plan.run(scenario, now_ms, &clock::check_for_cancel);
         row![
             scenario.name(),
             it.ids,

@@ -8,10 +8,18 @@ use sequencer_core::id::layout::{JS_SAFE_BITS, Layout, PRESETS};
 
 use crate::server::caller::Caller;
 use crate::server::datum::{Received, Row, SnowflakeLayout, Timestamp, row};
+use crate::server::epoch;
 use crate::server::error::{Code, Error};
 
 fn parse(bytes: &[u8]) -> Result<SnowflakeLayout, Error> {
-    super::parse("type snowflake_layout", bytes, str::parse).map(SnowflakeLayout).map_err(|error| {
+    let parse = |text: &str| {
+        text.parse().inspect(|layout: &Layout| {
+            if let Some(doubt) = layout.doubt_epoch(text) {
+                epoch::warn(doubt);
+            }
+        })
+    };
+    super::parse("type snowflake_layout", bytes, parse).map(SnowflakeLayout).map_err(|error| {
         error.hint("Name a preset from snowflake_layouts, or list fields, as in \"time:41 node:10 sequence:12 epoch:2024-01-01\".")
     })
 }

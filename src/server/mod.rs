@@ -9,6 +9,7 @@ pub mod audit;
 pub mod caller;
 pub mod clock;
 pub mod datum;
+pub mod epoch;
 pub mod error;
 pub mod fast_path;
 pub mod invalidation;

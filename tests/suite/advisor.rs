@@ -75,3 +75,18 @@ fn a_stress_run_is_repeatable_cancellable_and_leaves_the_node_alone() {
         "statement timeout",
     );
 }
+
+#[test]
+fn a_stress_run_fails_a_layout_that_cannot_be_used_today() {
+    let server = Server::start();
+    let mut session = server.connect();
+    for (layout, words) in [
+        ("time:30 node:5 sequence:12", "expired at 2024-01-13"),
+        ("time:41 node:5 sequence:12 epoch:2999-01-01", "starts at 2999-01-01"),
+    ] {
+        session.holds(&format!(
+            r#"SELECT bool_and(verdict = 'fail' AND ids = 0 AND note LIKE '%{words}%')
+               FROM sequencer_stress('{{"layout": "{layout}", "ids_per_second": 100}}')"#
+        ));
+    }
+}

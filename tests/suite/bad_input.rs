@@ -75,6 +75,34 @@ fn long_text_is_refused_at_once_and_quoted_only_in_part() {
 }
 
 #[test]
+fn an_epoch_that_looks_like_a_year_a_date_or_seconds_is_read_as_before_and_warned_of() {
+    let server = Server::start();
+    let mut session = server.connect();
+    for (number, read_as, meant) in [
+        ("2024", "1970-01-01T00:00:02.024Z", "2024-01-01"),
+        ("20240101", "1970-01-01T05:37:20.101Z", "2024-01-01"),
+        ("1483228800", "1970-01-18T04:00:28.8Z", "2017-01-01"),
+    ] {
+        let before = server.log().len();
+        let layout = session.text(&format!(
+            "SELECT DISTINCT ('time:41 sequence:12 epoch:' || number)::snowflake_layout
+             FROM unnest(array_fill({number}, '{{100}}')) AS number"
+        ));
+        assert_eq!(layout, format!("time:41 sequence:12 epoch:{read_as} tick:1ms"));
+        session.run(&format!("SELECT '{layout}'::snowflake_layout, 'twitter'::snowflake_layout"));
+        let log = &server.log()[before..];
+        assert_eq!(log.matches("WARNING").count(), 1, "{log}");
+        assert!(
+            [read_as, meant].iter().all(|epoch| log.contains(&format!("epoch:{epoch}"))),
+            "{log}"
+        );
+    }
+    let before = server.log().len();
+    session.run(r#"SELECT sequencer_stress('{"layout": "time:43 node:2 sequence:12 epoch:2024", "ids_per_second": 9}')"#);
+    assert!(server.log()[before..].contains("epoch:2024-01-01"));
+}
+
+#[test]
 #[ignore = "needs PostgreSQL 16"]
 fn from_16_input_errors_can_be_soft() {
     let server = Server::start();

@@ -5,7 +5,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Number;
 
 use crate::id::excerpt;
-use crate::id::layout::Layout;
+use crate::id::layout::{Doubt, Layout};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum InputError {
@@ -53,6 +53,14 @@ impl<'de, const MIN: i64, const MAX: i64> Deserialize<'de> for Whole<MIN, MAX> {
     }
 }
 
-pub(super) fn layout<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Layout, D::Error> {
-    String::deserialize(deserializer)?.parse().map_err(D::Error::custom)
+/// A layout, and any doubt about how its text was read.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct GivenLayout(pub Layout, pub Option<Doubt>);
+
+impl<'de> Deserialize<'de> for GivenLayout {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        let layout: Layout = text.parse().map_err(D::Error::custom)?;
+        Ok(Self(layout, layout.doubt_epoch(&text)))
+    }
 }

@@ -203,3 +203,27 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn an_epoch_that_looks_like_something_else_is_doubted() {
+    for (epoch, meant) in [
+        ("2024", Some("2024-01-01")),
+        ("202406", Some("2024-06-01")),
+        ("20240229", Some("2024-02-29")),
+        ("202402291230", Some("2024-02-29T12:30:00Z")),
+        ("20240229123059", Some("2024-02-29T12:30:59Z")),
+        ("946684800", Some("2000-01-01")),
+        ("1483228800", Some("2017-01-01")),
+        ("0", None),
+        ("1000", None),
+        ("20230229", None),
+        ("946684800000", None),
+        ("1288834974657", None),
+        ("1970-01-01T00:00:02.024Z", None),
+        ("1969-01-01", None),
+    ] {
+        let text = format!("time:41 sequence:12 epoch:{epoch}");
+        let doubt = text.parse::<Layout>().unwrap().doubt_epoch(&text);
+        assert_eq!(doubt.map(|doubt| doubt.meant.to_string()).as_deref(), meant, "{epoch}");
+    }
+}

@@ -6,13 +6,13 @@ mod tally;
 
 use serde::Deserialize;
 
-use super::json::{self, InputError, Whole};
+use super::json::{self, GivenLayout, InputError, Whole};
 use super::{Scheme, Sharding};
 use crate::generator::mark::LEASE_MS;
 use crate::generator::node::SLOTS;
 use crate::generator::settings::{DEFAULT_MAX_DRIFT_MS, Policy};
 use crate::generator::snowflake::Refusal;
-use crate::id::layout::Layout;
+use crate::id::layout::{Doubt, RangeError};
 use crate::id::time::DAY_MS;
 use tally::Tally;
 
@@ -26,8 +26,7 @@ const BURST_ALLOWANCE_MS: i64 = 100;
 #[serde(default, deny_unknown_fields)]
 pub struct Plan {
     scheme: Scheme,
-    #[serde(deserialize_with = "json::layout")]
-    layout: Layout,
+    layout: GivenLayout,
     clock_policy: Policy,
     max_clock_drift_ms: Whole<0, { i32::MAX as i64 }>,
     nodes: Whole<1>,
@@ -44,7 +43,7 @@ impl Default for Plan {
     fn default() -> Self {
         Self {
             scheme: Scheme::Snowflake,
-            layout: Layout::default(),
+            layout: GivenLayout::default(),
             clock_policy: Policy::default(),
             max_clock_drift_ms: Whole(DEFAULT_MAX_DRIFT_MS.into()),
             nodes: Whole(3),
@@ -163,10 +162,15 @@ impl Plan {
         Ok(plan)
     }
 
+    pub fn doubt(&self) -> Option<Doubt> {
+        self.layout.1
+    }
+
     /// Runs one scenario. `check_for_cancel` is called every few milliseconds, and may unwind.
-    pub fn run(&self, scenario: Scenario, check_for_cancel: &dyn Fn()) -> Outcome {
+    pub fn run(&self, scenario: Scenario, now_ms: i64, check_for_cancel: &dyn Fn()) -> Outcome {
+        let start_ms = self.start_ms(now_ms);
         let tally = Tally::of(self, check_for_cancel, |tally| {
-            run::run(self, scenario, tally, check_for_cancel)
+            run::run(self, scenario, start_ms, tally, check_for_cancel)
         });
         let (verdict, finding) = self.judge(scenario, &tally);
         Outcome {
@@ -180,6 +184,14 @@ impl Plan {
             verdict,
             note: format!("{} {finding}", self.describe(scenario)),
         }
+    }
+
+    /// The present would make runs differ, so it is used only to show that a layout has no room
+    /// for it. Otherwise a run starts where a rollback leaves it after the epoch.
+    fn start_ms(&self, now_ms: i64) -> i64 {
+        let layout = self.layout.0;
+        let is_unusable = self.scheme == Scheme::Snowflake && layout.ticks_at(now_ms).is_err();
+        if is_unusable { now_ms } else { layout.epoch_ms().max(0) + self.rollback_ms() }
     }
 
     fn calls(&self) -> i64 {
@@ -237,10 +249,22 @@ impl Plan {
                     format!("{refused} calls failed: the layout has no node ID above {max}."),
                 );
             }
-            Some(Refusal::Layout(_) | Refusal::ClockOutOfRange(_)) => {
+            Some(Refusal::Layout(RangeError::Expired { end, .. })) => {
                 return (
                     Verdict::Fail,
-                    format!("{refused} calls failed: the layout does not cover the run's time."),
+                    format!("{refused} calls failed: the layout expired at {end}."),
+                );
+            }
+            Some(Refusal::Layout(RangeError::BeforeEpoch { epoch, .. })) => {
+                return (
+                    Verdict::Fail,
+                    format!("{refused} calls failed: the layout starts at {epoch}."),
+                );
+            }
+            Some(Refusal::ClockOutOfRange(time)) => {
+                return (
+                    Verdict::Fail,
+                    format!("{refused} calls failed: no mark can cover {time}."),
                 );
             }
             Some(_) => {
@@ -274,7 +298,7 @@ impl Plan {
     /// The longest wait that the scenario's own faults account for.
     fn expected_wait_ms(&self, scenario: Scenario) -> i64 {
         let when = |condition: bool, wait_ms: i64| if condition { wait_ms } else { 0 };
-        2 * self.layout.tick().ms()
+        2 * self.layout.0.tick().ms()
             + when(scenario.is_bursty(), BURST_ALLOWANCE_MS)
             + when(scenario.sets_clocks_back(), self.rollback_ms())
             + when(scenario == Scenario::CrashRestart, LEASE_MS)

@@ -42,9 +42,14 @@ impl Load {
     }
 }
 
-pub(super) fn run(plan: &Plan, scenario: Scenario, tally: &mut Tally, check_for_cancel: &dyn Fn()) {
-    // The real time would make runs differ. This one stays after the epoch through a rollback.
-    let time = Time::new(((plan.layout.epoch_ms().max(0) + plan.rollback_ms()) * 1000).into());
+pub(super) fn run(
+    plan: &Plan,
+    scenario: Scenario,
+    start_ms: i64,
+    tally: &mut Tally,
+    check_for_cancel: &dyn Fn(),
+) {
+    let time = Time::new((start_ms * 1000).into());
     let mut cluster = Cluster::boot(plan, scenario, &time);
     let (calls, nodes) = (plan.calls(), cluster.nodes() as i64);
     let callers = if scenario.is_bursty() { nodes } else { nodes * plan.backends.0 };

@@ -112,7 +112,7 @@ impl<'a> Tally<'a> {
             // Equal ranges of all the values that the scheme has.
             Sharding::Range => {
                 let (position, bits) = match scheme {
-                    Scheme::Snowflake => (id, layout.bits().min(63)),
+                    Scheme::Snowflake => (id, layout.0.bits().min(63)),
                     Scheme::Sequence | Scheme::Ticket => (id, 63),
                     Scheme::Ulid | Scheme::UuidV7 | Scheme::UuidV4 => (id >> 64, 64),
                 };

@@ -1,9 +1,11 @@
 //! Snowflake layouts: which bits of a 64-bit ID hold its time, node, slot and sequence.
 
+mod epoch;
 mod text;
 
 use std::ops::RangeInclusive;
 
+pub use epoch::Doubt;
 pub use text::{PRESETS, ParseError};
 
 use super::low_bits;
