@@ -12,7 +12,7 @@ use crate::server::error::{Code, Error};
 use crate::server::{audit, clock, epoch, text};
 
 #[pg_extern(sql = false)]
-fn sequencer_advise(requirements: Json, caller: Caller<'_>) -> SetOfIterator<'static, Row> {
+fn sequencer_advise(requirements: Json<'_>, caller: Caller<'_>) -> SetOfIterator<'static, Row> {
     let requirements = read("requirements", &requirements, Requirements::from_json);
     let advice = requirements.advise(clock::now_ms(), &caller.extension().prefix());
     SetOfIterator::new((1_i32..).zip(advice).map(|(rank, it)| {
@@ -28,7 +28,7 @@ fn sequencer_advise(requirements: Json, caller: Caller<'_>) -> SetOfIterator<'st
 }
 
 #[pg_extern(sql = false)]
-fn sequencer_stress(plan: Json) -> SetOfIterator<'static, Row> {
+fn sequencer_stress(plan: Json<'_>) -> SetOfIterator<'static, Row> {
     let plan = read("stress plan", &plan, Plan::from_json);
     if let Some(doubt) = plan.doubt() {
         epoch::warn(doubt);
@@ -53,14 +53,15 @@ fn sequencer_stress(plan: Json) -> SetOfIterator<'static, Row> {
 #[pg_extern(sql = false)]
 fn sequencer_audit(caller: Caller<'_>) -> SetOfIterator<'static, Row> {
     let findings = audit::audit(caller.extension()).into_iter();
-    SetOfIterator::new(
-        findings
-            .map(|it| row![it.severity.name(), Text(it.object), Text(it.finding), Text(it.hint)]),
-    )
+    SetOfIterator::new(findings.map(|it| {
+        let [object, finding, hint] =
+            [it.object, it.finding, it.hint].map(|part| Text(text::for_client(part)));
+        row![it.severity.name(), object, finding, hint]
+    }))
 }
 
 fn read<T>(what: &str, json: &Json, parse: impl FnOnce(&str) -> Result<T, InputError>) -> T {
-    let json = text::input(&format!("the {what}"), &json.0).unwrap_or_else(|error| error.raise());
+    let json = json.input(&format!("the {what}")).unwrap_or_else(|error| error.raise());
     parse(&json).unwrap_or_else(|cause| {
         let (code, message) = match &cause {
             InputError::NotAnObject => {

@@ -8,7 +8,7 @@ use sequencer_core::id::{excerpt, mask, shard};
 
 use crate::server::datum::Uuid;
 use crate::server::error::{Code, Error};
-use crate::server::text;
+use crate::server::{clock, text};
 
 const INVALID: Code = Code::ERRCODE_INVALID_PARAMETER_VALUE;
 
@@ -26,17 +26,16 @@ fn id_decode(encoded: &[u8], alphabet: &[u8]) -> i64 {
 
 #[pg_extern(sql = false)]
 fn id_mask(id: i64, key: &[u8], context: &[u8]) -> String {
-    mask::mask(id, &to_key(Some(key)), &text::decode(context))
+    text::with_utf8(context, |context| mask::mask(id, &to_key(Some(key)), context))
 }
 
 #[pg_extern(sql = false)]
 fn id_unmask<'a>(token: &[u8], keys: Array<'a, &'a [u8]>, context: &[u8]) -> Option<i64> {
-    let keys: Vec<_> = keys.iter().map(to_key).collect();
-    mask::unmask(
-        str::from_utf8(token).ok().filter(|token| token.len() <= text::MAX_INPUT_BYTES)?,
-        &keys,
-        &text::decode(context),
-    )
+    let keys = || keys.iter().inspect(|_| clock::check_for_cancel()).map(to_key);
+    // A bad key is an error even if an earlier one opens the token.
+    keys().for_each(drop);
+    let token = str::from_utf8(Some(token).filter(|it| it.len() <= text::MAX_INPUT_BYTES)?).ok()?;
+    text::with_utf8(context, |context| mask::unmask(token, keys(), context))
 }
 
 #[pg_extern(sql = false)]

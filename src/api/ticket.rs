@@ -10,7 +10,7 @@ use crate::server::{text, ticket};
 
 #[pg_extern(sql = false)]
 fn ticket_create(name: &[u8], stripe: i64, stripes: i64, block: i64, start: i64) -> Oid {
-    let name = text::input("a ticket's name", name).unwrap_or_else(|error| error.raise());
+    text::check_length("a ticket's name", name).unwrap_or_else(|error| error.raise());
     let (definition, position) =
         Ticket::define(Stripe { index: stripe, count: stripes }, block, start).unwrap_or_else(
             |cause| {
@@ -19,7 +19,7 @@ fn ticket_create(name: &[u8], stripe: i64, stripes: i64, block: i64, start: i64)
                     .raise()
             },
         );
-    ticket::create(&name, definition, position)
+    ticket::create(&text::verbatim(name), definition, position)
 }
 
 #[pg_extern(sql = false)]

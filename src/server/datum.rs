@@ -1,6 +1,8 @@
 //! SQL values as Rust types. The declarations in `sql/` must agree with the functions in `api`.
 
+use std::borrow::Cow;
 use std::ffi::CStr;
+use std::marker::PhantomData;
 use std::ptr;
 
 use pgrx::callconv::{Arg, ArgAbi, BoxRet, FcInfo};
@@ -9,6 +11,7 @@ use pgrx::{FromDatum, IntoDatum};
 use sequencer_core::id::layout::Layout;
 use sequencer_core::id::time;
 
+use super::error::{Code, Error};
 use super::text;
 
 /// Lets functions take a type, given how to read it from a datum that is not null.
@@ -151,14 +154,31 @@ pub struct Name(pub String);
 pgrx::impl_sql_translatable!(Name, "name");
 argument!(Name, |datum| Self(text::from_c(datum.cast_mut_ptr())));
 
-/// A `jsonb` as text, in the database's encoding.
-pub struct Json(pub Vec<u8>);
+/// A `jsonb`, which lasts as long as the call.
+pub struct Json<'call>(Datum, PhantomData<&'call ()>);
 
-pgrx::impl_sql_translatable!(Json, "jsonb");
-argument!(Json, |datum| {
-    let json = pgrx::direct_function_call::<&CStr>(pg_sys::jsonb_out, &[Some(datum)]);
-    Self(json.expect("output is never null").to_bytes().to_owned())
-});
+pgrx::impl_sql_translatable!(Json<'_>, "jsonb");
+argument!(Json<'call>, |datum| Self(datum, PhantomData));
+
+impl Json<'_> {
+    /// Its text, which is about to be parsed as a `what`.
+    pub fn input(&self, what: &str) -> Result<Cow<'_, str>, Error> {
+        // A few stored bytes can print as 131,072 digits, so the text is not worked out for a
+        // value that is too large already. One that prints within the limit stores in 4 times that.
+        // SAFETY: the datum is a `jsonb`, and its text is in the call's memory context.
+        unsafe {
+            if pg_sys::toast_raw_datum_size(self.0) > 5 * text::MAX_INPUT_BYTES {
+                let error = Error::new(
+                    Code::ERRCODE_PROGRAM_LIMIT_EXCEEDED,
+                    format!("input for {what} is too long"),
+                );
+                return Err(error.detail(format!("The limit is {} bytes.", text::MAX_INPUT_BYTES)));
+            }
+            let json = pgrx::direct_function_call::<&CStr>(pg_sys::jsonb_out, &[Some(self.0)]);
+            text::input(what, json.expect("output is never null").to_bytes())
+        }
+    }
+}
 
 /// The unread part of a message, which a receive function takes and uses up.
 pub struct Received<'call>(pub &'call [u8]);

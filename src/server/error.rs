@@ -7,6 +7,19 @@ use pgrx::{PgLogLevel, pg_sys};
 use super::caller::Caller;
 use super::{text, version};
 
+/// The parts of `ereport()`, for the messages that pgrx cannot raise.
+#[cfg_attr(any(feature = "pg14", feature = "pg15"), allow(dead_code, reason = "no soft errors"))]
+pub(super) mod raw {
+    use std::ffi::{c_char, c_int};
+
+    unsafe extern "C-unwind" {
+        pub fn errcode(code: c_int) -> c_int;
+        pub fn errmsg(format: *const c_char, ...) -> c_int;
+        pub fn errdetail(format: *const c_char, ...) -> c_int;
+        pub fn errhint(format: *const c_char, ...) -> c_int;
+    }
+}
+
 /// What went wrong, the facts, and the way out.
 #[derive(Debug)]
 #[must_use]

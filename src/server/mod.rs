@@ -5,6 +5,9 @@
 //! buffers and relations, so the code here releases those on its normal path only.
 
 pub mod adopt;
+// The program that runs the tests is not a server.
+#[cfg(not(test))]
+mod allocator;
 pub mod audit;
 pub mod caller;
 pub mod clock;

@@ -158,7 +158,7 @@ impl Node {
         calls
     }
 
-    /// The value of a text constant.
+    /// The value of a text constant, if it is short enough to be parsed.
     pub fn text(self) -> Option<String> {
         let is_text = |constant: &&pg_sys::Const| {
             [pg_sys::TEXTOID, pg_sys::VARCHAROID].contains(&constant.consttype)
@@ -169,7 +169,8 @@ impl Node {
             .filter(is_text)
             .filter(|constant| !constant.constisnull)?;
         // SAFETY: the constant is a text, and is copied at once.
-        Some(text::decode(unsafe { datum::text_bytes(constant.constvalue) }).into_owned())
+        let bytes = unsafe { datum::text_bytes(constant.constvalue) };
+        (bytes.len() <= text::MAX_INPUT_BYTES).then(|| text::verbatim(bytes))
     }
 }
 

@@ -7,7 +7,11 @@ use pgrx::pg_sys::{self, Oid};
 use pgrx::{IntoDatum, Spi};
 use serde::de::DeserializeOwned;
 
-use super::text;
+use super::error::{Code, Error};
+use super::{clock, text};
+
+/// Any role can fill the catalogs. This is room for some 300,000 defaults.
+const MAX_RESULT_BYTES: usize = 256 << 20;
 
 /// Runs a statement whose names are all quoted and qualified.
 pub fn execute(statement: &str) {
@@ -90,9 +94,25 @@ unsafe fn fetch<T: DeserializeOwned>(sql: &str, parameters: &[&str]) -> Vec<T> {
         );
         assert_eq!(status, pg_sys::SPI_OK_SELECT as i32);
         let table = &*pg_sys::SPI_tuptable;
+        let mut total_bytes = 0;
         let read = |index| {
-            let json = text::from_c(pg_sys::SPI_getvalue(*table.vals.add(index), table.tupdesc, 1));
-            serde_json::from_str(&json).expect("the query's columns are the struct's fields")
+            clock::check_for_cancel();
+            let json =
+                CStr::from_ptr(pg_sys::SPI_getvalue(*table.vals.add(index), table.tupdesc, 1));
+            total_bytes += json.count_bytes();
+            if total_bytes > MAX_RESULT_BYTES {
+                Error::new(
+                    Code::ERRCODE_PROGRAM_LIMIT_EXCEEDED,
+                    "too much to examine in the catalogs",
+                )
+                .detail(format!(
+                    "The limit is {} MB of one kind of object.",
+                    MAX_RESULT_BYTES >> 20
+                ))
+                .raise();
+            }
+            serde_json::from_str(&text::verbatim(json.to_bytes()))
+                .expect("the query's columns are the struct's fields")
         };
         (0..table.numvals as usize).map(read).collect()
     }

@@ -19,19 +19,13 @@ pub const ALLOW_IN_PARALLEL: i32 = if cfg!(feature = "pg14") {
 
 #[cfg(not(any(feature = "pg14", feature = "pg15")))]
 mod changed_in_16 {
-    use std::ffi::{CStr, c_char, c_int};
+    use std::ffi::{CStr, c_int};
 
     use pgrx::pg_sys::{self, Oid};
 
     use crate::server::error::Error;
+    use crate::server::error::raw::{errcode, errdetail, errhint, errmsg};
     use crate::server::text;
-
-    unsafe extern "C-unwind" {
-        fn errcode(code: c_int) -> c_int;
-        fn errmsg(format: *const c_char, ...) -> c_int;
-        fn errdetail(format: *const c_char, ...) -> c_int;
-        fn errhint(format: *const c_char, ...) -> c_int;
-    }
 
     /// The record of a setting or of its placeholder, or null.
     pub fn find_setting(name: &CStr) -> *mut pg_sys::config_generic {

@@ -70,7 +70,10 @@ fn it_reads_as_the_caller_and_keeps_no_lock() {
     let mut admin = server.connect();
     admin.run("CREATE ROLE clerk LOGIN; CREATE TABLE t (id serial); SELECT setval('t_id_seq', 2147483647)");
     let mut clerk = server.connect_as("clerk", "postgres");
-    assert_eq!(clerk.text(FINDINGS), "");
+    assert_eq!(
+        clerk.text(FINDINGS),
+        "warning|sequences|This role may not read 1 of them, so these were not checked: public.t_id_seq."
+    );
 
     admin.run("GRANT SELECT ON t_id_seq TO clerk");
     admin.run("BEGIN; LOCK t");
@@ -85,6 +88,35 @@ fn it_reads_as_the_caller_and_keeps_no_lock() {
         ),
         0
     );
+}
+
+#[test]
+fn a_name_that_does_not_convert_to_utf8_is_reported_like_any_other() {
+    let server = Server::start();
+    for (encoding, bytes, shown) in [
+        ("SQL_ASCII", r"\x74e9", r#"public."t\xe9_id_seq""#),
+        ("WIN1252", r"\x7481", r#"public."t\x81_id_seq""#),
+        ("EUC_JP", r"\x74a9a1", r#"public."t\xa9\xa1_id_seq""#),
+        ("LATIN1", r"\x74e9", r#"public."té_id_seq""#),
+    ] {
+        let database = encoding.to_lowercase();
+        server
+            .connect()
+            .run(&format!("CREATE DATABASE {database} TEMPLATE template0 ENCODING '{encoding}'"));
+        let mut session = server.connect_as("postgres", &database);
+        let name = format!("convert_from('{bytes}', '{encoding}')");
+        session.run(&format!(
+            "CREATE EXTENSION sequencer;
+             DO $$ BEGIN EXECUTE format('CREATE TABLE %I (id serial)', {name}); END $$;
+             SELECT setval(oid, 2147483000) FROM pg_class WHERE relname LIKE '%_id_seq'"
+        ));
+        assert_eq!(session.text("SELECT object FROM sequencer_audit()"), shown);
+        session.run(&format!(
+            "SELECT count(*) FROM snowflake_adopt(quote_ident({name}), 'id', false)"
+        ));
+        assert_eq!(session.text(FINDINGS), "");
+        session.holds(&format!("SELECT ticket_create({name} || 's') = ({name} || 's')::regclass"));
+    }
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod concurrency;
 mod crashes;
 mod durability;
 mod hardening;
+mod limits;
 mod monitoring;
 mod node_id;
 mod restores;

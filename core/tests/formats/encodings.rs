@@ -83,10 +83,10 @@ proptest! {
     #[test]
     fn a_token_opens_only_with_its_key_and_context(id: i64, key: [u8; 16], other: [u8; 16], context: String) {
         let token = mask(id, &key, &context);
-        prop_assert_eq!(unmask(&format!(" {token}\n"), &[other, key], &context), Some(id));
-        prop_assert_eq!(unmask(&token, &[other], &context), None);
-        prop_assert_eq!(unmask(&token, &[key], &format!("{context}!")), None);
-        prop_assert_eq!(unmask(&format!("0{token}"), &[key], &context), None);
+        prop_assert_eq!(unmask(&format!(" {token}\n"), [other, key], &context), Some(id));
+        prop_assert_eq!(unmask(&token, [other], &context), None);
+        prop_assert_eq!(unmask(&token, [key], &format!("{context}!")), None);
+        prop_assert_eq!(unmask(&format!("0{token}"), [key], &context), None);
     }
 
     #[test]
@@ -116,7 +116,7 @@ proptest! {
         if let Ok(value) = ulid::parse(&text) {
             prop_assert_eq!(ulid::parse(str::from_utf8(&ulid::format(value)).unwrap()), Ok(value));
         }
-        prop_assert_eq!(unmask(&text, &[[0; 16]], ""), None);
+        prop_assert_eq!(unmask(&text, [[0; 16]], ""), None);
         prop_assert!(text.parse::<Layout>().is_err());
         let json = format!("{{\"{text}\": {text}}}");
         prop_assert!(Requirements::from_json(&json).is_err() && Plan::from_json(&json).is_err());

@@ -32,7 +32,8 @@ struct Stored {
     /// The number of the column whose default this is.
     default_of: Option<i16>,
     is_inherited: bool,
-    tree: String,
+    /// `None` if it is too large to check.
+    tree: Option<String>,
     /// One for each expression in the tree whose value is stored.
     collations: Vec<u32>,
     column_type: Option<String>,
@@ -60,7 +61,8 @@ pub fn check() -> Vec<Finding> {
     // Partitions would only repeat their parent's findings.
     let own: HashSet<_> = stored.iter().filter(|it| !it.is_inherited).map(|it| &it.tree).collect();
     let mut verdicts = HashMap::new();
-    let mut findings = Vec::new();
+    let mut findings: Vec<_> =
+        stored.iter().filter(|it| it.tree.is_none()).map(report_unread).collect();
     for found in uses.iter().filter(|it| !it.stored.is_inherited || !own.contains(&it.stored.tree))
     {
         match found.call.name {
@@ -72,10 +74,19 @@ pub fn check() -> Vec<Finding> {
     findings
 }
 
+fn report_unread(stored: &Stored) -> Finding {
+    Severity::Info.finding(
+        &stored.object,
+        "Its expression is too large to check.",
+        "If it generates or decodes IDs, check its layouts by hand.",
+    )
+}
+
 fn uses_in(stored: &Stored) -> Vec<Use<'_>> {
     clock::check_for_cancel();
     // SAFETY: the query read it from a catalog.
-    let expressions = unsafe { Node::parse(&stored.tree) }.map_or_else(Vec::new, Node::flatten);
+    let tree = stored.tree.as_ref().and_then(|tree| unsafe { Node::parse(tree) });
+    let expressions = tree.map_or_else(Vec::new, Node::flatten);
     let collations = stored.collations.iter().copied().chain(std::iter::repeat(0));
     let in_expression = |(expression, collation): (Node, u32)| {
         expression.our_calls().into_iter().map(move |call| Use {
@@ -127,7 +138,7 @@ fn check_generator(Use { stored, call, is_value, .. }: &Use) -> Vec<Finding> {
         report(
             Severity::Error,
             finding,
-            "Lower sequencer.node_id, or use a layout with more node bits.",
+            "Use a layout with more node bits, or have a superuser lower sequencer.node_id.",
         );
     }
     findings

@@ -1,46 +1,50 @@
--- The stored expressions that call one of the extension's functions.
+-- The stored expressions that call one of the extension's functions, and with no tree, those
+-- that are too large to tell.
 WITH ours (pattern) AS (
     SELECT ':funcid (' || string_agg(oid::text, '|') || ') '
     FROM pg_proc
     WHERE probin = '$libdir/sequencer'
-)
-SELECT d.relid::bigint AS table,
-       d.relid::regclass || '.' || quote_ident(a.attname) AS object,
-       CASE WHEN a.attgenerated = '' THEN a.attnum END AS default_of,
-       a.attinhcount > 0 AS is_inherited,
-       -- Without its place in the statement, a partition's copy reads as its parent's does.
-       regexp_replace(d.tree, ':location [0-9]+', ':location -1', 'g') AS tree,
-       ARRAY[a.attcollation::bigint] AS collations,
-       format_type(a.atttypid, a.atttypmod) AS column_type,
-       -- The bits of a whole number that it holds. A domain has its base type's output function.
-       CASE t.typoutput::text
-           WHEN 'int2out' THEN 15 WHEN 'float4out' THEN 24 WHEN 'int4out' THEN 31 WHEN 'float8out' THEN 53
-           WHEN 'numeric_out' THEN
-               floor(((nullif(a.atttypmod, -1) - 4 >> 16) - (a.atttypmod - 4 & 1023)) * log(2, 10))::int
-       END AS column_bits
-FROM (
-    SELECT adrelid, adnum, adbin::text FROM pg_attrdef
+), stored AS (
+    SELECT d.relid::bigint AS table,
+           d.relid::regclass || '.' || quote_ident(a.attname) AS object,
+           CASE WHEN a.attgenerated = '' THEN a.attnum END AS default_of,
+           a.attinhcount > 0 AS is_inherited,
+           d.tree,
+           ARRAY[a.attcollation::bigint] AS collations,
+           format_type(a.atttypid, a.atttypmod) AS column_type,
+           -- The bits of a whole number that it holds. A domain has its base type's output function.
+           CASE t.typoutput::text
+               WHEN 'int2out' THEN 15 WHEN 'float4out' THEN 24 WHEN 'int4out' THEN 31 WHEN 'float8out' THEN 53
+               WHEN 'numeric_out' THEN
+                   floor(((nullif(a.atttypmod, -1) - 4 >> 16) - (a.atttypmod - 4 & 1023)) * log(2, 10))::int
+           END AS column_bits
+    FROM (
+        SELECT adrelid, adnum, adbin::text FROM pg_attrdef
+        UNION ALL
+        SELECT attrelid, attnum, typdefaultbin::text
+        FROM pg_type
+        JOIN pg_attribute ON atttypid = pg_type.oid AND NOT atthasdef
+        JOIN pg_class ON pg_class.oid = attrelid AND relkind IN ('r', 'p')
+        WHERE typdefaultbin IS NOT NULL
+    ) AS d (relid, attnum, tree)
+    JOIN pg_attribute AS a ON a.attrelid = d.relid AND a.attnum = d.attnum
+    JOIN pg_type AS t ON t.oid = a.atttypid
     UNION ALL
-    SELECT attrelid, attnum, typdefaultbin::text
-    FROM pg_type
-    JOIN pg_attribute ON atttypid = pg_type.oid AND NOT atthasdef
-    JOIN pg_class ON pg_class.oid = attrelid AND relkind IN ('r', 'p')
-    WHERE typdefaultbin IS NOT NULL
-) AS d (relid, attnum, tree)
-JOIN pg_attribute AS a ON a.attrelid = d.relid AND a.attnum = d.attnum
-JOIN pg_type AS t ON t.oid = a.atttypid
-WHERE d.tree ~ (TABLE ours)
-UNION ALL
-SELECT i.indrelid::bigint, i.indexrelid::regclass::text, NULL, c.relispartition, part.tree,
-       ARRAY(SELECT k.collation_oid::bigint
-             FROM unnest(i.indkey::int2[], i.indcollation::oid[]) AS k (attnum, collation_oid)
-             WHERE k.attnum = 0 AND part.is_key),
-       NULL, NULL
-FROM pg_index AS i
-JOIN pg_class AS c ON c.oid = i.indexrelid
-CROSS JOIN LATERAL (VALUES (i.indexprs::text, true), (i.indpred::text, false)) AS part (tree, is_key)
-WHERE (i.indexprs IS NOT NULL OR i.indpred IS NOT NULL) AND part.tree ~ (TABLE ours)
-UNION ALL
-SELECT partrelid::bigint, partrelid::regclass::text, NULL, false, partexprs::text, '{}', NULL, NULL
-FROM pg_partitioned_table
-WHERE partexprs::text ~ (TABLE ours)
+    SELECT i.indrelid::bigint, i.indexrelid::regclass::text, NULL, c.relispartition, part.tree,
+           ARRAY(SELECT k.collation_oid::bigint
+                 FROM unnest(i.indkey::int2[], i.indcollation::oid[]) AS k (attnum, collation_oid)
+                 WHERE k.attnum = 0 AND part.is_key),
+           NULL, NULL
+    FROM pg_index AS i
+    JOIN pg_class AS c ON c.oid = i.indexrelid
+    CROSS JOIN LATERAL (VALUES (i.indexprs::text, true), (i.indpred::text, false)) AS part (tree, is_key)
+    WHERE i.indexprs IS NOT NULL OR i.indpred IS NOT NULL
+    UNION ALL
+    SELECT partrelid::bigint, partrelid::regclass::text, NULL, false, partexprs::text, '{}', NULL, NULL
+    FROM pg_partitioned_table
+)
+SELECT "table", object, default_of, is_inherited, collations, column_type, column_bits,
+       -- Without its place in the statement, a partition's copy reads as its parent's does.
+       CASE WHEN NOT is_huge THEN regexp_replace(tree, ':location [0-9]+', ':location -1', 'g') END AS tree
+FROM stored, LATERAL (SELECT octet_length(tree) > 256 * 1024) AS size (is_huge)
+WHERE CASE WHEN is_huge THEN true ELSE tree ~ (TABLE ours) END

@@ -44,7 +44,7 @@ impl Severity {
 /// All findings, the gravest first.
 pub fn audit(extension: Extension) -> Vec<Finding> {
     let mut findings = node::check(extension);
-    findings.extend(sequences::check());
+    findings.extend(sequences::check(extension));
     findings.extend(expressions::check());
     findings.extend(keys::check());
     findings.sort();

@@ -3,11 +3,14 @@
 use serde::Deserialize;
 
 use super::{Finding, Severity};
+use crate::server::caller::Extension;
+use crate::server::mark::MarkSequence;
 use crate::server::sequence::Sequence;
 use crate::server::{clock, spi};
 
 const WARNING_SHARE: f64 = 0.75;
 const ERROR_SHARE: f64 = 0.9;
+const NAMES_SHOWN: usize = 5;
 
 #[derive(Deserialize)]
 struct Row {
@@ -15,10 +18,32 @@ struct Row {
     name: String,
     column: Option<String>,
     column_bits: u32,
+    /// Null if it has just been dropped.
+    is_readable: Option<bool>,
 }
 
-pub fn check() -> Vec<Finding> {
-    spi::scan(include_str!("sequences.sql"), &[]).iter().filter_map(check_one).collect()
+pub fn check(extension: Extension) -> Vec<Finding> {
+    let mark = MarkSequence(extension).oid().to_u32().to_string();
+    let rows: Vec<Row> = spi::scan(include_str!("sequences.sql"), &[&mark]);
+    let with = |is_readable| rows.iter().filter(move |row| row.is_readable == Some(is_readable));
+    let unread = report_unread(with(false).map(|row| &*row.name).collect());
+    with(true).filter_map(check_one).chain(unread).collect()
+}
+
+/// Silence would pass for a clean bill of health.
+fn report_unread(mut names: Vec<&str>) -> Option<Finding> {
+    let count = Some(names.len()).filter(|&count| count > 0)?;
+    names.sort_unstable();
+    names.truncate(NAMES_SHOWN);
+    let more = if count > NAMES_SHOWN { " and others" } else { "" };
+    Some(Severity::Warning.finding(
+        "sequences",
+        format!(
+            "This role may not read {count} of them, so these were not checked: {}{more}.",
+            names.join(", ")
+        ),
+        "Their owners can grant it SELECT on them. A member of pg_read_all_data can read them all.",
+    ))
 }
 
 fn check_one(row: &Row) -> Option<Finding> {

@@ -1,4 +1,4 @@
--- The sequences that the caller may read, each with the narrowest column that it fills.
+-- The sequences other than the mark, $1, each with the narrowest column that it fills.
 WITH feeds (sequence, relid, attnum) AS MATERIALIZED (
     SELECT objid, refobjid, refobjsubid
     FROM pg_depend
@@ -20,10 +20,10 @@ WITH feeds (sequence, relid, attnum) AS MATERIALIZED (
 SELECT c.oid::bigint,
        c.oid::regclass::text AS name,
        n.attrelid::regclass || '.' || quote_ident(n.attname) AS column,
-       coalesce(n.attlen * 8, 64) AS column_bits
+       coalesce(n.attlen * 8, 64) AS column_bits,
+       has_sequence_privilege(c.oid, 'SELECT, USAGE') AS is_readable
 FROM pg_class AS c
 LEFT JOIN narrowest AS n ON n.sequence = c.oid
 WHERE c.relkind = 'S'
-  AND c.relname <> 'sequencer_mark'
+  AND c.oid <> $1::oid
   AND (c.relpersistence = 'p' OR c.relpersistence = 'u' AND NOT pg_is_in_recovery())
-  AND CASE WHEN c.relkind = 'S' THEN has_sequence_privilege(c.oid, 'SELECT, USAGE') END
