@@ -2,6 +2,9 @@
 --
 -- The families also hold uuid's own operators. A uuid parameter or foreign key can then use a ulid
 -- index, and so can a comparison made with this schema off the search path.
+--
+-- BRIN looks its operators up by the type that it stores. Left to itself it stores the column's,
+-- which for a domain has none, so its classes store uuid.
 
 CREATE OPERATOR CLASS @extschema@.ulid_ops
     DEFAULT FOR TYPE @extschema@.ulid USING btree AS
@@ -66,7 +69,8 @@ CREATE OPERATOR CLASS @extschema@.ulid_minmax_ops
     FUNCTION 1 pg_catalog.brin_minmax_opcinfo(internal),
     FUNCTION 2 pg_catalog.brin_minmax_add_value(internal, internal, internal, internal),
     FUNCTION 3 pg_catalog.brin_minmax_consistent(internal, internal, internal),
-    FUNCTION 4 pg_catalog.brin_minmax_union(internal, internal, internal);
+    FUNCTION 4 pg_catalog.brin_minmax_union(internal, internal, internal),
+    STORAGE uuid;
 
 ALTER OPERATOR FAMILY @extschema@.ulid_minmax_ops USING brin ADD
     OPERATOR 1 @extschema@.< (@extschema@.ulid, uuid),
@@ -101,7 +105,31 @@ CREATE OPERATOR CLASS @extschema@.ulid_minmax_multi_ops
     FUNCTION 3 pg_catalog.brin_minmax_multi_consistent(internal, internal, internal, integer),
     FUNCTION 4 pg_catalog.brin_minmax_multi_union(internal, internal, internal),
     FUNCTION 5 pg_catalog.brin_minmax_multi_options(internal),
-    FUNCTION 11 pg_catalog.brin_minmax_multi_distance_uuid(internal, internal);
+    FUNCTION 11 pg_catalog.brin_minmax_multi_distance_uuid(internal, internal),
+    STORAGE uuid;
+
+ALTER OPERATOR FAMILY @extschema@.ulid_minmax_multi_ops USING brin ADD
+    OPERATOR 1 @extschema@.< (@extschema@.ulid, uuid),
+    OPERATOR 2 @extschema@.<= (@extschema@.ulid, uuid),
+    OPERATOR 3 @extschema@.= (@extschema@.ulid, uuid),
+    OPERATOR 4 @extschema@.>= (@extschema@.ulid, uuid),
+    OPERATOR 5 @extschema@.> (@extschema@.ulid, uuid),
+    OPERATOR 1 @extschema@.< (uuid, @extschema@.ulid),
+    OPERATOR 2 @extschema@.<= (uuid, @extschema@.ulid),
+    OPERATOR 3 @extschema@.= (uuid, @extschema@.ulid),
+    OPERATOR 4 @extschema@.>= (uuid, @extschema@.ulid),
+    OPERATOR 5 @extschema@.> (uuid, @extschema@.ulid),
+    OPERATOR 1 pg_catalog.< (uuid, uuid),
+    OPERATOR 2 pg_catalog.<= (uuid, uuid),
+    OPERATOR 3 pg_catalog.= (uuid, uuid),
+    OPERATOR 4 pg_catalog.>= (uuid, uuid),
+    OPERATOR 5 pg_catalog.> (uuid, uuid),
+    FUNCTION 1 (uuid, uuid) pg_catalog.brin_minmax_multi_opcinfo(internal),
+    FUNCTION 2 (uuid, uuid) pg_catalog.brin_minmax_multi_add_value(internal, internal, internal, internal),
+    FUNCTION 3 (uuid, uuid) pg_catalog.brin_minmax_multi_consistent(internal, internal, internal, integer),
+    FUNCTION 4 (uuid, uuid) pg_catalog.brin_minmax_multi_union(internal, internal, internal),
+    FUNCTION 5 (uuid, uuid) pg_catalog.brin_minmax_multi_options(internal),
+    FUNCTION 11 (uuid, uuid) pg_catalog.brin_minmax_multi_distance_uuid(internal, internal);
 
 CREATE OPERATOR CLASS @extschema@.ulid_bloom_ops
     FOR TYPE @extschema@.ulid USING brin AS
@@ -111,4 +139,16 @@ CREATE OPERATOR CLASS @extschema@.ulid_bloom_ops
     FUNCTION 3 pg_catalog.brin_bloom_consistent(internal, internal, internal, integer),
     FUNCTION 4 pg_catalog.brin_bloom_union(internal, internal, internal),
     FUNCTION 5 pg_catalog.brin_bloom_options(internal),
-    FUNCTION 11 @extschema@.ulid_hash(@extschema@.ulid);
+    FUNCTION 11 @extschema@.ulid_hash(@extschema@.ulid),
+    STORAGE uuid;
+
+ALTER OPERATOR FAMILY @extschema@.ulid_bloom_ops USING brin ADD
+    OPERATOR 1 @extschema@.= (@extschema@.ulid, uuid),
+    OPERATOR 1 @extschema@.= (uuid, @extschema@.ulid),
+    OPERATOR 1 pg_catalog.= (uuid, uuid),
+    FUNCTION 1 (uuid, uuid) pg_catalog.brin_bloom_opcinfo(internal),
+    FUNCTION 2 (uuid, uuid) pg_catalog.brin_bloom_add_value(internal, internal, internal, internal),
+    FUNCTION 3 (uuid, uuid) pg_catalog.brin_bloom_consistent(internal, internal, internal, integer),
+    FUNCTION 4 (uuid, uuid) pg_catalog.brin_bloom_union(internal, internal, internal),
+    FUNCTION 5 (uuid, uuid) pg_catalog.brin_bloom_options(internal),
+    FUNCTION 11 (uuid, uuid) pg_catalog.uuid_hash(uuid);

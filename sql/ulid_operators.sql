@@ -1,12 +1,19 @@
 -- Comparing a ulid with a ulid or a uuid, by uuid's own functions.
 
+CREATE FUNCTION @extschema@.ulid_uuid_support(internal) RETURNS internal
+    IMMUTABLE STRICT PARALLEL SAFE
+    LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_time_support_wrapper';
+COMMENT ON FUNCTION @extschema@.ulid_uuid_support(internal) IS
+    'planner support: restates a comparison for the indexes and partitions of uuid';
+
 CREATE FUNCTION @extschema@.ulid_cmp(@extschema@.ulid, @extschema@.ulid) RETURNS integer
     IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE internal AS 'uuid_cmp';
 COMMENT ON FUNCTION @extschema@.ulid_cmp(@extschema@.ulid, @extschema@.ulid) IS
     'less-equal-greater';
 
 CREATE FUNCTION @extschema@.ulid_eq(@extschema@.ulid, @extschema@.ulid) RETURNS boolean
-    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE internal AS 'uuid_eq';
+    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE SUPPORT @extschema@.ulid_uuid_support
+    LANGUAGE internal AS 'uuid_eq';
 COMMENT ON FUNCTION @extschema@.ulid_eq(@extschema@.ulid, @extschema@.ulid) IS 'implements =';
 CREATE OPERATOR @extschema@.= (
     LEFTARG = @extschema@.ulid, RIGHTARG = @extschema@.ulid, FUNCTION = @extschema@.ulid_eq,
@@ -24,7 +31,8 @@ CREATE OPERATOR @extschema@.<> (
 );
 
 CREATE FUNCTION @extschema@.ulid_lt(@extschema@.ulid, @extschema@.ulid) RETURNS boolean
-    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE internal AS 'uuid_lt';
+    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE SUPPORT @extschema@.ulid_uuid_support
+    LANGUAGE internal AS 'uuid_lt';
 COMMENT ON FUNCTION @extschema@.ulid_lt(@extschema@.ulid, @extschema@.ulid) IS 'implements <';
 CREATE OPERATOR @extschema@.< (
     LEFTARG = @extschema@.ulid, RIGHTARG = @extschema@.ulid, FUNCTION = @extschema@.ulid_lt,
@@ -33,7 +41,8 @@ CREATE OPERATOR @extschema@.< (
 );
 
 CREATE FUNCTION @extschema@.ulid_le(@extschema@.ulid, @extschema@.ulid) RETURNS boolean
-    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE internal AS 'uuid_le';
+    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE SUPPORT @extschema@.ulid_uuid_support
+    LANGUAGE internal AS 'uuid_le';
 COMMENT ON FUNCTION @extschema@.ulid_le(@extschema@.ulid, @extschema@.ulid) IS 'implements <=';
 CREATE OPERATOR @extschema@.<= (
     LEFTARG = @extschema@.ulid, RIGHTARG = @extschema@.ulid, FUNCTION = @extschema@.ulid_le,
@@ -42,7 +51,8 @@ CREATE OPERATOR @extschema@.<= (
 );
 
 CREATE FUNCTION @extschema@.ulid_gt(@extschema@.ulid, @extschema@.ulid) RETURNS boolean
-    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE internal AS 'uuid_gt';
+    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE SUPPORT @extschema@.ulid_uuid_support
+    LANGUAGE internal AS 'uuid_gt';
 COMMENT ON FUNCTION @extschema@.ulid_gt(@extschema@.ulid, @extschema@.ulid) IS 'implements >';
 CREATE OPERATOR @extschema@.> (
     LEFTARG = @extschema@.ulid, RIGHTARG = @extschema@.ulid, FUNCTION = @extschema@.ulid_gt,
@@ -51,7 +61,8 @@ CREATE OPERATOR @extschema@.> (
 );
 
 CREATE FUNCTION @extschema@.ulid_ge(@extschema@.ulid, @extschema@.ulid) RETURNS boolean
-    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE internal AS 'uuid_ge';
+    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE SUPPORT @extschema@.ulid_uuid_support
+    LANGUAGE internal AS 'uuid_ge';
 COMMENT ON FUNCTION @extschema@.ulid_ge(@extschema@.ulid, @extschema@.ulid) IS 'implements >=';
 CREATE OPERATOR @extschema@.>= (
     LEFTARG = @extschema@.ulid, RIGHTARG = @extschema@.ulid, FUNCTION = @extschema@.ulid_ge,
@@ -64,7 +75,8 @@ CREATE FUNCTION @extschema@.ulid_uuid_cmp(@extschema@.ulid, uuid) RETURNS intege
 COMMENT ON FUNCTION @extschema@.ulid_uuid_cmp(@extschema@.ulid, uuid) IS 'less-equal-greater';
 
 CREATE FUNCTION @extschema@.ulid_uuid_eq(@extschema@.ulid, uuid) RETURNS boolean
-    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE internal AS 'uuid_eq';
+    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE SUPPORT @extschema@.ulid_uuid_support
+    LANGUAGE internal AS 'uuid_eq';
 COMMENT ON FUNCTION @extschema@.ulid_uuid_eq(@extschema@.ulid, uuid) IS 'implements =';
 CREATE OPERATOR @extschema@.= (
     LEFTARG = @extschema@.ulid, RIGHTARG = uuid, FUNCTION = @extschema@.ulid_uuid_eq,
@@ -82,7 +94,8 @@ CREATE OPERATOR @extschema@.<> (
 );
 
 CREATE FUNCTION @extschema@.ulid_uuid_lt(@extschema@.ulid, uuid) RETURNS boolean
-    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE internal AS 'uuid_lt';
+    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE SUPPORT @extschema@.ulid_uuid_support
+    LANGUAGE internal AS 'uuid_lt';
 COMMENT ON FUNCTION @extschema@.ulid_uuid_lt(@extschema@.ulid, uuid) IS 'implements <';
 CREATE OPERATOR @extschema@.< (
     LEFTARG = @extschema@.ulid, RIGHTARG = uuid, FUNCTION = @extschema@.ulid_uuid_lt,
@@ -91,7 +104,8 @@ CREATE OPERATOR @extschema@.< (
 );
 
 CREATE FUNCTION @extschema@.ulid_uuid_le(@extschema@.ulid, uuid) RETURNS boolean
-    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE internal AS 'uuid_le';
+    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE SUPPORT @extschema@.ulid_uuid_support
+    LANGUAGE internal AS 'uuid_le';
 COMMENT ON FUNCTION @extschema@.ulid_uuid_le(@extschema@.ulid, uuid) IS 'implements <=';
 CREATE OPERATOR @extschema@.<= (
     LEFTARG = @extschema@.ulid, RIGHTARG = uuid, FUNCTION = @extschema@.ulid_uuid_le,
@@ -100,7 +114,8 @@ CREATE OPERATOR @extschema@.<= (
 );
 
 CREATE FUNCTION @extschema@.ulid_uuid_gt(@extschema@.ulid, uuid) RETURNS boolean
-    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE internal AS 'uuid_gt';
+    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE SUPPORT @extschema@.ulid_uuid_support
+    LANGUAGE internal AS 'uuid_gt';
 COMMENT ON FUNCTION @extschema@.ulid_uuid_gt(@extschema@.ulid, uuid) IS 'implements >';
 CREATE OPERATOR @extschema@.> (
     LEFTARG = @extschema@.ulid, RIGHTARG = uuid, FUNCTION = @extschema@.ulid_uuid_gt,
@@ -109,7 +124,8 @@ CREATE OPERATOR @extschema@.> (
 );
 
 CREATE FUNCTION @extschema@.ulid_uuid_ge(@extschema@.ulid, uuid) RETURNS boolean
-    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE internal AS 'uuid_ge';
+    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE SUPPORT @extschema@.ulid_uuid_support
+    LANGUAGE internal AS 'uuid_ge';
 COMMENT ON FUNCTION @extschema@.ulid_uuid_ge(@extschema@.ulid, uuid) IS 'implements >=';
 CREATE OPERATOR @extschema@.>= (
     LEFTARG = @extschema@.ulid, RIGHTARG = uuid, FUNCTION = @extschema@.ulid_uuid_ge,
@@ -122,7 +138,8 @@ CREATE FUNCTION @extschema@.uuid_ulid_cmp(uuid, @extschema@.ulid) RETURNS intege
 COMMENT ON FUNCTION @extschema@.uuid_ulid_cmp(uuid, @extschema@.ulid) IS 'less-equal-greater';
 
 CREATE FUNCTION @extschema@.uuid_ulid_eq(uuid, @extschema@.ulid) RETURNS boolean
-    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE internal AS 'uuid_eq';
+    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE SUPPORT @extschema@.ulid_uuid_support
+    LANGUAGE internal AS 'uuid_eq';
 COMMENT ON FUNCTION @extschema@.uuid_ulid_eq(uuid, @extschema@.ulid) IS 'implements =';
 CREATE OPERATOR @extschema@.= (
     LEFTARG = uuid, RIGHTARG = @extschema@.ulid, FUNCTION = @extschema@.uuid_ulid_eq,
@@ -140,7 +157,8 @@ CREATE OPERATOR @extschema@.<> (
 );
 
 CREATE FUNCTION @extschema@.uuid_ulid_lt(uuid, @extschema@.ulid) RETURNS boolean
-    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE internal AS 'uuid_lt';
+    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE SUPPORT @extschema@.ulid_uuid_support
+    LANGUAGE internal AS 'uuid_lt';
 COMMENT ON FUNCTION @extschema@.uuid_ulid_lt(uuid, @extschema@.ulid) IS 'implements <';
 CREATE OPERATOR @extschema@.< (
     LEFTARG = uuid, RIGHTARG = @extschema@.ulid, FUNCTION = @extschema@.uuid_ulid_lt,
@@ -149,7 +167,8 @@ CREATE OPERATOR @extschema@.< (
 );
 
 CREATE FUNCTION @extschema@.uuid_ulid_le(uuid, @extschema@.ulid) RETURNS boolean
-    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE internal AS 'uuid_le';
+    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE SUPPORT @extschema@.ulid_uuid_support
+    LANGUAGE internal AS 'uuid_le';
 COMMENT ON FUNCTION @extschema@.uuid_ulid_le(uuid, @extschema@.ulid) IS 'implements <=';
 CREATE OPERATOR @extschema@.<= (
     LEFTARG = uuid, RIGHTARG = @extschema@.ulid, FUNCTION = @extschema@.uuid_ulid_le,
@@ -158,7 +177,8 @@ CREATE OPERATOR @extschema@.<= (
 );
 
 CREATE FUNCTION @extschema@.uuid_ulid_gt(uuid, @extschema@.ulid) RETURNS boolean
-    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE internal AS 'uuid_gt';
+    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE SUPPORT @extschema@.ulid_uuid_support
+    LANGUAGE internal AS 'uuid_gt';
 COMMENT ON FUNCTION @extschema@.uuid_ulid_gt(uuid, @extschema@.ulid) IS 'implements >';
 CREATE OPERATOR @extschema@.> (
     LEFTARG = uuid, RIGHTARG = @extschema@.ulid, FUNCTION = @extschema@.uuid_ulid_gt,
@@ -167,7 +187,8 @@ CREATE OPERATOR @extschema@.> (
 );
 
 CREATE FUNCTION @extschema@.uuid_ulid_ge(uuid, @extschema@.ulid) RETURNS boolean
-    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE internal AS 'uuid_ge';
+    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE SUPPORT @extschema@.ulid_uuid_support
+    LANGUAGE internal AS 'uuid_ge';
 COMMENT ON FUNCTION @extschema@.uuid_ulid_ge(uuid, @extschema@.ulid) IS 'implements >=';
 CREATE OPERATOR @extschema@.>= (
     LEFTARG = uuid, RIGHTARG = @extschema@.ulid, FUNCTION = @extschema@.uuid_ulid_ge,

@@ -26,6 +26,7 @@ extension_sql_file!(
     name = "ulid_indexes",
     requires = ["ulid_operators"]
 );
+extension_sql_file!("../sql/ulid_gist.sql", name = "ulid_gist", requires = ["ulid_operators"]);
 extension_sql_file!("../sql/timed.sql", name = "timed", requires = ["ulid_type", "time_filters"]);
 extension_sql_file!("../sql/ticket.sql", name = "ticket");
 extension_sql_file!("../sql/showing.sql", name = "showing");

@@ -117,7 +117,7 @@ mod tests {
     #[pg_test]
     fn the_operator_classes_are_complete() {
         holds(
-            "count(*) = 6 AND bool_and(amvalidate(oid)) FROM pg_opclass WHERE opcintype IN ('ulid'::regtype, 'snowflake_layout'::regtype)",
+            "count(*) = 7 AND bool_and(amvalidate(oid)) FROM pg_opclass WHERE opcintype IN ('ulid'::regtype, 'snowflake_layout'::regtype)",
         );
     }
 

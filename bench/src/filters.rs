@@ -10,6 +10,7 @@ use crate::report::Target::{AtMost, Under};
 const ROUNDS: usize = 41;
 const ROWS: u32 = 10_000_000;
 const PLANS: u32 = 2_000;
+const PARTITIONS: u32 = 2_000;
 
 /// The table has ten rows a second from this time on.
 const FIRST: &str = "timestamptz '2025-01-01 00:00+00'";
@@ -20,12 +21,15 @@ const SPANS: [(&str, &str); 2] = [
 ];
 
 pub fn run(options: &Options) {
-    let server = measure::server().set("maintenance_work_mem = 512MB").start();
+    let server = measure::server()
+        .set("maintenance_work_mem = 512MB\nmax_locks_per_transaction = 256")
+        .start();
     let mut card = Scorecard::new();
     for scheme in ["snowflake", "ulid", "uuidv7"] {
         judge_filter(&server, scheme, options.rows(ROWS), &mut card);
     }
     judge_planning(&server, options.rows(PLANS), &mut card);
+    judge_partitions(&server, options.rows(PARTITIONS), &mut card);
     card.print();
 }
 
@@ -78,4 +82,27 @@ fn judge_planning(server: &Server, plans: u32, card: &mut Scorecard) {
     });
     let figure = "planning a query with no such filter: time with the library / without";
     card.judge(figure, &loaded.over(&plain), Under(1.01));
+}
+
+/// Plans a time filter that leaves one partition, beside a table with as many that has an index
+/// on the decoder. Each size has a database of its own.
+fn judge_partitions(server: &Server, partitions: u32, card: &mut Scorecard) {
+    let sessions = [partitions / 10, partitions].map(|count| {
+        let mut session = server.tenant(&format!("partitions_{count}"));
+        for table in ["indexed", "plain"] {
+            session.run(&format!("CREATE TABLE {table} (id bigint) PARTITION BY RANGE (id)"));
+            for n in 0..count {
+                session.run(&format!(
+                    "CREATE TABLE {table}_{n} PARTITION OF {table}
+                     FOR VALUES FROM (snowflake_min({FIRST} + '{n} h')) TO (snowflake_min({FIRST} + '{n} h 60 min'))"
+                ));
+            }
+        }
+        session.run("CREATE INDEX ON indexed (snowflake_timestamp(id))");
+        session
+    });
+    let query = format!("EXPLAIN SELECT FROM plain WHERE snowflake_timestamp(id) = {FROM}");
+    let [few, many] = compare(ROUNDS, sessions, |session| seconds(session, &query));
+    let figure = format!("planning a filter on {partitions} partitions: time / a tenth of them");
+    card.judge(&figure, &many.over(&few), AtMost(10.0));
 }

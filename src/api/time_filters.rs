@@ -6,13 +6,14 @@ use pgrx::pg_extern;
 use sequencer_core::id::layout::Sign;
 use sequencer_core::id::timed::Format;
 
-use crate::server::datum::{Date, SnowflakeLayout, Timestamp, Uuid};
+use crate::server::datum::{Date, SnowflakeLayout, SupportAnswer, SupportRequest, Timestamp, Uuid};
 use crate::server::planner;
 
-/// Answers every request with a null pointer. Calling it has loaded the library, and so the hook.
+/// Every support function has this symbol, since backends that still run 0.1.0 know no other.
+/// For a decoder, calling it is all that matters: that loads the library, and so the hook.
 #[pg_extern(sql = false)]
-fn sequencer_time_support() -> i64 {
-    0
+fn sequencer_time_support(request: SupportRequest) -> SupportAnswer {
+    planner::support(request)
 }
 
 #[pg_extern(sql = false)]

@@ -101,3 +101,13 @@ pub(super) fn our_function(function: Oid) -> Option<&'static str> {
         is_ours.then(|| CStr::from_ptr(symbol).to_str().ok()?.strip_suffix("_wrapper"))?
     }
 }
+
+/// The name of PostgreSQL's own code that a function in language `internal` runs.
+pub(super) fn built_in_code(function: Oid) -> Option<String> {
+    let (mut library, mut symbol) = (ptr::null_mut(), ptr::null_mut());
+    // SAFETY: it sets each to null or to a C string.
+    unsafe {
+        pg_sys::fmgr_symbol(function, &mut library, &mut symbol);
+        (library.is_null() && !symbol.is_null()).then(|| text::from_c(symbol))
+    }
+}

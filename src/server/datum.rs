@@ -180,6 +180,18 @@ impl Json<'_> {
     }
 }
 
+/// What the planner passes to a support function.
+pub struct SupportRequest(pub(super) *mut pg_sys::Node);
+
+pgrx::impl_sql_translatable!(SupportRequest, "internal");
+argument!(SupportRequest, |datum| Self(datum.cast_mut_ptr()));
+
+/// What it gets back. A null pointer declines.
+pub struct SupportAnswer(pub(super) *mut pg_sys::Node);
+
+pgrx::impl_sql_translatable!(SupportAnswer, "internal");
+result!(SupportAnswer, |SupportAnswer(node)| Datum::from(node));
+
 /// The unread part of a message, which a receive function takes and uses up.
 pub struct Received<'call>(pub &'call [u8]);
 

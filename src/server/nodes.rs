@@ -11,7 +11,7 @@ use super::datum::{self, SnowflakeLayout};
 use super::{caller, text};
 
 /// A node in a tree that lasts as long as the planning or the audit that looks at it.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Node(NonNull<pg_sys::Node>);
 
 /// A call of one of the extension's functions.

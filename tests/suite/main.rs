@@ -18,6 +18,7 @@ mod settings;
 mod stored;
 mod tickets;
 mod time_filters;
+mod ulid_keys;
 
 use std::thread;
 

@@ -3,6 +3,7 @@
 use pgrx::pg_sys::{self, NodeTag, Oid};
 
 use super::Table;
+use crate::server::clock;
 use crate::server::nodes::{self, Node, OurCall};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,6 +35,7 @@ impl Filter {
     pub fn find_all(table: Table, conditions: impl Iterator<Item = Node>) -> Vec<Self> {
         let mut filters: Vec<Self> = Vec::new();
         for found in conditions.filter_map(|condition| Self::recognize(table, condition)) {
+            clock::check_for_cancel();
             match filters.iter_mut().find(|filter| filter.decoder.node.equals(found.decoder.node)) {
                 Some(filter) => filter.edges.extend(found.edges),
                 None => filters.push(found),

@@ -1,10 +1,13 @@
 //! Indexes and partition keys on a decoder. They serve a filter only as it was written.
 
+use std::cell::LazyCell;
+use std::collections::HashSet;
+
 use pgrx::PgList;
 use pgrx::pg_sys::{self, Oid};
 
 use super::Table;
-use crate::server::nodes::{self, OurCall};
+use crate::server::nodes::{self, Node, OurCall};
 
 /// pg_depend and its index on the referenced object. pgrx does not bind catalog/pg_depend.h.
 const PG_DEPEND: Oid = Oid::from_u32(2608);
@@ -34,6 +37,22 @@ pub fn has_index_on(table: Table, decoder: OurCall) -> bool {
 
 /// Whether an index or partition key calls `function`, on the table or on any table under it.
 pub fn is_keyed_by(table: Table, function: Oid) -> bool {
+    if table.has_children {
+        let family = LazyCell::new(|| family_of(table.oid));
+        return any_key_calling(function, |keyed| family.contains(&keyed));
+    }
+    // SAFETY: the planner has just built this list of indexes, and their lists of expressions.
+    unsafe {
+        PgList::<pg_sys::IndexOptInfo>::from_pg(table.indexes)
+            .iter_ptr()
+            .flat_map(|index| [(*index).indexprs, (*index).indpred])
+            .filter_map(|expressions| Node::new(expressions))
+            .any(|expressions| expressions.our_calls().iter().any(|call| call.function == function))
+    }
+}
+
+/// Whether any table that has an index or partition key which calls `function` is wanted.
+fn any_key_calling(function: Oid, is_wanted: impl Fn(Oid) -> bool) -> bool {
     let mut keys = [pg_sys::ScanKeyData::default(); 2];
     // SAFETY: an ordinary catalog scan. A row of pg_depend starts with two OIDs that are not null.
     unsafe {
@@ -59,8 +78,10 @@ pub fn is_keyed_by(table: Table, function: Oid) -> bool {
         );
         let is_keyed = std::iter::from_fn(|| pg_sys::systable_getnext(scan).as_mut())
             .map(|row| pg_sys::GETSTRUCT(row).cast::<[Oid; 2]>().read())
-            .any(|[class, object]| {
-                class == pg_sys::RelationRelationId && may_be_under(table, object)
+            .filter(|&[class, _]| class == pg_sys::RelationRelationId)
+            .any(|[_, relation]| match pg_sys::IndexGetRelation(relation, true) {
+                Oid::INVALID => is_wanted(relation),
+                indexed => is_wanted(indexed),
             });
         pg_sys::systable_endscan(scan);
         pg_sys::table_close(catalog, pg_sys::AccessShareLock as i32);
@@ -68,8 +89,8 @@ pub fn is_keyed_by(table: Table, function: Oid) -> bool {
     }
 }
 
-/// Whether an index or partitioned table is the table's, or that of a table under it.
-fn may_be_under(table: Table, relation: Oid) -> bool {
+/// The table and all those under it.
+fn family_of(table: Oid) -> HashSet<Oid> {
     unsafe extern "C-unwind" {
         /// From catalog/pg_inherits.h, which pgrx does not bind.
         fn find_all_inheritors(
@@ -77,21 +98,13 @@ fn may_be_under(table: Table, relation: Oid) -> bool {
             lock: i32,
             parent_counts: *mut *mut pg_sys::List,
         ) -> *mut pg_sys::List;
-        fn has_superclass(relation: Oid) -> bool;
     }
 
-    // SAFETY: catalog look-ups that take no lock on the tables, in a closure that owns nothing.
-    unsafe {
-        let indexed = pg_sys::IndexGetRelation(relation, true);
-        let keyed = if indexed == Oid::INVALID { relation } else { indexed };
-        keyed == table.oid
-            || table.has_children && {
-                let family = pg_sys::ffi::pg_guard_ffi_boundary(|| {
-                    has_superclass(keyed).then(|| {
-                        find_all_inheritors(table.oid, pg_sys::NoLock as i32, std::ptr::null_mut())
-                    })
-                });
-                family.is_some_and(|family| pg_sys::list_member_oid(family, keyed))
-            }
-    }
+    // SAFETY: it takes no lock on the tables and returns a list of OIDs. The closure owns nothing.
+    let family = unsafe {
+        PgList::<Oid>::from_pg(pg_sys::ffi::pg_guard_ffi_boundary(|| {
+            find_all_inheritors(table, pg_sys::NoLock as i32, std::ptr::null_mut())
+        }))
+    };
+    family.iter_oid().collect()
 }

@@ -1,17 +1,19 @@
 //! Time filters: comparisons of an ID's time become the range of IDs that means exactly the same.
 //!
-//! The decoders have a support function that does nothing, so that the planner loads this library
+//! The decoders have a support function that does nothing for them, so that the planner loads this library
 //! as it folds constants. By the time it looks up a table, the hook is in place, and the query's
 //! conditions are still plain lists that can be edited.
 //!
 //! The comparison is replaced rather than joined by the range. Rows are then estimated as for a
 //! range written by hand, and nothing is left to check on each of them.
 
+mod comparisons;
 mod filter;
 mod keys;
 mod range;
 
 use std::cell::Cell;
+use std::collections::HashSet;
 
 use pgrx::pg_guard;
 use pgrx::pg_sys::{self, NodeTag, Oid};
@@ -19,7 +21,8 @@ use pgrx::pg_sys::{self, NodeTag, Oid};
 use super::datum::{Date, Timestamp};
 use super::local::BackendLocal;
 use super::nodes::{self, Node};
-use super::settings;
+use super::{clock, settings};
+pub use comparisons::support;
 use filter::Filter;
 
 static PREVIOUS_HOOK: BackendLocal<Cell<pg_sys::get_relation_info_hook_type>> =
@@ -109,10 +112,11 @@ unsafe fn rewrite(table: Table, conditions: &mut *mut pg_sys::Node) {
     for filter in filters.iter().filter(|filter| !keys::has_index_on(table, filter.decoder)) {
         let Some(range) = range::conditions(table, filter) else { continue };
         if !keys::is_keyed_by(table, filter.decoder.function) {
-            rewritten
-                .retain(|condition| filter.edges.iter().all(|edge| edge.comparison != *condition));
+            let replaced: HashSet<_> = filter.edges.iter().map(|edge| edge.comparison).collect();
+            rewritten.retain(|condition| !replaced.contains(condition));
         }
         for condition in range {
+            clock::check_for_cancel();
             if !rewritten.iter().any(|present| present.equals(condition)) {
                 rewritten.push(condition);
             }

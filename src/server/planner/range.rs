@@ -7,7 +7,7 @@ use sequencer_core::id::time;
 
 use super::Table;
 use super::filter::{Edge, Filter, Kind, btree_family};
-use crate::server::caller::{self, Extension};
+use crate::server::caller::Extension;
 use crate::server::datum::Timestamp;
 use crate::server::nodes::{self, Node};
 use crate::server::version;
@@ -149,27 +149,14 @@ impl Range<'_> {
         }
     }
 
-    /// A call of one of the extension's functions. A look-up by name would need USAGE on its schema.
+    /// A call of one of the extension's functions.
     fn call(&self, name: &CStr, arguments: &[(Node, Oid)]) -> Option<Node> {
-        let schema = Extension { function: self.filter.decoder.function }.schema();
         let types: Vec<_> = arguments.iter().map(|&(_, of_type)| of_type).collect();
-        // SAFETY: the keys are those of this cache, and the arguments have the function's types.
+        let function =
+            Extension { function: self.filter.decoder.function }.find_function(name, &types)?;
+        may_run(function)?;
+        // SAFETY: the arguments have the function's types.
         unsafe {
-            let signature = pg_sys::buildoidvector(types.as_ptr(), types.len() as i32);
-            let (cache, oid_column) = (
-                pg_sys::SysCacheIdentifier::PROCNAMEARGSNSP as i32,
-                pg_sys::Anum_pg_proc_oid as i16,
-            );
-            let function = pg_sys::GetSysCacheOid(
-                cache,
-                oid_column,
-                name.as_ptr().into(),
-                signature.into(),
-                schema.into(),
-                Datum::null(),
-            );
-            caller::our_function(function)?;
-            may_run(function)?;
             let (none, form) = (Oid::INVALID, pg_sys::CoercionForm::COERCE_EXPLICIT_CALL);
             let arguments = nodes::list(arguments.iter().map(|&(argument, _)| argument));
             Some(built(pg_sys::makeFuncExpr(
