@@ -1,7 +1,9 @@
 -- The type snowflake_layout.
 --
--- These scripts run as a superuser in a schema that others may write to, so every object and
--- function is named with its schema. Built-in types need none: pg_catalog is searched first.
+-- These scripts run as a superuser in a schema that others may write to, so that schema is taken
+-- off the search path, and the extension's objects are named with it.
+
+SET LOCAL search_path = pg_catalog, pg_temp;
 
 CREATE TYPE @extschema@.snowflake_layout;
 

@@ -31,6 +31,7 @@ extension_sql_file!("../sql/timed.sql", name = "timed", requires = ["ulid_type",
 extension_sql_file!("../sql/ticket.sql", name = "ticket");
 extension_sql_file!("../sql/showing.sql", name = "showing");
 extension_sql_file!("../sql/advisor.sql", name = "advisor");
+extension_sql_file!("../sql/privileges.sql", name = "privileges", finalize);
 
 /// Runs in the postmaster if the library is preloaded, and otherwise in each backend that uses it.
 #[pg_guard]

@@ -13,6 +13,9 @@ pub use clock::Clock;
 pub use server::{Builder, Server};
 pub use session::{Session, assert_error};
 
+/// Statements that fill schema `app` with objects that the extension must never run.
+pub const PLANTS: &str = include_str!("plants.sql");
+
 /// A variable that the Makefile sets.
 pub fn variable(name: &str) -> String {
     std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set; run this through make"))

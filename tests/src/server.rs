@@ -267,6 +267,20 @@ impl Server {
         owner
     }
 
+    /// Dumps database `postgres`, and returns the file.
+    pub fn dump(&self, name: &str) -> PathBuf {
+        let dump = self.directory().join(name);
+        output(self.tool("pg_dump").args(["--format=custom", "--file"]).arg(&dump));
+        dump
+    }
+
+    /// Restores a dump into a new database, and connects to that.
+    pub fn restore(&self, dump: &Path, database: &str) -> Session {
+        self.connect().run(&format!("CREATE DATABASE {database}"));
+        output(self.tool("pg_restore").args(["--exit-on-error", "--dbname", database]).arg(dump));
+        self.connect_as("postgres", database)
+    }
+
     pub fn major_version(&self) -> i64 {
         self.connect().number("SHOW server_version_num") / 10_000
     }

@@ -1,31 +1,8 @@
 //! The extension is trusted: whoever installs or uses it gains no rights by that.
 
-use sequencer_tests::{Server, assert_distinct};
+use sequencer_tests::{PLANTS, Server, assert_distinct};
 
 use crate::NEXTVAL;
-
-/// Look-alikes of what the extension's script and queries use. Each one fails if it is ever run.
-const PLANTS: &str = r#"
-    DO $$
-    DECLARE
-        signature text;
-    BEGIN
-        FOREACH signature IN ARRAY ARRAY[
-            'pg_extension_config_dump(regclass, text) RETURNS void', 'pg_extension_config_dump(text, text) RETURNS void',
-            'setval(regclass, bigint) RETURNS bigint', 'row_to_json(record) RETURNS json', 'quote_ident(name) RETURNS text',
-            'format(text, name) RETURNS text', 'format(text, text) RETURNS text', 'pg_has_role(oid, text) RETURNS boolean',
-            'eqsel(text) RETURNS float8', 'snowflake_capacity(text) RETURNS int', 'snowflake_nextval(text, text) RETURNS bigint',
-            'uuid_cmp(uuid, uuid) RETURNS int', 'planted(oid, regclass) RETURNS boolean', 'planted(regclass, text) RETURNS text'
-        ] LOOP
-            EXECUTE 'CREATE OR REPLACE FUNCTION app.' || signature
-                || $f$ IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RAISE $e$planted code ran as %$e$, current_user; END'$f$;
-        END LOOP;
-    END $$;
-    CREATE OPERATOR app.= (LEFTARG = oid, RIGHTARG = regclass, FUNCTION = app.planted);
-    CREATE OPERATOR app.|| (LEFTARG = regclass, RIGHTARG = text, FUNCTION = app.planted);
-    CREATE DOMAIN app.uuid AS int;
-    CREATE DOMAIN app.text AS int;
-    CREATE TABLE app.pg_class ()"#;
 
 #[test]
 fn planted_objects_are_never_run() {
@@ -49,7 +26,12 @@ fn planted_objects_are_never_run() {
         admin.run("SET search_path = public, app, pg_catalog; CREATE TEMP SEQUENCE sequencer_mark");
         admin.run("SELECT snowflake_nextval(), ticket_nextval(ticket_create('tickets')), sequencer_advance('2020-01-01Z')");
         admin.run("TABLE sequencer_status; TABLE snowflake_layouts; SELECT sequencer_advise(); SELECT snowflake_adopt('t', 'id', false)");
+        let advised =
+            admin.text("SELECT column_sql FROM sequencer_advise() WHERE scheme = 'snowflake'");
+        admin.run(&format!("ALTER TABLE t ADD advised {advised}"));
+        admin.holds("INSERT INTO t DEFAULT VALUES RETURNING id > 0 AND advised > 0");
         assert_eq!(admin.text("SELECT * FROM sequencer_audit()"), "");
+        admin.fails("SELECT snowflake_nextval('default')", "P0001", "planted code ran");
         admin.holds("SELECT NOT (SELECT is_called FROM public.sequencer_mark) AND is_called FROM app.sequencer_mark");
     }
 }

@@ -94,3 +94,21 @@ fn from_18_pg_upgrade_keeps_columns_indexes_defaults_tickets_and_the_mark() {
     assert_eq!(session.number("SELECT count(*) FROM t AS a JOIN t AS b USING (ref)"), 25);
     assert_eq!(session.number("INSERT INTO t DEFAULT VALUES RETURNING ticket"), 61);
 }
+
+#[test]
+fn a_dump_restores_after_the_role_that_installed_the_extension_is_dropped() {
+    let server = Server::start();
+    let mut admin = server.connect();
+    admin.run("DROP EXTENSION sequencer; CREATE ROLE deployer LOGIN; GRANT CREATE ON DATABASE postgres TO deployer");
+    server
+        .connect_as("deployer", "postgres")
+        .run("CREATE EXTENSION sequencer; SELECT sequencer_advance('2025-01-01Z')");
+    admin.holds("SELECT count(*) = 0 FROM pg_init_privs, aclexplode(initprivs) WHERE grantee = 'deployer'::regrole");
+    admin.run("REASSIGN OWNED BY deployer TO postgres; DROP OWNED BY deployer; DROP ROLE deployer");
+    assert_eq!(
+        server
+            .restore(&server.dump("dump"), "copy")
+            .text("SELECT durable_until FROM sequencer_status"),
+        "2025-01-01 00:00:01+00"
+    );
+}

@@ -109,6 +109,7 @@ fn lock(survey: &Survey) -> Step {
 fn steps(survey: &Survey, extension: Extension, layout: &Layout, cutover: i64) -> Vec<Step> {
     let Survey { table, column, .. } = survey;
     let alter = format!("ALTER TABLE {table} ALTER COLUMN {column}");
+    let schema = extension.qualifier();
     let forgotten = "A forgotten nextval on the old sequence will fail.";
 
     let mut steps = vec![lock(survey)];
@@ -128,7 +129,8 @@ fn steps(survey: &Survey, extension: Extension, layout: &Layout, cutover: i64) -
     let partitions =
         if survey.is_partition_key { " The table needs a partition for the new IDs." } else { "" };
     steps.push(Step::new(
-        format!("{alter} SET DEFAULT {}snowflake_nextval('{layout}')", extension.qualifier()),
+        // Without the cast, anybody's overload that takes text would be preferred.
+        format!("{alter} SET DEFAULT {schema}snowflake_nextval('{layout}'::{schema}snowflake_layout)"),
         format!(
             "The cutover ID is {cutover}: old values are below it, and new IDs are not. Old serial values decode to the \
              epoch, {}, so a retention filter would take them all for ancient.{partitions}{unchecked}",

@@ -106,13 +106,18 @@ impl Requirements {
             }
             Scheme::Sequence => "bigint GENERATED ALWAYS AS IDENTITY".to_owned(),
             // As text the name is looked up late, so each node can make its own stripe afterwards.
-            Scheme::Ticket => format!("bigint DEFAULT {prefix}ticket_nextval('ids'::text)"),
+            Scheme::Ticket => {
+                format!("bigint DEFAULT {prefix}ticket_nextval('ids'::text::regclass)")
+            }
             Scheme::Snowflake => {
                 let layout = layout?;
                 let preset = PRESETS.iter().find(|(name, _)| name.parse() == Ok(layout));
                 let text =
                     preset.map_or_else(|| layout.to_string(), |(name, _)| (*name).to_owned());
-                format!("bigint DEFAULT {prefix}snowflake_nextval('{text}')")
+                // Without the cast, anybody's overload that takes text would be preferred.
+                format!(
+                    "bigint DEFAULT {prefix}snowflake_nextval('{text}'::{prefix}snowflake_layout)"
+                )
             }
             Scheme::Ulid if self.order == Order::Strict => {
                 format!("{prefix}ulid DEFAULT {prefix}ulid_generate_ordered()")
