@@ -13,6 +13,8 @@ pub use clock::Clock;
 pub use server::{Builder, Server};
 pub use session::{Session, assert_error};
 
+/// A query with one row for each thing that a program can depend on.
+pub const SURFACE: &str = include_str!("surface.sql");
 /// Statements that fill schema `app` with objects that the extension must never run.
 pub const PLANTS: &str = include_str!("plants.sql");
 
@@ -56,4 +58,11 @@ pub fn assert_rising<T: Ord + std::fmt::Debug>(ids: &[T]) {
     if let Some(pair) = ids.windows(2).find(|pair| pair[0] >= pair[1]) {
         panic!("{:?} came after {:?}", pair[1], pair[0]);
     }
+}
+
+#[track_caller]
+pub fn assert_has_all(what: &str, lines: &[String], wanted: &[String]) {
+    assert!(!wanted.is_empty(), "there is nothing to look for");
+    let missing: Vec<_> = wanted.iter().filter(|line| !lines.contains(line)).collect();
+    assert!(missing.is_empty(), "{what} lacks {missing:#?}");
 }

@@ -1,28 +1,18 @@
 //! What programs and stored data depend on. None of it may change once released.
 
-use sequencer_tests::Server;
+use sequencer_tests::{SURFACE, Server, assert_has_all};
 
 #[test]
 fn the_sql_surface_is_as_recorded() {
-    let server = Server::start();
-    let surface = server.connect().text(include_str!("surface.sql")) + "\n";
+    let surface = Server::start().connect().lines(SURFACE);
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/suite/surface.txt");
     if std::env::var_os("UPDATE_SURFACE").is_some() {
-        std::fs::write(path, &surface).unwrap();
+        std::fs::write(path, surface.join("\n") + "\n").unwrap();
     }
-    let recorded = std::fs::read_to_string(path).unwrap();
-    let only_in = |a: &str, b: &str| {
-        a.lines()
-            .filter(|line| !b.lines().any(|other| other == *line))
-            .collect::<Vec<_>>()
-            .join("\n")
-    };
-    assert!(
-        surface == recorded,
-        "added:\n{}\nremoved:\n{}",
-        only_in(&surface, &recorded),
-        only_in(&recorded, &surface)
-    );
+    let recorded: Vec<_> =
+        std::fs::read_to_string(path).unwrap().lines().map(String::from).collect();
+    assert_has_all("the extension", &surface, &recorded);
+    assert_has_all("surface.txt", &recorded, &surface);
 }
 
 #[test]

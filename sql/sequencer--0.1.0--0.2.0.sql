@@ -1,0 +1,203 @@
+-- From 0.1.0 to 0.2.0. The files by topic say what each object is for.
+--
+-- Inserts go on meanwhile, so this locks no table and never alters the mark. Backends that still
+-- run 0.1.0 go on too, so whatever their queries reach has a symbol which that library exports.
+
+\echo Use "ALTER EXTENSION sequencer UPDATE" to load this file. \quit
+
+SET LOCAL search_path = pg_catalog, pg_temp;
+
+-- The mark. The first new symbol also shows which library this session has loaded.
+
+DO $first$
+BEGIN
+    CREATE FUNCTION @extschema@.sequencer_retreat() RETURNS void
+        VOLATILE STRICT PARALLEL UNSAFE
+        LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_retreat_wrapper';
+EXCEPTION WHEN undefined_function THEN
+    RAISE object_in_use USING
+        MESSAGE = 'cannot update sequencer in a session that runs its old library',
+        HINT = 'Reconnect. If sequencer is in shared_preload_libraries, restart the server first.';
+END
+$first$;
+COMMENT ON FUNCTION @extschema@.sequencer_retreat() IS
+    'takes back a sequencer_advance into the future';
+
+-- Comparing a ulid
+
+CREATE FUNCTION @extschema@.ulid_uuid_support(internal) RETURNS internal
+    IMMUTABLE STRICT PARALLEL SAFE
+    LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_time_support_wrapper';
+COMMENT ON FUNCTION @extschema@.ulid_uuid_support(internal) IS
+    'planner support: restates a comparison for the indexes and partitions of uuid';
+
+ALTER FUNCTION @extschema@.ulid_eq(@extschema@.ulid, @extschema@.ulid) SUPPORT @extschema@.ulid_uuid_support;
+ALTER FUNCTION @extschema@.ulid_lt(@extschema@.ulid, @extschema@.ulid) SUPPORT @extschema@.ulid_uuid_support;
+ALTER FUNCTION @extschema@.ulid_le(@extschema@.ulid, @extschema@.ulid) SUPPORT @extschema@.ulid_uuid_support;
+ALTER FUNCTION @extschema@.ulid_gt(@extschema@.ulid, @extschema@.ulid) SUPPORT @extschema@.ulid_uuid_support;
+ALTER FUNCTION @extschema@.ulid_ge(@extschema@.ulid, @extschema@.ulid) SUPPORT @extschema@.ulid_uuid_support;
+ALTER FUNCTION @extschema@.ulid_uuid_eq(@extschema@.ulid, uuid) SUPPORT @extschema@.ulid_uuid_support;
+ALTER FUNCTION @extschema@.ulid_uuid_lt(@extschema@.ulid, uuid) SUPPORT @extschema@.ulid_uuid_support;
+ALTER FUNCTION @extschema@.ulid_uuid_le(@extschema@.ulid, uuid) SUPPORT @extschema@.ulid_uuid_support;
+ALTER FUNCTION @extschema@.ulid_uuid_gt(@extschema@.ulid, uuid) SUPPORT @extschema@.ulid_uuid_support;
+ALTER FUNCTION @extschema@.ulid_uuid_ge(@extschema@.ulid, uuid) SUPPORT @extschema@.ulid_uuid_support;
+ALTER FUNCTION @extschema@.uuid_ulid_eq(uuid, @extschema@.ulid) SUPPORT @extschema@.ulid_uuid_support;
+ALTER FUNCTION @extschema@.uuid_ulid_lt(uuid, @extschema@.ulid) SUPPORT @extschema@.ulid_uuid_support;
+ALTER FUNCTION @extschema@.uuid_ulid_le(uuid, @extschema@.ulid) SUPPORT @extschema@.ulid_uuid_support;
+ALTER FUNCTION @extschema@.uuid_ulid_gt(uuid, @extschema@.ulid) SUPPORT @extschema@.ulid_uuid_support;
+ALTER FUNCTION @extschema@.uuid_ulid_ge(uuid, @extschema@.ulid) SUPPORT @extschema@.ulid_uuid_support;
+
+-- BRIN. Indexes depend on the classes, and no command changes what one stores. Indexes that exist
+-- keep their column's type, and the same bytes.
+
+UPDATE pg_catalog.pg_opclass SET opckeytype = 'uuid'::regtype
+WHERE opcintype = '@extschema@.ulid'::regtype
+  AND opcmethod = (SELECT oid FROM pg_catalog.pg_am WHERE amname = 'brin')
+  AND oid IN (SELECT objid FROM pg_catalog.pg_depend
+              WHERE classid = 'pg_catalog.pg_opclass'::regclass AND deptype = 'e'
+                AND refobjid = (SELECT oid FROM pg_catalog.pg_extension WHERE extname = 'sequencer'));
+
+ALTER OPERATOR FAMILY @extschema@.ulid_minmax_multi_ops USING brin ADD
+    OPERATOR 1 @extschema@.< (@extschema@.ulid, uuid),
+    OPERATOR 2 @extschema@.<= (@extschema@.ulid, uuid),
+    OPERATOR 3 @extschema@.= (@extschema@.ulid, uuid),
+    OPERATOR 4 @extschema@.>= (@extschema@.ulid, uuid),
+    OPERATOR 5 @extschema@.> (@extschema@.ulid, uuid),
+    OPERATOR 1 @extschema@.< (uuid, @extschema@.ulid),
+    OPERATOR 2 @extschema@.<= (uuid, @extschema@.ulid),
+    OPERATOR 3 @extschema@.= (uuid, @extschema@.ulid),
+    OPERATOR 4 @extschema@.>= (uuid, @extschema@.ulid),
+    OPERATOR 5 @extschema@.> (uuid, @extschema@.ulid),
+    OPERATOR 1 pg_catalog.< (uuid, uuid),
+    OPERATOR 2 pg_catalog.<= (uuid, uuid),
+    OPERATOR 3 pg_catalog.= (uuid, uuid),
+    OPERATOR 4 pg_catalog.>= (uuid, uuid),
+    OPERATOR 5 pg_catalog.> (uuid, uuid),
+    FUNCTION 1 (uuid, uuid) pg_catalog.brin_minmax_multi_opcinfo(internal),
+    FUNCTION 2 (uuid, uuid) pg_catalog.brin_minmax_multi_add_value(internal, internal, internal, internal),
+    FUNCTION 3 (uuid, uuid) pg_catalog.brin_minmax_multi_consistent(internal, internal, internal, integer),
+    FUNCTION 4 (uuid, uuid) pg_catalog.brin_minmax_multi_union(internal, internal, internal),
+    FUNCTION 5 (uuid, uuid) pg_catalog.brin_minmax_multi_options(internal),
+    FUNCTION 11 (uuid, uuid) pg_catalog.brin_minmax_multi_distance_uuid(internal, internal);
+
+ALTER OPERATOR FAMILY @extschema@.ulid_bloom_ops USING brin ADD
+    OPERATOR 1 @extschema@.= (@extschema@.ulid, uuid),
+    OPERATOR 1 @extschema@.= (uuid, @extschema@.ulid),
+    OPERATOR 1 pg_catalog.= (uuid, uuid),
+    FUNCTION 1 (uuid, uuid) pg_catalog.brin_bloom_opcinfo(internal),
+    FUNCTION 2 (uuid, uuid) pg_catalog.brin_bloom_add_value(internal, internal, internal, internal),
+    FUNCTION 3 (uuid, uuid) pg_catalog.brin_bloom_consistent(internal, internal, internal, integer),
+    FUNCTION 4 (uuid, uuid) pg_catalog.brin_bloom_union(internal, internal, internal),
+    FUNCTION 5 (uuid, uuid) pg_catalog.brin_bloom_options(internal),
+    FUNCTION 11 (uuid, uuid) pg_catalog.uuid_hash(uuid);
+
+-- GiST
+
+DO $gist$
+BEGIN
+    IF NOT EXISTS (SELECT FROM pg_catalog.pg_available_extensions WHERE name = 'btree_gist') THEN
+        RETURN;
+    END IF;
+
+    CREATE TYPE @extschema@.ulid_gist_key;
+    CREATE FUNCTION @extschema@.ulid_gist_key_in(cstring) RETURNS @extschema@.ulid_gist_key
+        IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS '$libdir/btree_gist', 'gbtreekey_in';
+    COMMENT ON FUNCTION @extschema@.ulid_gist_key_in IS 'GiST support';
+    CREATE FUNCTION @extschema@.ulid_gist_key_out(@extschema@.ulid_gist_key) RETURNS cstring
+        IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS '$libdir/btree_gist', 'gbtreekey_out';
+    COMMENT ON FUNCTION @extschema@.ulid_gist_key_out IS 'GiST support';
+    CREATE TYPE @extschema@.ulid_gist_key (
+        INTERNALLENGTH = 32, INPUT = @extschema@.ulid_gist_key_in, OUTPUT = @extschema@.ulid_gist_key_out
+    );
+    COMMENT ON TYPE @extschema@.ulid_gist_key IS 'the lowest and highest ulid under a GiST entry';
+
+    CREATE FUNCTION @extschema@.ulid_gist_consistent(internal, @extschema@.ulid, smallint, oid, internal) RETURNS boolean
+        IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS '$libdir/btree_gist', 'gbt_uuid_consistent';
+    COMMENT ON FUNCTION @extschema@.ulid_gist_consistent IS 'GiST support';
+    CREATE FUNCTION @extschema@.ulid_gist_union(internal, internal) RETURNS @extschema@.ulid_gist_key
+        IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS '$libdir/btree_gist', 'gbt_uuid_union';
+    COMMENT ON FUNCTION @extschema@.ulid_gist_union IS 'GiST support';
+    CREATE FUNCTION @extschema@.ulid_gist_compress(internal) RETURNS internal
+        IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS '$libdir/btree_gist', 'gbt_uuid_compress';
+    COMMENT ON FUNCTION @extschema@.ulid_gist_compress IS 'GiST support';
+    CREATE FUNCTION @extschema@.ulid_gist_penalty(internal, internal, internal) RETURNS internal
+        IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS '$libdir/btree_gist', 'gbt_uuid_penalty';
+    COMMENT ON FUNCTION @extschema@.ulid_gist_penalty IS 'GiST support';
+    CREATE FUNCTION @extschema@.ulid_gist_picksplit(internal, internal) RETURNS internal
+        IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS '$libdir/btree_gist', 'gbt_uuid_picksplit';
+    COMMENT ON FUNCTION @extschema@.ulid_gist_picksplit IS 'GiST support';
+    CREATE FUNCTION @extschema@.ulid_gist_same(@extschema@.ulid_gist_key, @extschema@.ulid_gist_key, internal) RETURNS internal
+        IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS '$libdir/btree_gist', 'gbt_uuid_same';
+    COMMENT ON FUNCTION @extschema@.ulid_gist_same IS 'GiST support';
+    CREATE FUNCTION @extschema@.ulid_gist_fetch(internal) RETURNS internal
+        IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS '$libdir/btree_gist', 'gbt_uuid_fetch';
+    COMMENT ON FUNCTION @extschema@.ulid_gist_fetch IS 'GiST support';
+
+    CREATE OPERATOR CLASS @extschema@.ulid_ops
+        DEFAULT FOR TYPE @extschema@.ulid USING gist AS
+        OPERATOR 1 @extschema@.<,
+        OPERATOR 2 @extschema@.<=,
+        OPERATOR 3 @extschema@.=,
+        OPERATOR 4 @extschema@.>=,
+        OPERATOR 5 @extschema@.>,
+        OPERATOR 6 @extschema@.<>,
+        FUNCTION 1 @extschema@.ulid_gist_consistent,
+        FUNCTION 2 @extschema@.ulid_gist_union,
+        FUNCTION 3 @extschema@.ulid_gist_compress,
+        FUNCTION 5 @extschema@.ulid_gist_penalty,
+        FUNCTION 6 @extschema@.ulid_gist_picksplit,
+        FUNCTION 7 @extschema@.ulid_gist_same,
+        FUNCTION 9 @extschema@.ulid_gist_fetch,
+        STORAGE @extschema@.ulid_gist_key;
+
+    ALTER OPERATOR FAMILY @extschema@.ulid_ops USING gist ADD
+        OPERATOR 1 @extschema@.< (@extschema@.ulid, uuid),
+        OPERATOR 2 @extschema@.<= (@extschema@.ulid, uuid),
+        OPERATOR 3 @extschema@.= (@extschema@.ulid, uuid),
+        OPERATOR 4 @extschema@.>= (@extschema@.ulid, uuid),
+        OPERATOR 5 @extschema@.> (@extschema@.ulid, uuid),
+        OPERATOR 6 @extschema@.<> (@extschema@.ulid, uuid),
+        OPERATOR 1 @extschema@.< (uuid, @extschema@.ulid),
+        OPERATOR 2 @extschema@.<= (uuid, @extschema@.ulid),
+        OPERATOR 3 @extschema@.= (uuid, @extschema@.ulid),
+        OPERATOR 4 @extschema@.>= (uuid, @extschema@.ulid),
+        OPERATOR 5 @extschema@.> (uuid, @extschema@.ulid),
+        OPERATOR 6 @extschema@.<> (uuid, @extschema@.ulid),
+        OPERATOR 1 pg_catalog.< (uuid, uuid),
+        OPERATOR 2 pg_catalog.<= (uuid, uuid),
+        OPERATOR 3 pg_catalog.= (uuid, uuid),
+        OPERATOR 4 pg_catalog.>= (uuid, uuid),
+        OPERATOR 5 pg_catalog.> (uuid, uuid),
+        OPERATOR 6 pg_catalog.<> (uuid, uuid);
+
+    IF pg_catalog.current_setting('server_version_num')::integer >= 180000 THEN
+        CREATE FUNCTION @extschema@.ulid_gist_sortsupport(internal) RETURNS void
+            IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS '$libdir/btree_gist', 'gbt_uuid_sortsupport';
+        COMMENT ON FUNCTION @extschema@.ulid_gist_sortsupport IS 'GiST support';
+        CREATE FUNCTION @extschema@.ulid_gist_strategy(integer) RETURNS smallint
+            IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS '$libdir/btree_gist', 'gist_translate_cmptype_btree';
+        COMMENT ON FUNCTION @extschema@.ulid_gist_strategy IS 'GiST support';
+        ALTER OPERATOR FAMILY @extschema@.ulid_ops USING gist ADD
+            FUNCTION 11 (@extschema@.ulid, @extschema@.ulid) @extschema@.ulid_gist_sortsupport,
+            FUNCTION 12 ("any", "any") @extschema@.ulid_gist_strategy;
+    END IF;
+END
+$gist$;
+
+-- Initial privileges. They may name roles that are gone, so they are written afresh.
+
+UPDATE pg_catalog.pg_init_privs
+SET initprivs = pg_catalog.acldefault(CASE relkind WHEN 'S' THEN 's' ELSE 'r' END::"char", relowner)
+    || pg_catalog.makeaclitem(0, relowner, 'SELECT', false)
+    || ARRAY(SELECT pg_catalog.makeaclitem('pg_database_owner'::regrole, relowner, 'UPDATE', false) WHERE relkind = 'S')
+FROM pg_catalog.pg_class
+WHERE classoid = 'pg_catalog.pg_class'::regclass AND objoid = oid AND objsubid = 0
+  AND oid = ANY (ARRAY[
+      '@extschema@.sequencer_mark', '@extschema@.sequencer_status', '@extschema@.sequencer_workers',
+      '@extschema@.snowflake_layouts']::regclass[]);
+
+-- From PostgreSQL 17 on, the roles in pg_init_privs are tracked here.
+DELETE FROM pg_catalog.pg_shdepend
+USING pg_catalog.pg_class AS mark, pg_catalog.pg_database AS here
+WHERE mark.oid = '@extschema@.sequencer_mark'::regclass AND here.datname = pg_catalog.current_database()
+  AND (dbid, classid, objid, deptype) = (here.oid, mark.tableoid, mark.oid, 'i') AND refobjid <> mark.relowner;

@@ -1,0 +1,103 @@
+//! The files are replaced, and the database updated, under a running server.
+
+use sequencer_tests::{Server, Session, assert_distinct, assert_rising};
+
+use crate::installation::Turn;
+use crate::{PROGRAM, SCHEMA, UPDATE};
+
+/// Whether the session runs a library whose file has since been replaced.
+fn is_old(session: &mut Session) -> bool {
+    let maps = std::fs::read_to_string(format!("/proc/{}/maps", session.pid())).unwrap();
+    maps.contains("/sequencer.so (deleted)")
+}
+
+#[test]
+fn old_and_new_backends_draw_from_the_same_words_in_a_frozen_millisecond() {
+    let turn = Turn::take();
+    for (creator, first_use) in [("old", "TABLE sequencer_workers"), ("new", "LOAD 'sequencer'")] {
+        let old_files = turn.install_old_files();
+        let server = Server::start();
+        server.clock.freeze();
+        let mut old = server.connect();
+        old.run(&format!("SELECT ticket_create('t', block => 3); {first_use}"));
+        old_files.replace();
+
+        let mut sessions = [server.connect(), old];
+        let mut draw = |call: &str| -> Vec<String> {
+            (0..200).map(|turn| sessions[turn % 2].text(&format!("SELECT {call}"))).collect()
+        };
+        // With no slot bits, only the shared word keeps the two apart.
+        assert_rising(&draw("id_encode(snowflake_nextval('cluster'))"));
+        assert_distinct(draw("snowflake_nextval()"));
+        assert_rising(&draw("ulid_generate_ordered()"));
+        let mut tickets = draw("ticket_nextval('t')");
+
+        let [new, old] = &mut sessions;
+        assert!(is_old(old) && !is_old(new), "the {creator} backend made the segment");
+        new.run("SET sequencer.max_clock_drift = 0; SELECT snowflake_series(3796, 'cluster')");
+        new.fails("SELECT snowflake_nextval('cluster')", "55000", "not advancing");
+        server.clock.jump_ms(-60_000);
+        old.fails("SELECT snowflake_nextval()", "55000", "60000 ms behind");
+        new.fails("SELECT snowflake_nextval()", "55000", "60000 ms behind");
+        for view in ["sequencer_status", "sequencer_workers"] {
+            let [by_new, by_old] = [&mut *new, old].map(|it| it.text(&format!("TABLE {view}")));
+            assert_eq!(by_new, by_old);
+        }
+        assert_eq!(server.log().matches("found that the system clock moved").count(), 1);
+
+        server.clock.jump_ms(60_001);
+        old.run("SELECT snowflake_nextval(), sequencer_advance(now() + '1 hour')");
+        new.fails("SELECT snowflake_nextval()", "55000", "behind this database's mark");
+        server.restart("immediate");
+        tickets.extend(
+            server.connect().lines("SELECT ticket_nextval('t') FROM generate_series(1, 999)"),
+        );
+        assert_distinct(tickets);
+    }
+}
+
+#[test]
+fn old_backends_survive_the_update_and_it_stops_no_insert() {
+    let turn = Turn::take();
+    let old_files = turn.install_old_files();
+    let server = Server::builder().set("lock_timeout = 1s").start();
+    let [mut old, mut open] = [(); 2].map(|()| server.connect());
+    old.run(SCHEMA);
+    old.run("PREPARE find (ulid) AS SELECT count(*) FROM orders WHERE key = $1 OR ref = $1");
+    let find = format!("EXECUTE find('{}')", old.text("SELECT key FROM orders LIMIT 1"));
+    open.run("LOAD 'sequencer'");
+    old_files.replace();
+
+    old.fails(UPDATE, "55006", "Reconnect");
+
+    // Each jump makes the next insert raise the mark, and so lock it.
+    server.clock.jump_ms(10_000);
+    open.run("BEGIN; INSERT INTO orders DEFAULT VALUES");
+    let mut admin = server.connect();
+    admin.run(&format!("BEGIN; {UPDATE}"));
+    for session in [&mut old, &mut server.connect()] {
+        server.clock.jump_ms(10_000);
+        session.run(PROGRAM);
+    }
+    admin.run("COMMIT");
+    open.run("INSERT INTO orders DEFAULT VALUES; COMMIT");
+
+    assert!(is_old(&mut old) && is_old(&mut open));
+    for session in [&mut old, &mut open, &mut admin] {
+        session.run(PROGRAM);
+    }
+    assert_eq!(old.number(&find), 1);
+
+    // docs/installing.md lists these as waiting until a session has reconnected.
+    let unknown_to_old = admin
+        .lines("SELECT proname || '|' || prosrc FROM pg_proc WHERE probin = '$libdir/sequencer' ORDER BY 1")
+        .into_iter()
+        .filter_map(|line| {
+            let (name, symbol) = line.split_once('|')?;
+            let probe = format!(
+                "CREATE OR REPLACE FUNCTION pg_temp.probe() RETURNS void LANGUAGE c AS '$libdir/sequencer', '{symbol}'"
+            );
+            old.try_rows(&probe).is_err().then(|| name.to_owned())
+        });
+    assert_eq!(unknown_to_old.collect::<Vec<_>>(), ["sequencer_retreat"]);
+}
