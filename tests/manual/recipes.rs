@@ -114,3 +114,42 @@ fn mask_keys_rotate_and_stay_out_of_other_roles_sight_and_the_log() {
     owner.run("DELETE FROM secrets.mask_keys WHERE version = 1");
     assert_eq!(app.text(&unmask), "NULL");
 }
+
+#[test]
+fn each_way_round_for_ulid_keys_works_where_the_plain_way_does_not() {
+    let server = Page::read("docs/ulid-keys.md").run();
+    let mut session = server.connect();
+    let key = "'01GZG7PCSPVHF0S44W7G5RE071'";
+    session.run(&format!(
+        "INSERT INTO accounts VALUES ({key}::ulid); INSERT INTO stays VALUES ({key}); SET enable_seqscan = off;
+         CREATE VIEW v AS SELECT NULLIF(a, b) AS plain, NULLIF(a::uuid, b::uuid)::ulid AS advised
+         FROM ulid_generate() AS a, ulid_generate() AS b"
+    ));
+    let mut restored = server.restore(&server.dump("dump"), "copy");
+    assert_eq!(restored.text("SELECT pg_typeof(plain), pg_typeof(advised) FROM v"), "uuid|ulid");
+
+    for (of_type, uses_index) in [("ulid", false), ("uuid", true)] {
+        let query =
+            format!("SELECT FROM accounts WHERE id = ANY (ARRAY[{key}::ulid]::{of_type}[])");
+        assert_eq!(session.text(&format!("EXPLAIN {query}")).contains("Index Cond"), uses_index);
+    }
+
+    session.run("SET search_path = ''");
+    let count = format!("SELECT count(*) FROM public.stays WHERE room = {key}");
+    session.fails(&count, "22P02", "type uuid");
+    assert_eq!(session.number(&format!("{count}::public.ulid")), 1);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL 15"]
+fn from_15_a_row_filter_takes_ulids_in_a_uuid_column() {
+    let server = Page::read("docs/ulid-keys.md").run();
+    let mut session = server.connect();
+    let publish = |table: &str, column: &str| {
+        format!(
+            "CREATE PUBLICATION p FOR TABLE {table} WHERE ({column}::uuid > '0187e07b-3336-dc5e-0c90-9c3c0b8700e1')"
+        )
+    };
+    session.fails(&publish("stays", "room"), "0A000", "User-defined types are not allowed");
+    session.run(&publish("accounts", "id"));
+}
