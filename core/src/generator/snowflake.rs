@@ -281,7 +281,7 @@ impl Backend {
     /// The booked value, unless a reset or a new floor has made it void.
     fn honour(&self, booking: Booking, layout: &Layout) -> Option<i64> {
         let time_ms = (booking.word >> layout.sequence().bits) * layout.tick().ms();
-        let is_valid = booking.run == self.run && time_ms >= self.since_ms.max(self.cover.floor_ms);
+        let is_valid = booking.run == self.run && time_ms >= self.cover.floor_ms;
         is_valid.then_some(booking.word)
     }
 

@@ -166,6 +166,28 @@ fn advance_voids_a_booking_below_it() {
 }
 
 #[test]
+fn a_raise_voids_a_booking_below_a_mark_that_a_restore_put_ahead() {
+    let rig = Rig::new();
+    let mut client = rig.client(0, NARROW, Policy::Wait);
+    client.draw_many(4);
+    assert!(matches!(client.step(), Ok(Step::Sleep(_))));
+    rig.restore(inherited(2000));
+    rig.pass_ms(2000);
+    assert_eq!(client.draw_ms(), START_MS + 2000);
+}
+
+#[test]
+fn retreat_leaves_a_mark_that_an_earlier_run_raised() {
+    let rig = Rig::new();
+    rig.client(0, NARROW, Policy::Wait).draw().unwrap();
+    let raised = rig.mark();
+    rig.jump_ms(-60_000);
+    rig.machine.crash_and_restart();
+    rig.machine.node().retreat(&mut rig.machine.session(0, |_| Ok(())), rig.clock_ms()).unwrap();
+    assert_eq!(rig.mark(), raised);
+}
+
+#[test]
 fn advance_stalls_only_for_a_time_that_the_node_has_not_passed() {
     for (at_ms, next_ms) in [(-1, 0), (0, 2000)] {
         let rig = Rig::new();
