@@ -193,6 +193,12 @@ impl Page for DirtyPage<'_> {
         self.0.read()
     }
 
+    fn file(&self) -> u64 {
+        // SAFETY: it is set once, as the backend starts.
+        let database = unsafe { pg_sys::MyDatabaseId };
+        u64::from(database.to_u32()) << 32 | u64::from(self.0.sequence.class().relfilenode.to_u32())
+    }
+
     fn lsn(&self) -> Lsn {
         self.0.lsn()
     }

@@ -7,6 +7,7 @@ use sequencer_tests::{Server, Session, assert_rising, eventually};
 use crate::crashes::draw_after_the_mark;
 use crate::{BLOCK, NEXT, NEXTVAL};
 
+const MINIMAL_WAL: &str = "wal_level = minimal\nmax_wal_senders = 0";
 const CREATE: &str = "SELECT ticket_create('t', block => 5)";
 
 /// Draws before and after `copy` in one session, and again after a crash. Plain `nextval` takes
@@ -30,7 +31,7 @@ fn survives_a_copy(settings: &str, copy: &str) {
 #[test]
 fn a_rewritten_ticket_repeats_nothing_after_a_crash() {
     survives_a_copy("", "ALTER SEQUENCE t START 5");
-    survives_a_copy("wal_level = minimal\nmax_wal_senders = 0", "ALTER SEQUENCE t START 5");
+    survives_a_copy(MINIMAL_WAL, "ALTER SEQUENCE t START 5");
 }
 
 #[test]
@@ -42,20 +43,23 @@ fn from_15_a_ticket_that_was_unlogged_repeats_nothing_after_a_crash() {
 
 #[test]
 fn a_ticket_in_a_copied_database_repeats_nothing_after_a_crash() {
-    let server = Server::start();
-    server.connect().run(CREATE);
-    let mut values = server.connect().numbers(BLOCK);
-    server.connect_as("postgres", "template1").run("CREATE DATABASE copy TEMPLATE postgres");
-    for _ in 0..2 {
-        values.extend(server.connect_as("postgres", "copy").numbers(BLOCK));
-        server.restart("immediate");
+    // In the second, the copy keeps its LSN and gets no record.
+    for settings in ["", &format!("{MINIMAL_WAL}\nwal_skip_threshold = 0")] {
+        let server = Server::builder().set(settings).start();
+        server.connect().run(CREATE);
+        let mut values = server.connect().numbers(BLOCK);
+        server.connect_as("postgres", "template1").run("CREATE DATABASE copy TEMPLATE postgres");
+        for _ in 0..2 {
+            values.extend(server.connect_as("postgres", "copy").numbers(BLOCK));
+            server.restart("immediate");
+        }
+        assert_rising(&values);
     }
-    assert_rising(&values);
 }
 
 #[test]
 fn a_ticket_whose_creation_skipped_the_wal_repeats_nothing_after_a_crash() {
-    let server = Server::builder().set("wal_level = minimal\nmax_wal_senders = 0").start();
+    let server = Server::builder().set(MINIMAL_WAL).start();
     let mut session = server.connect();
     session.run(&format!("BEGIN; {CREATE}"));
     let mut values = session.numbers(&format!("{BLOCK}; COMMIT; {BLOCK}"));

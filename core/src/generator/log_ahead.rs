@@ -6,10 +6,12 @@
 //! The blocks after it must know that this record is still the page's last, and within
 //! recovery's reach. `nextval` keeps a count of logged values on the page for that, but PostgreSQL
 //! copies pages with their count under a record that does not cover it, as in `ALTER SEQUENCE` and
-//! `CREATE DATABASE`. So tickets put a *seal* in the count's place: the record's LSN, negated.
-//! Any later record breaks it, and to `nextval` a negative count says that nothing is logged.
+//! `CREATE DATABASE`. So tickets put a *seal* in the count's place: a hash of the record's LSN and
+//! of the file that it was written for. A later record breaks it, and so does a copy that keeps
+//! the LSN. It is negative, which tells `nextval` that nothing is logged.
 
 use super::ticket::{Block, Position, Ticket};
+use crate::id::shard;
 
 const BLOCKS_IN_STRETCH: i64 = 32;
 /// Beyond this size a block pays for its own flush.
@@ -28,6 +30,9 @@ pub struct Tuple {
 /// A sequence's page, which nobody else can use and every checkpoint from now on will write.
 pub trait Page {
     fn tuple(&self) -> Tuple;
+
+    /// Tells the page's file from every other on the server.
+    fn file(&self) -> u64;
 
     /// The end of the page's last record.
     fn lsn(&self) -> Lsn;
@@ -51,19 +56,20 @@ pub fn reserve(ticket: &Ticket, mut page: impl Page) -> Option<Block> {
     let mut position = found.position;
     let block = ticket.cut(&mut position)?;
 
-    let is_logged = found.log_count == seal(page.lsn())
+    let is_logged = found.log_count == seal(&page)
         && page.lsn() > page.redo_lsn()
         && position.last_value <= end_of_stretch(ticket, found.position).last_value;
     if !is_logged {
         page.log(Tuple { position: end_of_stretch(ticket, position), log_count: 0 });
     }
-    page.store(Tuple { position, log_count: seal(page.lsn()) });
+    page.store(Tuple { position, log_count: seal(&page) });
     page.flush();
     Some(block)
 }
 
-fn seal(lsn: Lsn) -> i64 {
-    lsn.cast_signed().wrapping_neg()
+fn seal(page: &impl Page) -> i64 {
+    // Two bits short, so that release 0.1.0 can subtract a block from it.
+    !(shard::fold(u128::from(page.file()) << 64 | u128::from(page.lsn())) >> 2).cast_signed()
 }
 
 /// The ticket's last value in the stretch that holds `position`.

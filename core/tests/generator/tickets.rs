@@ -52,8 +52,12 @@ fn no_fault_gives_a_value_out_again() {
                 18 => sequence.write_out(),
                 19..21 => {
                     let is_nextvals = sequence.tuple().log_count > 0;
-                    ticket.block = random.random_range(1..6);
-                    sequence.copy();
+                    if random.random() {
+                        ticket.block = random.random_range(1..6);
+                        sequence.copy();
+                    } else {
+                        sequence.copy_unlogged();
+                    }
                     misled_at = is_nextvals.then(|| sequence.lsn());
                 }
                 _ => {

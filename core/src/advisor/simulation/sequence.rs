@@ -11,12 +11,13 @@ pub struct Sequence {
     on_disk: (Tuple, Lsn),
     last_record: Logged<(Tuple, Lsn)>,
     redo_lsn: Lsn,
+    file: u64,
 }
 
 impl Sequence {
     pub fn new(position: Position) -> Self {
         let page = (Tuple { position, log_count: 0 }, 1);
-        Self { buffer: page, on_disk: page, last_record: Logged::new(page), redo_lsn: 0 }
+        Self { buffer: page, on_disk: page, last_record: Logged::new(page), redo_lsn: 0, file: 0 }
     }
 
     /// Writes the buffer to disk, after its WAL.
@@ -32,9 +33,17 @@ impl Sequence {
 
     /// Commits a copy of the page as it stands, as `ALTER SEQUENCE` and `CREATE DATABASE` do.
     pub fn copy(mut self: &mut Self) {
+        self.file += 1;
         let tuple = self.tuple();
         self.log(tuple);
         self.flush();
+    }
+
+    /// The same under `wal_level = minimal`, where the copy may be synced and have no record.
+    pub fn copy_unlogged(&mut self) {
+        self.file += 1;
+        self.on_disk = self.buffer;
+        self.last_record = Logged::new(self.buffer);
     }
 
     /// Loses the buffer and unflushed WAL, and replays from the last checkpoint.
@@ -48,6 +57,10 @@ impl Sequence {
 impl Page for &mut Sequence {
     fn tuple(&self) -> Tuple {
         self.buffer.0
+    }
+
+    fn file(&self) -> u64 {
+        self.file
     }
 
     fn lsn(&self) -> Lsn {
