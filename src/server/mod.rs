@@ -10,6 +10,7 @@ pub mod adopt;
 mod allocator;
 pub mod audit;
 pub mod caller;
+mod catalog;
 pub mod clock;
 pub mod datum;
 pub mod epoch;

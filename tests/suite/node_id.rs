@@ -86,6 +86,20 @@ fn an_open_session_takes_the_first_node_id_that_a_new_one_would_get() {
 }
 
 #[test]
+fn an_open_session_takes_a_committed_node_id_within_a_second_with_no_other_to_show_it() {
+    let server = Server::start();
+    let [mut pooled, mut admin] = [(); 2].map(|()| server.connect());
+    let number = "ALTER DATABASE postgres SET sequencer.node_id = 7";
+    assert_eq!(pooled.number(NODE), 0);
+    assert_eq!(admin.number(&format!("BEGIN; {number}; {NODE}")), 0);
+    server.clock.jump_ms(1000);
+    assert_eq!(pooled.number(&format!("BEGIN ISOLATION LEVEL REPEATABLE READ; {NODE}")), 0);
+    admin.run("COMMIT");
+    server.clock.jump_ms(1000);
+    assert_eq!(pooled.number(NODE), 7);
+}
+
+#[test]
 fn a_statement_that_runs_through_the_reload_of_a_first_node_id_takes_it() {
     for in_auto_file in [false, true] {
         let server = Server::start();

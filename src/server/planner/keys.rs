@@ -7,13 +7,8 @@ use pgrx::PgList;
 use pgrx::pg_sys::{self, Oid};
 
 use super::Table;
+use crate::server::catalog::{self, Row};
 use crate::server::nodes::{self, Node, OurCall};
-
-/// pg_depend and its index on the referenced object. pgrx does not bind catalog/pg_depend.h.
-const PG_DEPEND: Oid = Oid::from_u32(2608);
-const PG_DEPEND_REFERENCE_INDEX: Oid = Oid::from_u32(2674);
-const REFCLASSID: i16 = 4;
-const REFOBJID: i16 = 5;
 
 /// Whether the table has an index that serves the filter as well as the primary key could.
 pub fn has_index_on(table: Table, decoder: OurCall) -> bool {
@@ -53,40 +48,14 @@ pub fn is_keyed_by(table: Table, function: Oid) -> bool {
 
 /// Whether any table that has an index or partition key which calls `function` is wanted.
 fn any_key_calling(function: Oid, is_wanted: impl Fn(Oid) -> bool) -> bool {
-    let mut keys = [pg_sys::ScanKeyData::default(); 2];
-    // SAFETY: an ordinary catalog scan. A row of pg_depend starts with two OIDs that are not null.
-    unsafe {
-        for (key, (column, value)) in
-            keys.iter_mut().zip([(REFCLASSID, pg_sys::ProcedureRelationId), (REFOBJID, function)])
-        {
-            pg_sys::ScanKeyInit(
-                key,
-                column,
-                pg_sys::BTEqualStrategyNumber as u16,
-                pg_sys::F_OIDEQ.into(),
-                value.into(),
-            );
-        }
-        let catalog = pg_sys::table_open(PG_DEPEND, pg_sys::AccessShareLock as i32);
-        let scan = pg_sys::systable_beginscan(
-            catalog,
-            PG_DEPEND_REFERENCE_INDEX,
-            true,
-            std::ptr::null_mut(),
-            2,
-            keys.as_mut_ptr(),
-        );
-        let is_keyed = std::iter::from_fn(|| pg_sys::systable_getnext(scan).as_mut())
-            .map(|row| pg_sys::GETSTRUCT(row).cast::<[Oid; 2]>().read())
-            .filter(|&[class, _]| class == pg_sys::RelationRelationId)
-            .any(|[_, relation]| match pg_sys::IndexGetRelation(relation, true) {
-                Oid::INVALID => is_wanted(relation),
-                indexed => is_wanted(indexed),
-            });
-        pg_sys::systable_endscan(scan);
-        pg_sys::table_close(catalog, pg_sys::AccessShareLock as i32);
-        is_keyed
-    }
+    // SAFETY: a row of pg_depend starts with the dependent's catalog and OID.
+    let keyed_table = |row: &Row| unsafe {
+        let relation = row.get(2).filter(|_| row.get(1) == Some(pg_sys::RelationRelationId))?;
+        let indexed = pg_sys::IndexGetRelation(relation, true);
+        Some(if indexed == Oid::INVALID { relation } else { indexed })
+    };
+    let function = [pg_sys::ProcedureRelationId, function];
+    catalog::DEPENDENTS.find(function, |row| keyed_table(row).filter(|&it| is_wanted(it))).is_some()
 }
 
 /// The table and all those under it.

@@ -6,55 +6,67 @@
 use std::ffi::{CStr, CString};
 use std::{iter, ptr};
 
-use pgrx::pg_sys::{self, GucAction, GucContext, GucSource};
-use serde::Deserialize;
+use pgrx::Array;
+use pgrx::pg_sys::{self, GucAction, GucContext, GucSource, Oid};
 
-use crate::server::{spi, text};
+use crate::server::catalog::{self, Row};
 
-/// Makes that value, if there is one, this session's for good, as if it had begun with it.
-pub fn take(name: &CStr) {
-    let Some((value, source)) = in_catalog(name).or_else(|| in_files(name)) else { return };
-    // SAFETY: both are C strings. The context is the one in which a new session applies them.
-    unsafe {
+pub struct Value {
+    text: CString,
+    source: GucSource::Type,
+}
+
+impl Value {
+    /// Makes it this session's for good, as if the session had begun with it.
+    pub fn take(&self, name: &CStr) {
         let (context, action) = (GucContext::PGC_SUSET, GucAction::GUC_ACTION_SET);
-        pg_sys::set_config_option(
-            name.as_ptr(),
-            value.as_ptr(),
-            context,
-            source,
-            action,
-            true,
-            0,
-            false,
-        );
+        // SAFETY: both are C strings. The context is the one in which a new session applies them.
+        unsafe {
+            pg_sys::set_config_option(
+                name.as_ptr(),
+                self.text.as_ptr(),
+                context,
+                self.source,
+                action,
+                true,
+                0,
+                false,
+            )
+        };
     }
 }
 
-fn in_catalog(name: &CStr) -> Option<(CString, GucSource::Type)> {
-    #[derive(Deserialize)]
-    struct Row {
-        value: String,
-        is_for_role: bool,
-        is_for_database: bool,
-    }
-
+/// From `ALTER DATABASE` or `ALTER ROLE`, unless that can still be rolled back.
+pub fn in_catalog(name: &CStr) -> Option<Value> {
     // SAFETY: both are set once, as the backend starts.
-    let [database, role] = unsafe { [pg_sys::MyDatabaseId, pg_sys::GetAuthenticatedUserId()] }
-        .map(|oid| oid.to_u32().to_string());
-    let row: Row =
-        spi::query(include_str!("fresh.sql"), &[&name.to_string_lossy(), &database, &role])
-            .pop()?;
-    let source = match (row.is_for_role, row.is_for_database) {
-        (true, true) => GucSource::PGC_S_DATABASE_USER,
-        (true, false) => GucSource::PGC_S_USER,
-        (false, true) => GucSource::PGC_S_DATABASE,
-        (false, false) => GucSource::PGC_S_GLOBAL,
+    let (database, role) = unsafe { (pg_sys::MyDatabaseId, pg_sys::GetAuthenticatedUserId()) };
+    let strongest_first = [
+        ([database, role], GucSource::PGC_S_DATABASE_USER),
+        ([Oid::INVALID, role], GucSource::PGC_S_USER),
+        ([database, Oid::INVALID], GucSource::PGC_S_DATABASE),
+        ([Oid::INVALID, Oid::INVALID], GucSource::PGC_S_GLOBAL),
+    ];
+    let (value, is_uncommitted) = strongest_first.into_iter().find_map(|(keys, source)| {
+        catalog::SETTINGS.find(keys, |row| {
+            Some((Value { text: in_row(row, name)?, source }, row.is_uncommitted()))
+        })
+    })?;
+    (!is_uncommitted).then_some(value)
+}
+
+fn in_row(row: &Row, name: &CStr) -> Option<CString> {
+    // SAFETY: setconfig is an array of text, which is laid out as bytea is.
+    let items: Array<'_, &[u8]> = unsafe { row.get(3) }?;
+    let value = |item: &[u8]| {
+        let (found, rest) = item.split_at_checked(name.count_bytes())?;
+        let value = rest.strip_prefix(b"=").filter(|_| found.eq_ignore_ascii_case(name.to_bytes()));
+        CString::new(value?).ok()
     };
-    Some((text::encode(&row.value), source))
+    items.iter().flatten().filter_map(value).last()
 }
 
 /// This does not ask whether a reload is pending: the signal may have reached other backends first.
-fn in_files(name: &CStr) -> Option<(CString, GucSource::Type)> {
+pub fn in_files(name: &CStr) -> Option<Value> {
     let (mut head, mut tail) = (ptr::null_mut(), ptr::null_mut());
     // SAFETY: this is how a reload reads them. The list is in the current memory context, and
     // without a syntax error each of its items has a name and a value.
@@ -82,6 +94,6 @@ fn in_files(name: &CStr) -> Option<(CString, GucSource::Type)> {
                 CStr::from_ptr(item.name).to_bytes().eq_ignore_ascii_case(name.to_bytes())
             })
             .last()?;
-        Some((CStr::from_ptr(last.value).to_owned(), GucSource::PGC_S_FILE))
+        Some(Value { text: CStr::from_ptr(last.value).to_owned(), source: GucSource::PGC_S_FILE })
     }
 }

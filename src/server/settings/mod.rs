@@ -33,6 +33,9 @@ static CLOCK_POLICY: GucSetting<ClockPolicy> = GucSetting::<ClockPolicy>::new(Cl
 static MAX_CLOCK_DRIFT_MS: GucSetting<i32> = GucSetting::<i32>::new(DEFAULT_MAX_DRIFT_MS);
 static TIME_FILTERS: GucSetting<bool> = GucSetting::<bool>::new(true);
 
+static NODE_ID_IS_UNSET: BackendLocal<Cell<bool>> = BackendLocal(Cell::new(true));
+/// The second in which the catalogs were last searched for one.
+static NODE_ID_SOUGHT_S: BackendLocal<Cell<i64>> = BackendLocal(Cell::new(0));
 static NODE_ID_ASSIGNED_US: BackendLocal<Cell<i64>> = BackendLocal(Cell::new(0));
 
 static VITAL_NODE_ID: BackendLocal<Vital> = BackendLocal(Vital::new(c"sequencer.node_id"));
@@ -40,7 +43,8 @@ static VITAL_POLICY: BackendLocal<Vital> = BackendLocal(Vital::new(c"sequencer.c
 static VITAL_DRIFT: BackendLocal<Vital> = BackendLocal(Vital::new(c"sequencer.max_clock_drift"));
 
 pub fn define() {
-    unsafe extern "C-unwind" fn on_node_id(_value: *const c_char, _extra: *mut c_void) {
+    unsafe extern "C-unwind" fn on_node_id(value: *const c_char, _extra: *mut c_void) {
+        NODE_ID_IS_UNSET.set(value.is_null());
         NODE_ID_ASSIGNED_US.set(clock::now_us());
         snowflake::invalidate();
     }
@@ -101,10 +105,27 @@ pub fn check() -> Result<(), Error> {
         .try_for_each(|setting| setting.check())
 }
 
-/// Gives a session that has no node ID the one that a new session would get. Says whether it did.
+/// Gives a session that has no node ID the one that the catalogs have for it, once a second.
+#[inline]
+pub fn watch_for_node_id() {
+    if NODE_ID_IS_UNSET.get() {
+        let second = clock::now_ms() / 1000;
+        if NODE_ID_SOUGHT_S.replace(second) != second
+            && let Some(value) = fresh::in_catalog(VITAL_NODE_ID.name)
+        {
+            value.take(VITAL_NODE_ID.name);
+        }
+    }
+}
+
+/// The same at once, and from the files too, since it is known that there has been one. Says
+/// whether the session has one now.
 pub fn catch_up_node_id() -> bool {
-    fresh::take(VITAL_NODE_ID.name);
-    NODE_ID.get().is_some()
+    let name = VITAL_NODE_ID.name;
+    if let Some(value) = fresh::in_catalog(name).or_else(|| fresh::in_files(name)) {
+        value.take(name);
+    }
+    !NODE_ID_IS_UNSET.get()
 }
 
 pub fn node_id() -> Result<NodeId, Error> {

@@ -80,7 +80,7 @@ impl Vital {
         } else {
             error
                 .detail("PostgreSQL rejected it as the library was loaded, with a warning that says why.")
-                .hint("A superuser can correct the value where it is set. Then reconnect.")
+                .hint("A superuser can correct the value where it is set. Then reconnect, or restart the server if it preloads sequencer.")
         }
     }
 }

@@ -1,0 +1,77 @@
+//! Looking rows up in a system catalog, where SQL would be too slow or cannot be run.
+
+use std::num::NonZeroUsize;
+
+use pgrx::FromDatum;
+use pgrx::pg_sys::{self, Oid};
+
+/// An index that starts with two OID columns. pgrx binds the headers of neither catalog here.
+pub struct Index {
+    catalog: Oid,
+    index: Oid,
+    columns: [i16; 2],
+}
+
+/// pg_depend by `refclassid` and `refobjid`.
+pub const DEPENDENTS: Index =
+    Index { catalog: Oid::from_u32(2608), index: Oid::from_u32(2674), columns: [4, 5] };
+/// pg_db_role_setting by `setdatabase` and `setrole`.
+pub const SETTINGS: Index =
+    Index { catalog: Oid::from_u32(2964), index: Oid::from_u32(2965), columns: [1, 2] };
+
+pub struct Row {
+    tuple: pg_sys::HeapTuple,
+    descriptor: pg_sys::TupleDesc,
+}
+
+impl Index {
+    /// The first answer that `examine` gives for the rows with these keys, as committed now or as
+    /// this transaction has changed them.
+    pub fn find<T>(&self, values: [Oid; 2], examine: impl Fn(&Row) -> Option<T>) -> Option<T> {
+        let mut keys = [pg_sys::ScanKeyData::default(); 2];
+        let (equal, lock) = (pg_sys::BTEqualStrategyNumber as u16, pg_sys::AccessShareLock as i32);
+        // SAFETY: an ordinary catalog scan, inside a transaction.
+        unsafe {
+            for ((key, column), value) in keys.iter_mut().zip(self.columns).zip(values) {
+                pg_sys::ScanKeyInit(key, column, equal, pg_sys::F_OIDEQ.into(), value.into());
+            }
+            let catalog = pg_sys::table_open(self.catalog, lock);
+            let snapshot = std::ptr::null_mut();
+            let scan = pg_sys::systable_beginscan(
+                catalog,
+                self.index,
+                true,
+                snapshot,
+                2,
+                keys.as_mut_ptr(),
+            );
+            let answer = std::iter::from_fn(|| pg_sys::systable_getnext(scan).as_mut())
+                .find_map(|tuple| examine(&Row { tuple, descriptor: (*catalog).rd_att }));
+            pg_sys::systable_endscan(scan);
+            pg_sys::table_close(catalog, lock);
+            answer
+        }
+    }
+}
+
+impl Row {
+    /// # Safety
+    /// The column, counting from 1, holds a `T`, which does not outlive the row.
+    pub unsafe fn get<T: FromDatum>(&self, column: usize) -> Option<T> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let datum =
+                pgrx::heap_getattr_raw(self.tuple, NonZeroUsize::new(column)?, self.descriptor)?;
+            T::from_datum(datum, false)
+        }
+    }
+
+    pub fn is_uncommitted(&self) -> bool {
+        // SAFETY: the scan keeps the tuple.
+        unsafe {
+            pg_sys::TransactionIdIsCurrentTransactionId(pg_sys::HeapTupleHeaderGetXmin(
+                (*self.tuple).t_data,
+            ))
+        }
+    }
+}
