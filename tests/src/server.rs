@@ -60,6 +60,20 @@ impl Builder {
         server
     }
 
+    /// A running server that pg_upgrade has made from `old`, which must have stopped.
+    pub fn upgrade_from(self, old: &Server) -> Server {
+        let new = self.initialize();
+        // initdb turns them on from PostgreSQL 18, and both servers must agree.
+        if new.has_checksums() && !old.has_checksums() {
+            output(new.tool("pg_checksums").args(["--disable", "--no-sync"]).arg(new.data()));
+        }
+        let mut upgrade = new.tool("pg_upgrade");
+        upgrade.arg("--old-bindir").arg(old.bindir()).arg("--old-datadir").arg(old.data());
+        output(upgrade.arg("--new-datadir").arg(new.data()));
+        new.launch();
+        new
+    }
+
     /// A running server, with the extension in database `postgres`.
     pub fn start(self) -> Server {
         let server = self.initialize();
@@ -279,6 +293,11 @@ impl Server {
         self.connect().run(&format!("CREATE DATABASE {database}"));
         output(self.tool("pg_restore").args(["--exit-on-error", "--dbname", database]).arg(dump));
         self.connect_as("postgres", database)
+    }
+
+    fn has_checksums(&self) -> bool {
+        let control = output(self.tool("pg_controldata").arg(self.data()));
+        control.lines().any(|line| line.starts_with("Data page checksum") && line.ends_with('1'))
     }
 
     pub fn major_version(&self) -> i64 {

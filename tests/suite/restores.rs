@@ -79,13 +79,7 @@ fn from_18_pg_upgrade_keeps_columns_indexes_defaults_tickets_and_the_mark() {
     let mut ids = session.numbers("SELECT id FROM t ORDER BY id");
     old.stop("fast");
 
-    let new = Server::builder().initialize();
-    output(new.tool("pg_checksums").args(["--disable", "--no-sync"]).arg(new.data()));
-    let mut upgrade = new.tool("pg_upgrade");
-    upgrade.arg("--old-bindir").arg(old.bindir()).arg("--old-datadir").arg(old.data());
-    output(upgrade.arg("--new-datadir").arg(new.data()).arg("--no-sync"));
-    new.launch();
-
+    let new = Server::builder().upgrade_from(&old);
     ids.extend(draw_after_the_mark(&new, start_ms));
     assert_rising(&ids);
     let mut session = new.connect();

@@ -5,6 +5,7 @@ use sequencer_tests::{Server, Session, assert_rising};
 use crate::installation::Turn;
 use crate::{PROGRAM, SCHEMA, UPDATE};
 
+const CONFIGURATION: &str = "sequencer.node_id = 3";
 const VERSION: &str = "SELECT extversion FROM pg_extension WHERE extname = 'sequencer'";
 const INDEXES: [&str; 7] =
     ["orders_ref_key", "by_hash", "by_minmax", "by_multi", "by_bloom", "by_gist", "by_gin"];
@@ -31,11 +32,16 @@ fn check_indexes(session: &mut Session, indexes: &[&str]) {
     }
 }
 
+fn pg_upgrade(old: Server) -> Server {
+    old.stop("fast");
+    Server::builder().set(CONFIGURATION).upgrade_from(&old)
+}
+
 #[test]
 fn a_data_directory_and_a_dump_open_before_and_after_the_update() {
     let turn = Turn::take();
     let old_files = turn.install_old_files();
-    let server = Server::builder().set("sequencer.node_id = 3").start();
+    let server = Server::builder().set(CONFIGURATION).start();
     let mut session = server.connect();
     assert_eq!(session.text(VERSION), "0.1.0");
     session.run(SCHEMA);
@@ -60,7 +66,11 @@ fn a_data_directory_and_a_dump_open_before_and_after_the_update() {
     check(&mut server.connect(), "0.1.0", &INDEXES[..5]);
     check(&mut server.restore(&old_dump, "from_old"), new_version, &INDEXES);
     check(&mut server.restore(&server.dump("before"), "from_before"), new_version, &INDEXES);
+    let server = pg_upgrade(server);
+    check(&mut server.connect(), "0.1.0", &INDEXES[..5]);
     server.connect().run(UPDATE);
+    check(&mut server.connect(), new_version, &INDEXES);
+    let server = pg_upgrade(server);
     check(&mut server.connect(), new_version, &INDEXES);
     check(&mut server.restore(&server.dump("after"), "from_after"), new_version, &INDEXES);
 }
