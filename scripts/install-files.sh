@@ -16,7 +16,19 @@ if [ -f "$build/PG_VERSION" ]; then
     esac
 fi
 
-mkdir -p "$lib" "$extension"
-# install(1) unlinks the old library first, so backends that have it loaded keep running.
-install -m 755 "$build"/lib/* "$lib"
-install -m 644 "$build"/extension/* "$extension"
+# put MODE DIRECTORY FILE...
+# A rename leaves no moment at which a backend could find a file missing or half written, and
+# those that have the old library loaded keep it.
+put() {
+    mode=$1 directory=$2
+    shift 2
+    mkdir -p "$directory"
+    for file; do
+        name=$(basename "$file")
+        install -m "$mode" "$file" "$directory/.$name.new"
+        mv -f "$directory/.$name.new" "$directory/$name"
+    done
+}
+
+put 755 "$lib" "$build"/lib/*
+put 644 "$extension" "$build"/extension/*

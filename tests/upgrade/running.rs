@@ -1,5 +1,7 @@
 //! The files are replaced, and the database updated, under a running server.
 
+use std::thread;
+
 use sequencer_tests::{Server, Session, assert_distinct, assert_rising};
 
 use crate::installation::Turn;
@@ -100,4 +102,18 @@ fn old_backends_survive_the_update_and_it_stops_no_insert() {
             old.try_rows(&probe).is_err().then(|| name.to_owned())
         });
     assert_eq!(unknown_to_old.collect::<Vec<_>>(), ["sequencer_retreat"]);
+}
+
+#[test]
+fn a_session_that_starts_while_files_are_installed_finds_a_whole_library() {
+    let turn = Turn::take();
+    let server = Server::start();
+    thread::scope(|scope| {
+        let clients = [(); 2].map(|()| {
+            scope.spawn(|| (0..300).for_each(|_| server.connect().run("SELECT ulid_generate()")))
+        });
+        while !clients.iter().all(|client| client.is_finished()) {
+            turn.install_old_files().replace();
+        }
+    });
 }
