@@ -35,7 +35,9 @@ pub fn next_id_in_streak(layout: &Layout) -> Option<i64> {
 
 pub fn next_id(extension: Extension, layout: &Layout) -> i64 {
     error::require_read_write("generate a Snowflake ID");
-    settings::check().unwrap_or_else(|error| error.raise());
+    if let Some((_, error)) = settings::lost() {
+        error.raise();
+    }
     settings::watch_for_node_id();
     let outcome = match draw(extension, layout) {
         // Another session has shown that the database has a node ID by now.

@@ -108,7 +108,10 @@ fn a_connection_option_that_displaces_a_setting_stops_generation() {
         let mut clerk = connect("clerk");
         let error = clerk.fails(NEXTVAL, "55P02", "connection's options");
         assert!(error.to_string().contains(name), "{error}");
-        assert!(clerk.text("SELECT finding FROM sequencer_audit()").contains("generation fails"));
+        assert_eq!(
+            clerk.text("SELECT severity, object FROM sequencer_audit()"),
+            format!("error|sequencer.{name}")
+        );
         clerk.run("SELECT ulid_generate()");
 
         let mut admin = connect("postgres");

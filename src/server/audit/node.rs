@@ -14,16 +14,16 @@ const SETTING: &str = "sequencer.node_id";
 
 pub fn check(extension: Extension) -> Vec<Finding> {
     let mark = MarkSequence(extension).get();
-    let fails = |error: Error| {
+    let fails = |object, error: Error| {
         let finding = format!("Snowflake generation fails: {}.", error.message);
-        Severity::Error.finding(SETTING, finding, error.hint.unwrap_or_default())
+        Severity::Error.finding(object, finding, error.hint.unwrap_or_default())
     };
     if mark.had_node_id && matches!(settings::node_id(), Ok(NodeId::Unset)) {
         settings::catch_up_node_id();
     }
-    let of_node_id = match settings::check().and_then(|()| settings::node_id()) {
-        Err(error) => Some(fails(error)),
-        Ok(NodeId::Unset) if mark.had_node_id => Some(fails(refusal::explain(Refusal::NodeIdLost))),
+    let of_node_id = match settings::node_id() {
+        Err(error) => Some(fails(SETTING, error)),
+        Ok(NodeId::Unset) if mark.had_node_id => Some(fails(SETTING, refusal::explain(Refusal::NodeIdLost))),
         Ok(NodeId::Unset) => replicates().then(|| {
             Severity::Warning.finding(
                 SETTING,
@@ -33,6 +33,8 @@ pub fn check(extension: Extension) -> Vec<Finding> {
         }),
         Ok(_) => None,
     };
+
+    let of_settings = settings::lost().map(|(name, error)| fails(name, error));
 
     let behind_ms = snowflake::clock_behind_ms(mark);
     let of_clock = (behind_ms > 0).then(|| {
@@ -47,7 +49,7 @@ pub fn check(extension: Extension) -> Vec<Finding> {
             },
         )
     });
-    of_node_id.into_iter().chain(of_clock).collect()
+    of_node_id.into_iter().chain(of_settings).chain(of_clock).collect()
 }
 
 fn replicates() -> bool {

@@ -97,12 +97,13 @@ pub fn define() {
     unsafe { version::reserve_setting_prefix(c"sequencer".as_ptr()) };
 }
 
-/// Fails if a setting that Snowflake generation depends on was lost as the library loaded.
+/// Any setting that Snowflake generation depends on, and that was lost as the library loaded.
 #[inline]
-pub fn check() -> Result<(), Error> {
-    [&VITAL_NODE_ID, &VITAL_POLICY, &VITAL_DRIFT]
-        .into_iter()
-        .try_for_each(|setting| setting.check())
+pub fn lost() -> Option<(&'static str, Error)> {
+    [&VITAL_NODE_ID, &VITAL_POLICY, &VITAL_DRIFT].into_iter().find_map(|setting| {
+        let error = setting.check().err()?;
+        Some((setting.name.to_str().expect("the names are ASCII"), error))
+    })
 }
 
 /// Gives a session that has no node ID the one that the catalogs have for it, once a second.

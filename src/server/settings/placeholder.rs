@@ -79,7 +79,7 @@ impl Vital {
                 .hint("Reconnect without that option.")
         } else {
             error
-                .detail("PostgreSQL rejected it as the library was loaded, with a warning that says why.")
+                .detail("PostgreSQL rejected it as the library was loaded, and the server log says why.")
                 .hint("A superuser can correct the value where it is set. Then reconnect, or restart the server if it preloads sequencer.")
         }
     }
