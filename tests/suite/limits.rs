@@ -50,12 +50,12 @@ fn a_huge_argument_is_refused_or_served_without_a_copy() {
 #[test]
 fn a_huge_context_is_not_copied_for_its_encoding() {
     let server = Server::start();
-    server.connect().run("CREATE DATABASE latin TEMPLATE template0 ENCODING 'LATIN1'");
+    server.connect().run("CREATE DATABASE latin TEMPLATE template0 ENCODING 'WIN1252'");
     let mut session = server.connect_as("postgres", "latin");
     session.run(
-        "CREATE EXTENSION sequencer; CREATE TABLE big AS SELECT repeat('é', 50000000) AS text",
+        "CREATE EXTENSION sequencer; CREATE TABLE big AS SELECT repeat('€', 50000000) AS text",
     );
-    // The text takes 50 MB, and PostgreSQL sets 200 MB aside to convert it.
+    // The text takes 50 MB, and PostgreSQL needs 200 MB to make 150 MB of UTF-8 from it.
     cap(&server, &mut session, 290 * MIB);
     session.holds("SELECT length(id_mask(1, '0123456789abcdef', text)) = 22 FROM big");
 }
