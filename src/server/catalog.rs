@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 
 use pgrx::FromDatum;
-use pgrx::pg_sys::{self, Oid};
+use pgrx::pg_sys::{self, Oid, htup};
 
 /// An index that starts with two OID columns. pgrx binds the headers of neither catalog here.
 pub struct Index {
@@ -69,7 +69,7 @@ impl Row {
     pub fn is_uncommitted(&self) -> bool {
         // SAFETY: the scan keeps the tuple.
         unsafe {
-            pg_sys::TransactionIdIsCurrentTransactionId(pg_sys::HeapTupleHeaderGetXmin(
+            pg_sys::TransactionIdIsCurrentTransactionId(htup::HeapTupleHeaderGetXmin(
                 (*self.tuple).t_data,
             ))
         }
