@@ -118,6 +118,13 @@ struct Streak {
     first_id: i64,
 }
 
+impl Streak {
+    #[inline]
+    fn id(&self, word: i64) -> i64 {
+        self.first_id | self.layout.compose(0, 0, 0, (word - self.first_word).cast_unsigned())
+    }
+}
+
 /// One backend's side of the generator.
 #[derive(Debug)]
 pub struct Backend {
@@ -170,7 +177,7 @@ impl Backend {
             && clock_ms() == streak.time_ms;
         (holds && word.compare_exchange(last, last + 1, SeqCst, SeqCst).is_ok()).then(|| {
             node.count_issued(self.slot);
-            streak.first_id | layout.compose(0, 0, 0, number)
+            streak.id(last + 1)
         })
     }
 
@@ -234,18 +241,19 @@ impl Backend {
                 let until_ms = (layout.tick().holding(self.since_ms - 1) + 1) * tick_ms;
                 return Ok(reading.wait_for_tick(call, host, until_ms, Obstacle::Floor)?);
             }
-            let booked = call.booking.and_then(|booking| self.honour(booking, layout));
-            let next = booked.unwrap_or((last + 1).max(tick << sequence.bits));
-            let next_tick = next >> sequence.bits;
-            if next_tick > tick {
-                if booked.is_none() && next_tick == tick + 1 {
-                    if word.compare_exchange(last, next, SeqCst, SeqCst).is_err() {
+            call.booking.take_if(|booking| self.is_void(booking, layout));
+            let next = call.booking.map_or((last + 1).max(tick << sequence.bits), |it| it.word);
+            let take = || word.compare_exchange(last, next, SeqCst, SeqCst).is_ok();
+            let ticks_ahead = (next >> sequence.bits) - tick;
+            if ticks_ahead > 0 {
+                if call.booking.is_none() && ticks_ahead == 1 {
+                    if !take() {
                         continue;
                     }
                     call.booking = Some(Booking { word: next, run: self.run });
                 }
                 // If the next tick is booked up too, the one after opens for booking as it begins.
-                let until_ms = (booked.unwrap_or(last) >> sequence.bits).max(tick + 1) * tick_ms;
+                let until_ms = (call.booking.map_or(last, |it| it.word) >> sequence.bits) * tick_ms;
                 return Ok(reading.wait_for_tick(call, host, until_ms, Obstacle::Exhaustion)?);
             }
 
@@ -255,34 +263,22 @@ impl Backend {
                 continue;
             }
             // Raising the mark may have revealed a floor above the booked tick.
-            let is_taken = match call.booking.filter(|_| booked.is_some()) {
-                Some(booking) => self.honour(booking, layout).is_some(),
-                None => word.compare_exchange(last, next, SeqCst, SeqCst).is_ok(),
-            };
-            if is_taken {
+            if call.booking.map_or_else(take, |booking| !self.is_void(&booking, layout)) {
+                let first_id = layout.compose(ticks + ticks_ahead, node_id.into(), slot as u64, 0);
+                let first_word = next >> sequence.bits << sequence.bits;
+                let streak = Streak { layout: *layout, time_ms, first_word, first_id };
+                self.cover.streak = (ticks_ahead == 0).then_some(streak);
                 self.last_ms = time_ms;
                 node.count_issued(self.slot);
-                let first_word = next_tick << sequence.bits;
-                let first_id =
-                    layout.compose(ticks - (tick - next_tick), node_id.into(), slot as u64, 0);
-                self.cover.streak = (next_tick == tick).then_some(Streak {
-                    layout: *layout,
-                    time_ms,
-                    first_word,
-                    first_id,
-                });
-                return Ok(Step::Issued(
-                    first_id | layout.compose(0, 0, 0, (next - first_word).cast_unsigned()),
-                ));
+                return Ok(Step::Issued(streak.id(next)));
             }
         }
     }
 
-    /// The booked value, unless a reset or a new floor has made it void.
-    fn honour(&self, booking: Booking, layout: &Layout) -> Option<i64> {
+    /// Whether a reset or a new floor has come since the booking.
+    fn is_void(&self, booking: &Booking, layout: &Layout) -> bool {
         let time_ms = (booking.word >> layout.sequence().bits) * layout.tick().ms();
-        let is_valid = booking.run == self.run && time_ms >= self.cover.floor_ms;
-        is_valid.then_some(booking.word)
+        booking.run != self.run || time_ms < self.cover.floor_ms
     }
 
     /// Moves `since_ms` to the present if it was read from a clock that was ahead, and says so.
