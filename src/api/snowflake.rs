@@ -30,8 +30,11 @@ fn snowflake_series(
         )
         .raise();
     }
-    let extension = caller.extension();
-    SetOfIterator::new((0..count).map(move |_| snowflake::next_id(extension, &layout.0)))
+    let (extension, SnowflakeLayout(layout)) = (caller.extension(), layout);
+    SetOfIterator::new((0..count).map(move |_| {
+        snowflake::next_id_in_streak(&layout)
+            .unwrap_or_else(|| snowflake::next_id(extension, &layout))
+    }))
 }
 
 #[pg_extern(sql = false)]
