@@ -43,6 +43,36 @@ pub unsafe fn elements(list: *mut pg_sys::List) -> impl Iterator<Item = Node> {
     (0..list.len()).filter_map(move |index| NonNull::new(list.get_ptr(index)?).map(Node))
 }
 
+/// The first two nodes in a list, such as an operator's operands.
+///
+/// # Safety
+/// As for [`elements`].
+pub unsafe fn pair(list: *mut pg_sys::List) -> Option<[Node; 2]> {
+    // SAFETY: the caller's promise.
+    let mut nodes = unsafe { elements(list) };
+    Some([nodes.next()?, nodes.next()?])
+}
+
+/// A new comparison, with its operands relabelled as the types that the operator takes.
+///
+/// # Safety
+/// `operator` gives a boolean and uses no collation, and the operands have its types' representations.
+pub unsafe fn comparison(operator: Oid, [left, right]: [Node; 2]) -> Node {
+    let (none, form) = (Oid::INVALID, pg_sys::CoercionForm::COERCE_IMPLICIT_CAST);
+    let (mut left_type, mut right_type) = (none, none);
+    // SAFETY: the caller's promise. The constructors return valid nodes.
+    unsafe {
+        pg_sys::op_input_types(operator, &mut left_type, &mut right_type);
+        let [left, right] = [(left, left_type), (right, right_type)].map(|(operand, of_type)| {
+            pg_sys::applyRelabelType(operand.as_ptr(), of_type, -1, none, form, -1, false).cast()
+        });
+        let clause =
+            pg_sys::make_opclause(operator, pg_sys::BOOLOID, false, left, right, none, none);
+        pg_sys::set_opfuncid(clause.cast());
+        Node::new(clause).expect("a new node is not null")
+    }
+}
+
 /// A new list of nodes.
 pub fn list(nodes: impl IntoIterator<Item = Node>) -> *mut pg_sys::List {
     // SAFETY: it appends to an empty list, or to one that it returned.

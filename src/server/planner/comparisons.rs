@@ -31,16 +31,16 @@ pub fn support(request: SupportRequest) -> SupportAnswer {
 /// # Safety
 /// The request is the planner's.
 unsafe fn simplify(request: &pg_sys::SupportRequestSimplify) -> Option<Node> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller's promise. A `ulid` has the representation of a `uuid`.
     unsafe {
         let call = &*request.fcall;
-        let operands = pair(call.args).filter(|_| call.funcresulttype == BOOLOID)?;
+        let operands = nodes::pair(call.args).filter(|_| call.funcresulttype == BOOLOID)?;
         let reads_uuid_column = |operand: &Node| {
             pg_sys::exprType(operand.as_ptr()) == UUIDOID
                 && pg_sys::contain_var_clause(operand.as_ptr())
         };
         operands.iter().any(reads_uuid_column).then_some(())?;
-        compare(uuid_operator(call.funcid)?, operands)
+        Some(nodes::comparison(uuid_operator(call.funcid)?, operands))
     }
 }
 
@@ -52,7 +52,7 @@ unsafe fn index_conditions(request: &mut pg_sys::SupportRequestIndexCondition) -
     // SAFETY: the caller's promise. For an operator, the planner has checked that the other
     // operand can be worked out ahead of the scan.
     unsafe {
-        let mut operands = pair(Node::new(request.node)?.as_operator()?.args)?;
+        let mut operands = nodes::pair(Node::new(request.node)?.as_operator()?.args)?;
         let mut operator = uuid_operator(request.funcid)?;
         if request.indexarg == 1 {
             operands.reverse();
@@ -60,16 +60,8 @@ unsafe fn index_conditions(request: &mut pg_sys::SupportRequestIndexCondition) -
         }
         pg_sys::op_in_opfamily(operator, request.opfamily).then_some(())?;
         request.lossy = false;
-        Node::new(nodes::list(compare(operator, operands)))
+        Node::new(nodes::list([nodes::comparison(operator, operands)]))
     }
-}
-
-/// # Safety
-/// As for [`nodes::elements`].
-unsafe fn pair(arguments: *mut pg_sys::List) -> Option<[Node; 2]> {
-    // SAFETY: the caller's promise.
-    let mut arguments = unsafe { nodes::elements(arguments) };
-    Some([arguments.next()?, arguments.next()?])
 }
 
 /// The operator of `uuid` whose code `function` runs.
@@ -86,19 +78,4 @@ fn uuid_operator(function: Oid) -> Option<Oid> {
     Some(unsafe {
         pg_sys::get_opfamily_member(btree_family(UUIDOID), UUIDOID, UUIDOID, strategy as i16)
     })
-}
-
-/// # Safety
-/// `operator` is one of `uuid`'s, and each operand is a `uuid` or a `ulid`.
-unsafe fn compare(operator: Oid, operands: [Node; 2]) -> Option<Node> {
-    let (none, form) = (Oid::INVALID, pg_sys::CoercionForm::COERCE_IMPLICIT_CAST);
-    // SAFETY: the caller's promise. The two types have one representation.
-    unsafe {
-        let [left, right] = operands.map(|operand| {
-            pg_sys::applyRelabelType(operand.as_ptr(), UUIDOID, -1, none, form, -1, false).cast()
-        });
-        let comparison = pg_sys::make_opclause(operator, BOOLOID, false, left, right, none, none);
-        pg_sys::set_opfuncid(comparison.cast());
-        Node::new(comparison)
-    }
 }

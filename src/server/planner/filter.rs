@@ -47,8 +47,7 @@ impl Filter {
     fn recognize(table: Table, comparison: Node) -> Option<Self> {
         let operator = comparison.as_operator()?;
         // SAFETY: a part of a valid tree is valid.
-        let mut operands = unsafe { nodes::elements(operator.args) };
-        let (left, right) = (operands.next()?, operands.next()?);
+        let [left, right] = unsafe { nodes::pair(operator.args) }?;
         let (mut filter, bound, is_reversed) = match Self::on_column(table, left) {
             Some(filter) => (filter, right, false),
             None => (Self::on_column(table, right)?, left, true),

@@ -135,17 +135,7 @@ impl Range<'_> {
             );
             (operator != Oid::INVALID).then_some(())?;
             may_run(pg_sys::get_opcode(operator))?;
-            let (none, form) = (Oid::INVALID, pg_sys::CoercionForm::COERCE_IMPLICIT_CAST);
-            let id = pg_sys::makeRelabelType(column.as_ptr(), id_type, -1, none, form);
-            Some(built(pg_sys::make_opclause(
-                operator,
-                BOOLOID,
-                false,
-                id.cast(),
-                bound.as_ptr(),
-                none,
-                none,
-            )))
+            Some(nodes::comparison(operator, [column, bound]))
         }
     }
 
