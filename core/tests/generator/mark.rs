@@ -150,7 +150,7 @@ fn advance_reaches_a_backend_that_has_a_mark_cached() {
     let rig = Rig::new();
     let mut client = rig.client(0, NARROW, Policy::Wait);
     client.draw().unwrap();
-    rig.machine.node().advance(&mut rig.machine.session(0, |_| Ok(())), START_MS + 3000).unwrap();
+    rig.advance(START_MS + 3000);
     assert_eq!(rig.machine.databases[0].mark.flushed.get(), inherited(4000));
     assert_eq!(client.draw_ms(), START_MS + 4000);
 }
@@ -161,7 +161,7 @@ fn advance_voids_a_booking_below_it() {
     let mut client = rig.client(0, NARROW, Policy::Wait);
     client.draw_many(4);
     assert!(matches!(client.step(), Ok(Step::Sleep(_))));
-    rig.machine.node().advance(&mut rig.machine.session(0, |_| Ok(())), START_MS + 3000).unwrap();
+    rig.advance(START_MS + 3000);
     assert_eq!(client.draw_ms(), START_MS + 4000);
 }
 
@@ -183,7 +183,7 @@ fn retreat_leaves_a_mark_that_an_earlier_run_raised() {
     let raised = rig.mark();
     rig.jump_ms(-60_000);
     rig.machine.crash_and_restart();
-    rig.machine.node().retreat(&mut rig.machine.session(0, |_| Ok(())), rig.clock_ms()).unwrap();
+    rig.retreat(rig.clock_ms());
     assert_eq!(rig.mark(), raised);
 }
 
@@ -193,10 +193,7 @@ fn advance_stalls_only_for_a_time_that_the_node_has_not_passed() {
         let rig = Rig::new();
         let mut client = rig.client(0, NARROW, Policy::Wait);
         client.draw().unwrap();
-        rig.machine
-            .node()
-            .advance(&mut rig.machine.session(0, |_| Ok(())), START_MS + at_ms)
-            .unwrap();
+        rig.advance(START_MS + at_ms);
         assert_eq!(client.draw_ms(), START_MS + next_ms);
     }
 }
@@ -204,15 +201,14 @@ fn advance_stalls_only_for_a_time_that_the_node_has_not_passed() {
 #[test]
 fn retreat_undoes_an_advance_and_keeps_the_ids_of_this_run_covered() {
     let rig = Rig::new();
-    let (node, session) = (rig.machine.node(), &mut rig.machine.session(0, |_| Ok(())));
     rig.jump_ms(60_000);
     rig.client(0, NARROW, Policy::Wait).draw().unwrap();
     rig.jump_ms(-60_000);
     let raised = rig.mark();
-    node.retreat(session, START_MS).unwrap();
+    rig.retreat(START_MS);
     assert_eq!(rig.mark(), raised);
-    node.advance(session, START_MS + 3_600_000).unwrap();
-    node.retreat(session, START_MS).unwrap();
+    rig.advance(START_MS + 3_600_000);
+    rig.retreat(START_MS);
     assert_eq!(rig.machine.databases[0].mark.flushed.get(), inherited(62_000));
 }
 
@@ -223,11 +219,7 @@ fn a_reset_voids_a_booking_whose_word_it_clears_and_spares_the_next_tick() {
         let [mut booker, mut other] = [0, 1].map(|slot| rig.client(slot, NARROW, Policy::Wait));
         let first = booker.draw_many(4);
         assert!(matches!(booker.step(), Ok(Step::Sleep(_))));
-        let (machine, clock_us) = (&rig.machine, (START_MS - back_ms) * 1000);
-        machine
-            .node()
-            .reset(&mut machine.session(0, |_| Ok(())), machine.new_tag(), clock_us)
-            .unwrap();
+        rig.reset(START_MS - back_ms);
         rig.pass_ms(i64::from(back_ms > 0));
         let ids = [other.draw().unwrap(), booker.draw().unwrap()];
         assert!(first[3] < ids[0] && ids[0] < ids[1], "{ids:?}");
@@ -246,11 +238,7 @@ fn reset_acts_as_a_restart() {
     rig.jump_ms(-3_600_000);
     assert!(matches!(here.draw(), Err(Refusal::ClockBehind { .. })));
 
-    let machine = &rig.machine;
-    machine
-        .node()
-        .reset(&mut machine.session(0, |_| Ok(())), machine.new_tag(), START_MS * 1000)
-        .unwrap();
+    rig.reset(START_MS);
     assert_eq!(here.draw_ms(), START_MS);
     assert!(matches!(elsewhere.draw(), Err(Refusal::MarkAhead { .. })));
 }

@@ -2,7 +2,7 @@
 
 use sequencer_core::advisor::simulation::{Cancelled, Clock, Machine, Point, Time};
 use sequencer_core::generator::Call;
-use sequencer_core::generator::mark::Mark;
+use sequencer_core::generator::mark::{Mark, MarkStore};
 use sequencer_core::generator::settings::{ClockSettings, NodeId, Policy};
 use sequencer_core::generator::snowflake::{Backend, Failure, Refusal, Step};
 use sequencer_core::id::layout::Layout;
@@ -67,6 +67,24 @@ impl Rig {
     /// Overwrites the mark, as restoring a dump does.
     pub fn restore(&self, mark: Mark) {
         self.machine.databases[0].mark.page.set(mark);
+    }
+
+    pub fn advance(&self, time_ms: i64) {
+        self.machine.node().advance(&mut self.administrator(), time_ms).unwrap();
+    }
+
+    pub fn retreat(&self, clock_ms: i64) {
+        self.machine.node().retreat(&mut self.administrator(), clock_ms).unwrap();
+    }
+
+    pub fn reset(&self, clock_ms: i64) {
+        let tag = self.machine.new_tag();
+        self.machine.node().reset(&mut self.administrator(), tag, clock_ms * 1000).unwrap();
+    }
+
+    /// A session that nothing interrupts.
+    fn administrator(&self) -> impl MarkStore<Interrupt = Cancelled> {
+        self.machine.session(0, |_| Ok(()))
     }
 }
 
