@@ -101,7 +101,7 @@ impl BarePostgres {
         let version = "SELECT extversion FROM pg_extension WHERE extname = 'sequencer'";
         assert_eq!(session.text(version), VERSION);
 
-        let mapped = session.text("SELECT pg_read_file('/proc/self/maps')");
+        let mapped = session.memory_map();
         let libraries: Vec<_> =
             mapped.lines().filter(|line| line.ends_with("/sequencer.so")).collect();
         let here = self.root.to_str().unwrap();

@@ -65,6 +65,11 @@ impl Session {
     pub fn pid(&mut self) -> i32 {
         self.number("SELECT pg_backend_pid()") as i32
     }
+
+    /// The backend's memory map, which names the libraries that it has loaded.
+    pub fn memory_map(&mut self) -> String {
+        std::fs::read_to_string(format!("/proc/{}/maps", self.pid())).unwrap()
+    }
 }
 
 #[track_caller]

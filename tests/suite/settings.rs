@@ -11,8 +11,7 @@ const SETTINGS: &str =
 const IN_PARALLEL: &str = "SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0";
 
 fn has_library(session: &mut Session) -> bool {
-    let maps = std::fs::read_to_string(format!("/proc/{}/maps", session.pid())).unwrap();
-    maps.contains("/sequencer.so")
+    session.memory_map().contains("/sequencer.so")
 }
 
 #[test]

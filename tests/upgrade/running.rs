@@ -9,8 +9,7 @@ use crate::{PROGRAM, SCHEMA, UPDATE};
 
 /// Whether the session runs a library whose file has since been replaced.
 fn is_old(session: &mut Session) -> bool {
-    let maps = std::fs::read_to_string(format!("/proc/{}/maps", session.pid())).unwrap();
-    maps.contains("/sequencer.so (deleted)")
+    session.memory_map().contains("/sequencer.so (deleted)")
 }
 
 #[test]
