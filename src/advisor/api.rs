@@ -1,0 +1,82 @@
+//! Choosing a scheme, stress-testing it, and auditing a database.
+
+use pgrx::iter::SetOfIterator;
+use pgrx::pg_extern;
+use sequencer_core::advisor::InputError;
+use sequencer_core::advisor::advice::Requirements;
+use sequencer_core::advisor::stress::{Plan, Scenario};
+
+use crate::audit;
+use crate::pg::caller::Caller;
+use crate::pg::datum::{Json, Row, SnowflakeLayout, Text, row};
+use crate::pg::error::{Code, Error};
+use crate::pg::{clock, text};
+use crate::snowflake::layout::epoch;
+
+#[pg_extern(sql = false)]
+fn sequencer_advise(requirements: Json<'_>, caller: Caller<'_>) -> SetOfIterator<'static, Row> {
+    let requirements = read("requirements", &requirements, Requirements::from_json);
+    let advice = requirements.advise(clock::now_ms(), &caller.extension().prefix());
+    SetOfIterator::new((1_i32..).zip(advice).map(|(rank, it)| {
+        row![
+            rank,
+            it.scheme.name(),
+            it.fits,
+            it.layout.map(SnowflakeLayout),
+            it.column_sql.map(Text),
+            it.reasons
+        ]
+    }))
+}
+
+#[pg_extern(sql = false)]
+fn sequencer_stress(plan: Json<'_>) -> SetOfIterator<'static, Row> {
+    let plan = read("stress plan", &plan, Plan::from_json);
+    if let Some(doubt) = plan.doubt() {
+        epoch::warn(doubt);
+    }
+    let now_ms = clock::now_ms();
+    SetOfIterator::new(Scenario::ALL.into_iter().map(move |scenario| {
+        let it = plan.run(scenario, now_ms, &clock::check_for_cancel);
+        row![
+            scenario.name(),
+            it.ids,
+            it.duplicates,
+            it.refused,
+            it.longest_wait_ms,
+            it.worst_disorder_ms,
+            it.hottest_shard_share,
+            it.verdict.name(),
+            it.note,
+        ]
+    }))
+}
+
+#[pg_extern(sql = false)]
+fn sequencer_audit(caller: Caller<'_>) -> SetOfIterator<'static, Row> {
+    let findings = audit::audit(caller.extension()).into_iter();
+    SetOfIterator::new(findings.map(|it| {
+        let [object, finding, hint] =
+            [it.object, it.finding, it.hint].map(|part| Text(text::for_client(part)));
+        row![it.severity.name(), object, finding, hint]
+    }))
+}
+
+fn read<T>(what: &str, json: &Json, parse: impl FnOnce(&str) -> Result<T, InputError>) -> T {
+    let json = json.input(&format!("the {what}")).unwrap_or_else(|error| error.raise());
+    parse(&json).unwrap_or_else(|cause| {
+        let (code, message) = match &cause {
+            InputError::NotAnObject => {
+                (Code::ERRCODE_INVALID_PARAMETER_VALUE, format!("invalid {what}"))
+            }
+            InputError::Key { key, .. } => (
+                Code::ERRCODE_INVALID_PARAMETER_VALUE,
+                format!("invalid entry \"{key}\" in the {what}"),
+            ),
+            InputError::TooLarge { .. } => {
+                (Code::ERRCODE_PROGRAM_LIMIT_EXCEEDED, format!("the {what} is too large"))
+            }
+        };
+        Error::new(code, message).detail(cause).raise()
+    })
+}

@@ -1,0 +1,3 @@
+//! Choosing a scheme, and stress-testing it.
+
+mod api;

@@ -1,0 +1,193 @@
+//! Defaults, generated columns, indexes and partition keys that use the extension wrongly.
+//!
+//! The expressions are read and never evaluated: they are other roles' code.
+
+use std::collections::{HashMap, HashSet};
+
+use pgrx::pg_sys;
+use sequencer_core::generator::settings::NodeId;
+use sequencer_core::id::encoding::Encoding;
+use sequencer_core::id::layout::Layout;
+use sequencer_core::id::time::{Iso, YEAR_MS};
+use serde::Deserialize;
+
+use super::{Finding, Severity};
+use crate::node::settings;
+use crate::pg::nodes::{Node, OurCall};
+use crate::pg::{clock, spi};
+
+const EXPIRY_NOTICE_MS: i64 = 10 * YEAR_MS;
+const DECODERS: [&str; 6] = [
+    "snowflake_timestamp",
+    "snowflake_node",
+    "snowflake_slot",
+    "snowflake_worker",
+    "snowflake_sequence",
+    "snowflake_decode",
+];
+
+#[derive(Deserialize)]
+struct Stored {
+    table: u32,
+    object: String,
+    /// The number of the column whose default this is.
+    default_of: Option<i16>,
+    is_inherited: bool,
+    /// `None` if it is too large to check.
+    tree: Option<String>,
+    /// One for each expression in the tree whose value is stored.
+    collations: Vec<u32>,
+    column_type: Option<String>,
+    column_bits: Option<i32>,
+}
+
+/// A call in a stored expression, and the collation of what that expression gives.
+struct Use<'a> {
+    stored: &'a Stored,
+    call: OurCall,
+    collation: u32,
+    /// Whether the call gives the expression's value, and not just an ingredient.
+    is_value: bool,
+}
+
+pub fn check() -> Vec<Finding> {
+    let mut stored: Vec<Stored> = spi::scan(include_str!("expressions.sql"), &[]);
+    stored.sort_by_key(|stored| stored.is_inherited);
+    let uses: Vec<_> = stored.iter().flat_map(uses_in).collect();
+    let generators = uses.iter().filter(|it| it.is_value && it.call.name == "snowflake_nextval");
+    let defaults: HashMap<_, _> = generators
+        .filter_map(|it| Some(((it.stored.table, it.stored.default_of?), it.call.layout()?)))
+        .collect();
+
+    // Partitions would only repeat their parent's findings.
+    let own: HashSet<_> = stored.iter().filter(|it| !it.is_inherited).map(|it| &it.tree).collect();
+    let mut verdicts = HashMap::new();
+    let mut findings: Vec<_> =
+        stored.iter().filter(|it| it.tree.is_none()).map(report_unread).collect();
+    for found in uses.iter().filter(|it| !it.stored.is_inherited || !own.contains(&it.stored.tree))
+    {
+        match found.call.name {
+            "snowflake_nextval" => findings.extend(check_generator(found)),
+            name if DECODERS.contains(&name) => findings.extend(check_decoder(found, &defaults)),
+            _ => findings.extend(check_collation(found, &mut verdicts)),
+        }
+    }
+    findings
+}
+
+fn report_unread(stored: &Stored) -> Finding {
+    Severity::Info.finding(
+        &stored.object,
+        "Its expression is too large to check.",
+        "If it generates or decodes IDs, check its layouts by hand.",
+    )
+}
+
+fn uses_in(stored: &Stored) -> Vec<Use<'_>> {
+    clock::check_for_cancel();
+    // SAFETY: the query read it from a catalog.
+    let tree = stored.tree.as_ref().and_then(|tree| unsafe { Node::parse(tree) });
+    let expressions = tree.map_or_else(Vec::new, Node::flatten);
+    let collations = stored.collations.iter().copied().chain(std::iter::repeat(0));
+    let in_expression = |(expression, collation): (Node, u32)| {
+        expression.our_calls().into_iter().map(move |call| Use {
+            stored,
+            call,
+            collation,
+            is_value: call.node == expression.uncast(),
+        })
+    };
+    expressions.into_iter().zip(collations).flat_map(in_expression).collect()
+}
+
+fn check_generator(Use { stored, call, is_value, .. }: &Use) -> Vec<Finding> {
+    let Some(layout) = call.layout() else { return Vec::new() };
+    let mut findings = Vec::new();
+    let mut report = |severity: Severity, finding: String, hint: &str| {
+        findings.push(severity.finding(&stored.object, finding, hint))
+    };
+
+    if let (Some(bits), Some(name)) = (stored.column_bits, &stored.column_type)
+        && bits < layout.bits().min(63).into()
+        && *is_value
+    {
+        let finding = format!(
+            "The default gives Snowflake IDs of {} bits, which type {name} cannot hold.",
+            layout.bits()
+        );
+        report(Severity::Error, finding, "Change the column's type to bigint.");
+    }
+    let (now_ms, expiry_ms) = (clock::now_ms(), layout.expiry_ms());
+    if now_ms < layout.epoch_ms() {
+        let finding = format!("The layout's epoch, {}, is in the future.", Iso(layout.epoch_ms()));
+        report(Severity::Error, finding, "Use a layout with an earlier epoch.");
+    } else if expiry_ms - now_ms < EXPIRY_NOTICE_MS {
+        let (severity, verb) = if expiry_ms <= now_ms {
+            (Severity::Error, "expired")
+        } else {
+            (Severity::Warning, "expires")
+        };
+        let hint = "Move to a layout with more time bits, whose IDs are above the present ones.";
+        report(severity, format!("The layout {verb} at {}.", Iso(expiry_ms)), hint);
+    }
+    let node_id = settings::node_id().map_or(0, NodeId::number);
+    if u64::from(node_id) > layout.node().max() {
+        let finding = format!(
+            "The layout cannot hold node ID {node_id}: its highest is {}.",
+            layout.node().max()
+        );
+        report(
+            Severity::Error,
+            finding,
+            "Use a layout with more node bits, or have a superuser lower sequencer.node_id.",
+        );
+    }
+    findings
+}
+
+fn check_decoder(
+    Use { stored, call, .. }: &Use,
+    defaults: &HashMap<(u32, i16), Layout>,
+) -> Option<Finding> {
+    let column = call.argument(0)?.unlabelled().as_column()?.varattno;
+    let (generated, decoded) = (defaults.get(&(stored.table, column))?, call.layout()?);
+    (*generated != decoded).then(|| {
+        Severity::Error.finding(
+            &stored.object,
+            format!(
+                "It decodes with layout '{decoded}', but the column's default uses '{generated}'."
+            ),
+            format!("Create it again, passing the default's layout to {}().", call.name),
+        )
+    })
+}
+
+/// `verdicts` remembers whether each collation keeps each encoding's order.
+fn check_collation(found: &Use, verdicts: &mut HashMap<(u32, Encoding), bool>) -> Option<Finding> {
+    let &Use { stored, call, collation, is_value } = found;
+    let encoding = match call.name {
+        _ if collation == 0 || !is_value => return None,
+        "id_encode" => call
+            .argument(1)
+            .map_or(Some(Encoding::Base62), |name| Encoding::named(&name.text()?))?,
+        "ulid_generate" | "ulid_generate_ordered" => Encoding::Crockford,
+        _ => return None,
+    };
+    let is_sound =
+        *verdicts.entry((collation, encoding)).or_insert_with(|| keeps_order(collation, encoding));
+    (!is_sound).then(|| {
+        Severity::Warning.finding(
+            &stored.object,
+            "Encoded IDs are stored under a collation that does not sort them in ID order.",
+            "Declare the column or index with COLLATE \"C\".",
+        )
+    })
+}
+
+/// Tries every pair of digits, since some languages sort a pair as one letter.
+fn keeps_order(collation: u32, encoding: Encoding) -> bool {
+    let digits = encoding.alphabet().digits;
+    let pairs = digits.iter().flat_map(|&high| digits.iter().map(move |&low| [high, low]));
+    // SAFETY: both strings have two bytes of ASCII, and the collation is a column's.
+    pairs.is_sorted_by(|a, b| unsafe { pg_sys::varstr_cmp(a.as_ptr().cast(), 2, b.as_ptr().cast(), 2, collation.into()) } < 0)
+}

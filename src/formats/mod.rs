@@ -1,0 +1,3 @@
+//! Showing and spreading IDs, with functions over PostgreSQL's own types.
+
+mod api;

@@ -1,0 +1,57 @@
+//! Watching and mending the Snowflake generator.
+
+use pgrx::datetime::Interval;
+use pgrx::iter::SetOfIterator;
+use pgrx::pg_extern;
+use sequencer_core::generator::settings::NodeId;
+
+use super::mark::MarkSequence;
+use super::{mending, settings, shared};
+use crate::pg::caller::Caller;
+use crate::pg::datum::{Row, Timestamp, row};
+use crate::snowflake::generator as snowflake;
+
+#[pg_extern(sql = false)]
+fn sequencer_advance(at: Timestamp, caller: Caller<'_>) {
+    mending::advance(caller.extension(), at.ms());
+}
+
+#[pg_extern(sql = false)]
+fn sequencer_retreat(caller: Caller<'_>) {
+    mending::retreat(caller.extension());
+}
+
+#[pg_extern(sql = false)]
+fn sequencer_reset_clock(caller: Caller<'_>) {
+    mending::reset_clock(caller.extension());
+}
+
+#[pg_extern(sql = false)]
+fn sequencer_status(caller: Caller<'_>) -> Row {
+    let (node, mark) = (&shared::get().node, MarkSequence(caller.extension()).get());
+    let statistics = &node.statistics;
+    row![
+        settings::node_id()
+            .ok()
+            .filter(|&node_id| node_id != NodeId::Unset)
+            .map(|node_id| node_id.number() as i32),
+        settings::clock().policy.name(),
+        Interval::new(0, 0, snowflake::clock_behind_ms(mark) * 1000).ok(),
+        (mark.bound_ms > 0).then(|| Timestamp::from_ms(mark.bound_ms)),
+        node.issued() as i64,
+        statistics.exhaustion_waits.get() as i64,
+        statistics.rollback_waits.get() as i64,
+        statistics.clock_errors.get() as i64,
+        statistics.last_rollback_ms().map(Timestamp::from_ms),
+    ]
+}
+
+#[pg_extern(sql = false)]
+fn sequencer_workers() -> SetOfIterator<'static, Row> {
+    SetOfIterator::new(
+        shared::get()
+            .node
+            .workers()
+            .map(|worker| row![worker.slot as i32, worker.pid, worker.issued as i64]),
+    )
+}

@@ -1,0 +1,101 @@
+//! Moving the mark by hand: forward, back again, and afresh from the clock.
+
+use pgrx::{PgLogLevel, pg_sys};
+use sequencer_core::generator::mark::{LEASE_MS, MAX_TIME_MS};
+use sequencer_core::id::time::Iso;
+
+use super::mark::MarkSequence;
+use super::shared;
+use crate::pg::caller::Extension;
+use crate::pg::error::{self, Code, Error};
+use crate::pg::{clock, sequence};
+
+fn open_to_amend(extension: Extension, action: &str) -> MarkSequence {
+    let mark = MarkSequence(extension);
+    sequence::require_privilege(mark.oid(), pg_sys::ACL_UPDATE);
+    error::require_read_write(action);
+    mark
+}
+
+pub fn advance(extension: Extension, time_ms: i64) {
+    let mut mark = open_to_amend(extension, "advance the mark");
+    if time_ms > MAX_TIME_MS || time_ms == i64::MIN {
+        Error::new(Code::ERRCODE_DATETIME_FIELD_OVERFLOW, "time is out of range for the mark")
+            .detail(format!("The time must be finite, and no later than {}.", Iso(MAX_TIME_MS)))
+            .raise();
+    }
+    let Ok(floor_ms) = shared::get().node.advance(&mut mark, time_ms);
+    if floor_ms > clock::now_ms() + LEASE_MS {
+        let message =
+            format!("this database cannot generate Snowflake IDs until {}", Iso(floor_ms));
+        Error::new(Code::ERRCODE_WARNING, message)
+            .detail(
+                "The time is in the future, as that of an ID decoded with the wrong layout can be.",
+            )
+            .hint(way_back(extension))
+            .report(PgLogLevel::WARNING);
+    }
+}
+
+/// Advice on a mark that was advanced too far, which this database can follow.
+pub fn way_back(extension: Extension) -> String {
+    let first = match extension.find_function(c"sequencer_retreat", &[]) {
+        Some(_) => "",
+        None => " after ALTER EXTENSION sequencer UPDATE",
+    };
+    format!(
+        "If the mark was advanced by mistake, those who may advance it can call {}sequencer_retreat(){first}.",
+        extension.prefix()
+    )
+}
+
+pub fn retreat(extension: Extension) {
+    let (mut mark, node) = (open_to_amend(extension, "take back the mark"), &shared::get().node);
+    let Ok(found) = node.retreat(&mut mark, clock::now_ms());
+    let left_ms = mark.get().bound_ms;
+    if left_ms < found.bound_ms {
+        Error::new(
+            Code::ERRCODE_WARNING,
+            format!("the mark went back from {} to {}", Iso(found.bound_ms), Iso(left_ms)),
+        )
+        .detail("If this node has issued IDs with times between the two, they can be issued again.")
+        .hint("Call sequencer_advance() with the time of the newest ID.")
+        .report(PgLogLevel::WARNING);
+    } else if found.bound_ms > clock::now_ms() + LEASE_MS {
+        Error::new(Code::ERRCODE_OBJECT_IN_USE, "cannot take back a mark that covers issued IDs")
+            .detail(format!("IDs may have been issued up to {}, which is ahead of the clock.", Iso(found.bound_ms)))
+            .hint("Correct the clock. If it was ahead and is now right, a superuser can call sequencer_reset_clock().")
+            .raise();
+    }
+}
+
+pub fn reset_clock(extension: Extension) {
+    // SAFETY: a catalog look-up, inside a transaction.
+    if !unsafe { pg_sys::superuser() } {
+        Error::new(
+            Code::ERRCODE_INSUFFICIENT_PRIVILEGE,
+            "permission denied to reset sequencer's clock",
+        )
+        .detail("Only a superuser may, since it affects every database.")
+        .raise();
+    }
+    error::require_read_write("reset sequencer's clock");
+    let (shared, mut mark) = (shared::get(), MarkSequence(extension));
+    let reached_ms = shared.node.reached_ms(mark.get());
+    let Ok(()) = shared.node.reset(&mut mark, shared::new_tag(), clock::now_us());
+
+    let detail = format!(
+        "IDs may have been issued up to {}; the clock reads {}.",
+        Iso(reached_ms),
+        Iso(clock::now_ms())
+    );
+    if shared.reset_log.allows_one() {
+        Error::new(Code::ERRCODE_SUCCESSFUL_COMPLETION, "sequencer's clock was reset")
+            .detail(&detail)
+            .report(PgLogLevel::LOG);
+    }
+    Error::new(Code::ERRCODE_WARNING, "after this reset, Snowflake IDs from ahead of the clock may be issued again")
+        .detail(detail)
+        .hint("Give this server a new sequencer.node_id, or remove those IDs before the clock reaches them.")
+        .report(PgLogLevel::WARNING);
+}

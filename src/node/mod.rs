@@ -1,0 +1,7 @@
+//! This server as a maker of IDs: its node ID, its clock, its shared state and its marks.
+
+mod api;
+pub mod mark;
+pub mod mending;
+pub mod settings;
+pub mod shared;

@@ -1,0 +1,100 @@
+//! The state that all backends share, in a segment that the first of them creates.
+
+use std::cell::Cell;
+use std::ffi::c_void;
+use std::mem::offset_of;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+
+use pgrx::pg_sys;
+use sequencer_core::generator::mark::Tag;
+use sequencer_core::generator::node::Node;
+use sequencer_core::generator::rising::SharedRising;
+
+use crate::pg::local::BackendLocal;
+use crate::pg::{clock, version};
+use crate::ulid::generator as timed;
+
+/// Every field is made of atomics that start as zero.
+///
+/// Backends that still run release 0.1.0 share it, so its size, layout and meaning are fixed.
+/// New state needs a segment of its own.
+#[repr(C)]
+pub struct Shared {
+    pub node: Node,
+    pub ordered_ulids: SharedRising,
+    pub rollback_log: LogLimit,
+    pub reset_log: LogLimit,
+}
+
+const _: () = {
+    assert!(size_of::<Shared>() == 786_944 && offset_of!(Shared, node) == 0);
+    assert!(offset_of!(Shared, ordered_ulids) == 786_688);
+    assert!(offset_of!(Shared, rollback_log) == 786_816);
+    assert!(offset_of!(Shared, reset_log) == 786_824);
+};
+
+/// Keeps one kind of message out of the server log most of the time.
+#[repr(transparent)]
+pub struct LogLimit {
+    next_us: AtomicI64,
+}
+
+impl LogLimit {
+    const INTERVAL_US: i64 = 10_000_000;
+
+    pub fn allows_one(&self) -> bool {
+        let (next_us, now_us) = (self.next_us.load(Relaxed), clock::monotonic_us());
+        now_us >= next_us
+            && self
+                .next_us
+                .compare_exchange(next_us, now_us + Self::INTERVAL_US, Relaxed, Relaxed)
+                .is_ok()
+    }
+}
+
+static SHARED: BackendLocal<Cell<Option<&'static Shared>>> = BackendLocal(Cell::new(None));
+/// The tag for the run that this backend begins, should it be the first.
+static FIRST_TAG: BackendLocal<Cell<Tag>> = BackendLocal(Cell::new(Tag::NONE));
+
+#[inline]
+pub fn get() -> &'static Shared {
+    SHARED.get().unwrap_or_else(attach)
+}
+
+#[inline]
+pub fn get_if_attached() -> Option<&'static Shared> {
+    SHARED.get()
+}
+
+pub fn reserve_if_preloading() {
+    // SAFETY: only this thread writes the variable.
+    if unsafe { pg_sys::process_shared_preload_libraries_in_progress } {
+        version::reserve_segment_handle();
+    }
+}
+
+pub fn new_tag() -> Tag {
+    Tag::for_run(timed::random_bits() as u32)
+}
+
+#[cold]
+fn attach() -> &'static Shared {
+    unsafe extern "C-unwind" fn initialize(address: *mut c_void) {
+        let shared = address.cast::<Shared>();
+        // SAFETY: the segment is large enough, aligned to a cache line, and not yet shared.
+        // All zero is a valid `Shared`.
+        let shared = unsafe {
+            shared.write_bytes(0, 1);
+            &*shared
+        };
+        shared.node.start(FIRST_TAG.get(), clock::now_us());
+    }
+
+    // Drawn here because it can fail, and `initialize` must not.
+    FIRST_TAG.set(new_tag());
+    // SAFETY: `initialize` has run, and the mapping lasts until after this backend's exit
+    // callbacks. Other processes change the memory through atomics only.
+    let shared = unsafe { &*version::attach_segment(size_of::<Shared>(), initialize).cast() };
+    SHARED.set(Some(shared));
+    shared
+}

@@ -1,0 +1,25 @@
+//! PostgreSQL's side of the work.
+//!
+//! All of it runs on a backend's only thread, inside a function that pgrx guards. An error raised
+//! by PostgreSQL unwinds as a panic does, and the transaction's abort then releases any locks,
+//! buffers and relations, so the code here releases those on its normal path only.
+
+// The program that runs the tests is not a server.
+#[cfg(not(test))]
+mod allocator;
+pub mod caller;
+pub mod catalog;
+pub mod clock;
+pub mod datum;
+pub mod error;
+pub mod fast_path;
+pub mod input;
+pub mod invalidation;
+pub mod local;
+pub mod nodes;
+pub mod sequence;
+pub mod setting;
+pub mod spi;
+pub mod text;
+pub mod transaction;
+pub mod version;

@@ -1,0 +1,99 @@
+//! The value that a setting would have in a new session.
+//!
+//! An open session never hears of `ALTER DATABASE ... SET`, and applies a reload only between
+//! statements.
+
+use std::ffi::{CStr, CString};
+use std::{iter, ptr};
+
+use pgrx::Array;
+use pgrx::pg_sys::{self, GucAction, GucContext, GucSource, Oid};
+
+use crate::pg::catalog::{self, Row};
+
+pub struct Value {
+    text: CString,
+    source: GucSource::Type,
+}
+
+impl Value {
+    /// Makes it this session's for good, as if the session had begun with it.
+    pub fn take(&self, name: &CStr) {
+        let (context, action) = (GucContext::PGC_SUSET, GucAction::GUC_ACTION_SET);
+        // SAFETY: both are C strings. The context is the one in which a new session applies them.
+        unsafe {
+            pg_sys::set_config_option(
+                name.as_ptr(),
+                self.text.as_ptr(),
+                context,
+                self.source,
+                action,
+                true,
+                0,
+                false,
+            )
+        };
+    }
+}
+
+/// From `ALTER DATABASE` or `ALTER ROLE`, unless that can still be rolled back.
+pub fn in_catalog(name: &CStr) -> Option<Value> {
+    // SAFETY: both are set once, as the backend starts.
+    let (database, role) = unsafe { (pg_sys::MyDatabaseId, pg_sys::GetAuthenticatedUserId()) };
+    let strongest_first = [
+        ([database, role], GucSource::PGC_S_DATABASE_USER),
+        ([Oid::INVALID, role], GucSource::PGC_S_USER),
+        ([database, Oid::INVALID], GucSource::PGC_S_DATABASE),
+        ([Oid::INVALID, Oid::INVALID], GucSource::PGC_S_GLOBAL),
+    ];
+    let (value, is_uncommitted) = strongest_first.into_iter().find_map(|(keys, source)| {
+        catalog::SETTINGS.find(keys, |row| {
+            Some((Value { text: in_row(row, name)?, source }, row.is_uncommitted()))
+        })
+    })?;
+    (!is_uncommitted).then_some(value)
+}
+
+fn in_row(row: &Row, name: &CStr) -> Option<CString> {
+    // SAFETY: setconfig is an array of text, which is laid out as bytea is.
+    let items: Array<'_, &[u8]> = unsafe { row.get(3) }?;
+    let value = |item: &[u8]| {
+        let (found, rest) = item.split_at_checked(name.count_bytes())?;
+        let value = rest.strip_prefix(b"=").filter(|_| found.eq_ignore_ascii_case(name.to_bytes()));
+        CString::new(value?).ok()
+    };
+    items.iter().flatten().filter_map(value).last()
+}
+
+/// This does not ask whether a reload is pending: the signal may have reached other backends first.
+pub fn in_files(name: &CStr) -> Option<Value> {
+    let (mut head, mut tail) = (ptr::null_mut(), ptr::null_mut());
+    // SAFETY: this is how a reload reads them. The list is in the current memory context, and
+    // without a syntax error each of its items has a name and a value.
+    unsafe {
+        let files = [
+            (pg_sys::ConfigFileName.cast_const(), true),
+            (pg_sys::PG_AUTOCONF_FILENAME.as_ptr(), false),
+        ];
+        for (file, must_exist) in files {
+            let level = pg_sys::DEBUG3 as i32;
+            pg_sys::ParseConfigFile(
+                file,
+                must_exist,
+                ptr::null(),
+                0,
+                0,
+                level,
+                &mut head,
+                &mut tail,
+            )
+            .then_some(())?;
+        }
+        let last = iter::successors(head.as_ref(), |item| item.next.as_ref())
+            .filter(|item| {
+                CStr::from_ptr(item.name).to_bytes().eq_ignore_ascii_case(name.to_bytes())
+            })
+            .last()?;
+        Some(Value { text: CStr::from_ptr(last.value).to_owned(), source: GucSource::PGC_S_FILE })
+    }
+}

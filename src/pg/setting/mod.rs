@@ -1,0 +1,4 @@
+//! What PostgreSQL does not tell an extension about its own settings.
+
+pub mod fresh;
+pub mod placeholder;

@@ -1,0 +1,144 @@
+//! Text between the database's encoding and Rust's strings.
+//!
+//! Text that is parsed or hashed is converted to UTF-8. Names only pass through, and need not have
+//! a UTF-8 form. So in a database of another encoding they are kept *verbatim*: each byte beyond
+//! ASCII is held as a stand-in from a private-use plane.
+
+use std::borrow::Cow;
+use std::ffi::{CStr, CString, c_char, c_int};
+
+use pgrx::pg_sys;
+use sequencer_core::id::excerpt;
+
+use super::error::{Code, Error};
+
+/// Nothing that sequencer parses is anywhere near this long.
+pub const MAX_INPUT_BYTES: usize = 1024;
+const UTF8: c_int = pg_sys::pg_enc::PG_UTF8 as c_int;
+const SQL_ASCII: c_int = pg_sys::pg_enc::PG_SQL_ASCII as c_int;
+/// A byte's stand-in is this much above it.
+const STAND_INS: u32 = 0x10_0000;
+
+fn database_encoding() -> c_int {
+    // SAFETY: it has no preconditions.
+    unsafe { pg_sys::GetDatabaseEncoding() }
+}
+
+/// Shows `action` text of the database's encoding as UTF-8. Any copy is in PostgreSQL's memory.
+pub fn with_utf8<T>(bytes: &[u8], action: impl FnOnce(&str) -> T) -> T {
+    let mut utf8 = bytes;
+    if !bytes.is_ascii() {
+        // SAFETY: the length is that of `bytes`. The result is `bytes` itself or a C string.
+        unsafe {
+            let converted =
+                pg_sys::pg_server_to_any(bytes.as_ptr().cast(), bytes.len() as c_int, UTF8);
+            if converted.cast_const() != bytes.as_ptr().cast() {
+                utf8 = CStr::from_ptr(converted).to_bytes();
+            }
+        }
+    }
+    action(&String::from_utf8_lossy(utf8))
+}
+
+/// Text that is about to be parsed as a `what`, in UTF-8.
+#[inline]
+pub fn input<'a>(what: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>, Error> {
+    check_length(what, bytes)?;
+    Ok(if bytes.is_ascii() {
+        String::from_utf8_lossy(bytes)
+    } else {
+        Cow::Owned(with_utf8(bytes, str::to_owned))
+    })
+}
+
+#[inline]
+pub fn check_length(what: &str, bytes: &[u8]) -> Result<(), Error> {
+    if bytes.len() <= MAX_INPUT_BYTES {
+        return Ok(());
+    }
+    let start = excerpt(&verbatim(&bytes[..MAX_INPUT_BYTES]));
+    Err(Error::new(
+        Code::ERRCODE_PROGRAM_LIMIT_EXCEEDED,
+        format!("input for {what} is too long: \"{start}\""),
+    )
+    .detail(format!("The length is {} bytes; the limit is {MAX_INPUT_BYTES}.", bytes.len())))
+}
+
+/// Text of the database's encoding, as [`encode`] gives it back.
+pub fn verbatim(bytes: &[u8]) -> String {
+    if bytes.is_ascii() || database_encoding() == UTF8 {
+        return String::from_utf8_lossy(bytes).into_owned();
+    }
+    let hold =
+        |byte: u8| char::from_u32(u32::from(byte) + if byte.is_ascii() { 0 } else { STAND_INS });
+    bytes.iter().copied().filter_map(hold).collect()
+}
+
+/// Copies a C string that PostgreSQL returned, verbatim.
+///
+/// # Safety
+/// `text` is a C string.
+pub unsafe fn from_c(text: *const c_char) -> String {
+    // SAFETY: the caller's promise.
+    verbatim(unsafe { CStr::from_ptr(text) }.to_bytes())
+}
+
+/// Text that is made of ASCII and [`verbatim`] parts, in the database's encoding.
+pub fn encode(text: &str) -> CString {
+    let bytes = if text.is_ascii() || database_encoding() == UTF8 {
+        text.into()
+    } else {
+        text.chars().map(|character| u32::from(character) as u8).collect::<Vec<_>>()
+    };
+    CString::new(bytes).expect("text from PostgreSQL has no NUL")
+}
+
+/// Text that is safe in a message. pgrx passes messages on as UTF-8, so in a database of another
+/// encoding all but ASCII is escaped.
+pub fn printable(text: String) -> String {
+    let is_utf8 = database_encoding() == UTF8;
+    let show = |character: char| match u32::from(character).checked_sub(STAND_INS) {
+        _ if character != '\0' && (is_utf8 || character.is_ascii()) => character.to_string(),
+        Some(byte @ ..=0xff) => format!("\\x{byte:02x}"),
+        _ => character.escape_unicode().to_string(),
+    };
+    text.chars().map(show).collect()
+}
+
+/// Text for a report, escaped if sending it would fail the whole query.
+pub fn for_client(text: String) -> String {
+    if text.is_ascii() || can_be_sent(encode(&text).to_bytes()) { text } else { printable(text) }
+}
+
+/// Whether `pg_server_to_client` would succeed.
+fn can_be_sent(bytes: &[u8]) -> bool {
+    // SAFETY: the lengths are those of the buffers. A character grows to 4 bytes at most.
+    unsafe {
+        let (server, client) = (database_encoding(), pg_sys::pg_get_client_encoding());
+        let length = bytes.len() as c_int;
+        if client == server || client == SQL_ASCII {
+            return true;
+        } else if server == SQL_ASCII {
+            return pg_sys::pg_encoding_verifymbstr(client, bytes.as_ptr().cast(), length)
+                == length;
+        }
+        let mut converted = vec![0; bytes.len() * 4 + 1];
+        let converted_length = pg_sys::pg_do_encoding_conversion_buf(
+            pg_sys::FindDefaultConversionProc(server, client),
+            server,
+            client,
+            bytes.as_ptr().cast_mut(),
+            length,
+            converted.as_mut_ptr(),
+            converted.len() as c_int,
+            true,
+        );
+        converted_length == length
+    }
+}
+
+pub fn quote_identifier(name: &str) -> String {
+    let name = encode(name);
+    // SAFETY: it takes a C string and returns that or another.
+    unsafe { from_c(pg_sys::quote_identifier(name.as_ptr())) }
+}

@@ -1,0 +1,132 @@
+//! Generating, decoding and making Snowflake IDs.
+
+use pgrx::iter::SetOfIterator;
+use pgrx::pg_extern;
+use pgrx::pg_sys::Oid;
+use sequencer_core::id::layout::RangeError;
+
+use super::generator as snowflake;
+use crate::adopt;
+use crate::pg::caller::Caller;
+use crate::pg::datum::{Name, Row, SnowflakeLayout, Text, Timestamp, row};
+use crate::pg::error::{Code, Error};
+use crate::pg::fast_path::fast_path;
+
+fast_path!(
+    "snowflake_nextval",
+    |SnowflakeLayout(layout)| snowflake::next_id_in_streak(&layout),
+    |SnowflakeLayout(layout), extension| snowflake::next_id(extension, &layout)
+);
+
+#[pg_extern(sql = false)]
+fn snowflake_series(
+    count: i64,
+    layout: SnowflakeLayout,
+    caller: Caller<'_>,
+) -> SetOfIterator<'static, i64> {
+    if count < 0 {
+        Error::new(
+            Code::ERRCODE_INVALID_PARAMETER_VALUE,
+            format!("count must not be negative: {count}"),
+        )
+        .raise();
+    }
+    let (extension, SnowflakeLayout(layout)) = (caller.extension(), layout);
+    SetOfIterator::new((0..count).map(move |_| {
+        snowflake::next_id_in_streak(&layout)
+            .unwrap_or_else(|| snowflake::next_id(extension, &layout))
+    }))
+}
+
+#[pg_extern(sql = false)]
+fn snowflake_timestamp(id: i64, layout: SnowflakeLayout) -> Option<Timestamp> {
+    Some(Timestamp::from_ms(layout.0.decode(id)?.time_ms))
+}
+
+#[pg_extern(sql = false)]
+fn snowflake_node(id: i64, layout: SnowflakeLayout) -> Option<i32> {
+    Some(layout.0.decode(id)?.node)
+}
+
+#[pg_extern(sql = false)]
+fn snowflake_slot(id: i64, layout: SnowflakeLayout) -> Option<i32> {
+    Some(layout.0.decode(id)?.slot)
+}
+
+#[pg_extern(sql = false)]
+fn snowflake_worker(id: i64, layout: SnowflakeLayout) -> Option<i32> {
+    Some(layout.0.decode(id)?.worker)
+}
+
+#[pg_extern(sql = false)]
+fn snowflake_sequence(id: i64, layout: SnowflakeLayout) -> Option<i32> {
+    Some(layout.0.decode(id)?.sequence)
+}
+
+#[pg_extern(sql = false)]
+fn snowflake_decode(id: i64, layout: SnowflakeLayout) -> Option<Row> {
+    let parts = layout.0.decode(id)?;
+    Some(row![
+        Timestamp::from_ms(parts.time_ms),
+        parts.node,
+        parts.slot,
+        parts.worker,
+        parts.sequence
+    ])
+}
+
+#[pg_extern(sql = false)]
+fn snowflake_make(
+    at: Timestamp,
+    node: i32,
+    slot: i32,
+    sequence: i32,
+    layout: SnowflakeLayout,
+) -> i64 {
+    layout
+        .0
+        .make(at.ms(), node.into(), slot.into(), sequence.into())
+        .unwrap_or_else(|cause| out_of_range(cause))
+}
+
+#[pg_extern(sql = false)]
+fn snowflake_backfill(at: Timestamp, node: i32, n: i64, layout: SnowflakeLayout) -> i64 {
+    layout.0.backfill(at.ms(), node.into(), n).unwrap_or_else(|cause| out_of_range(cause))
+}
+
+#[pg_extern(sql = false)]
+fn snowflake_min(at: Timestamp, layout: SnowflakeLayout) -> i64 {
+    layout.0.min_id(at.ms())
+}
+
+#[pg_extern(sql = false)]
+fn snowflake_max(at: Timestamp, layout: SnowflakeLayout) -> i64 {
+    layout.0.max_id(at.ms())
+}
+
+#[pg_extern(sql = false)]
+fn snowflake_adopt(
+    table: Oid,
+    column: Name,
+    dry_run: bool,
+    layout: SnowflakeLayout,
+    caller: Caller<'_>,
+) -> SetOfIterator<'static, Row> {
+    let steps = adopt::adopt(caller.extension(), table, &column.0, &layout.0, dry_run)
+        .unwrap_or_else(|error| error.raise());
+    SetOfIterator::new((1_i32..).zip(steps).map(|(number, step)| {
+        row![number, Text(step.statement), adopt::LOCK, step.rewrites, Text(step.note)]
+    }))
+}
+
+fn out_of_range(cause: RangeError) -> ! {
+    let (code, name) = match cause {
+        RangeError::Part { name, .. } => (Code::ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE, name),
+        RangeError::BeforeEpoch { .. } | RangeError::Expired { .. } => {
+            (Code::ERRCODE_DATETIME_FIELD_OVERFLOW, "time")
+        }
+    };
+    Error::new(code, format!("{name} is out of range for the Snowflake layout"))
+        .detail(cause)
+        .raise()
+}

@@ -1,0 +1,143 @@
+//! This backend's Snowflake generator: the core's, on the real clock and the real mark.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::c_int;
+
+use pgrx::PgLogLevel;
+use pgrx::pg_sys::{self, Datum, Oid};
+use sequencer_core::generator::Call;
+use sequencer_core::generator::mark::Mark;
+use sequencer_core::generator::node::SLOTS;
+use sequencer_core::generator::snowflake::{Backend, Failure, Host, Refusal, Step};
+use sequencer_core::id::layout::Layout;
+
+use super::refusal;
+use crate::node::mark::{self, MarkSequence};
+use crate::node::{mending, settings, shared};
+use crate::pg::caller::Extension;
+use crate::pg::clock;
+use crate::pg::error::{self, Code, Error};
+use crate::pg::local::BackendLocal;
+
+static BACKEND: BackendLocal<RefCell<Option<Backend>>> = BackendLocal(RefCell::new(None));
+/// Whether the node ID or the mark's sequence may have changed. PostgreSQL can say so in the
+/// middle of a call, which is why this is not part of `BACKEND`.
+static IS_STALE: BackendLocal<Cell<bool>> = BackendLocal(Cell::new(true));
+
+/// The next ID, if it takes nothing that can fail or wait.
+#[inline]
+pub fn next_id_in_streak(layout: &Layout) -> Option<i64> {
+    if IS_STALE.get() || error::is_read_only() {
+        return None;
+    }
+    let node = &shared::get_if_attached()?.node;
+    mark::rely_on_flush();
+    BACKEND.try_borrow().ok()?.as_ref()?.extend_streak(node, layout, clock::now_ms)
+}
+
+pub fn next_id(extension: Extension, layout: &Layout) -> i64 {
+    error::require_read_write("generate a Snowflake ID");
+    if let Some((_, error)) = settings::lost() {
+        error.raise();
+    }
+    settings::watch_for_node_id();
+    let outcome = match draw(extension, layout) {
+        // Another session has shown that the database has a node ID by now.
+        Err(Refusal::NodeIdLost) if settings::catch_up_node_id() => draw(extension, layout),
+        outcome => outcome,
+    };
+    mark::rely_on_flush();
+    outcome.unwrap_or_else(|refused| explain(extension, refused).raise())
+}
+
+fn draw(extension: Extension, layout: &Layout) -> Result<i64, Refusal> {
+    let mut backend = BACKEND.borrow_mut();
+    let backend = match &mut *backend {
+        Some(backend) if !IS_STALE.get() => backend,
+        backend => refresh(backend),
+    };
+    let (node, mut host, mut call) =
+        (&shared::get().node, MarkSequence(extension), Call::default());
+    loop {
+        match backend.step(&mut call, node, &mut host, layout, settings::clock()) {
+            Ok(Step::Issued(id)) => return Ok(id),
+            Ok(Step::Sleep(duration_us)) => clock::sleep(duration_us),
+            Err(Failure::Refused(refused)) => return Err(refused),
+        }
+    }
+}
+
+#[cold]
+fn explain(extension: Extension, refused: Refusal) -> Error {
+    match refused {
+        Refusal::MarkAhead { retry_ms, .. } if MarkSequence(extension).get().is_advanced() => {
+            let hint = format!("Retry in {retry_ms} ms. {}", mending::way_back(extension));
+            refusal::explain(refused).hint(hint)
+        }
+        _ => refusal::explain(refused),
+    }
+}
+
+/// How far the clock is behind a time that it is known to have reached.
+pub fn clock_behind_ms(mark: Mark) -> i64 {
+    let reached_ms = shared::get().node.reached_ms(mark);
+    (reached_ms - clock::now_ms()).max(0)
+}
+
+pub fn invalidate() {
+    IS_STALE.set(true);
+}
+
+/// The mark's sequence may have been dropped, or given new storage.
+pub fn forget_mark_if(has_changed: impl Fn(Oid) -> bool) {
+    if has_changed(mark::LAST_OID.get()) {
+        invalidate();
+    }
+}
+
+#[cold]
+fn refresh(backend: &mut Option<Backend>) -> &mut Backend {
+    let node_id = settings::node_id().unwrap_or_else(|error| error.raise());
+    let backend = backend.get_or_insert_with(|| Backend::new(claim_slot(), node_id));
+    backend.set_node_id(node_id, settings::node_id_changed_us());
+    backend.forget_mark();
+    IS_STALE.set(false);
+    backend
+}
+
+fn claim_slot() -> usize {
+    unsafe extern "C-unwind" fn release(_code: c_int, slot: Datum) {
+        shared::get().node.release_slot(slot.value());
+    }
+
+    // SAFETY: it is set once, as the backend starts.
+    let pid = unsafe { pg_sys::MyProcPid };
+    let Some(slot) = shared::get().node.claim_slot(pid) else {
+        return pid as usize % SLOTS;
+    };
+    // SAFETY: the callback cannot fail, and runs before dynamic shared memory is detached.
+    unsafe { pg_sys::before_shmem_exit(Some(release), slot.into()) };
+    slot
+}
+
+impl Host for MarkSequence {
+    #[inline]
+    fn clock_us(&mut self) -> i64 {
+        clock::now_us()
+    }
+
+    fn monotonic_us(&mut self) -> i64 {
+        clock::monotonic_us()
+    }
+
+    fn report_rollback(&mut self, behind_ms: i64) {
+        if shared::get().rollback_log.allows_one() {
+            Error::new(
+                Code::ERRCODE_SUCCESSFUL_COMPLETION,
+                "sequencer found that the system clock moved backwards",
+            )
+            .detail(format!("The clock is {behind_ms} ms behind its highest reading."))
+            .report(PgLogLevel::LOG);
+        }
+    }
+}

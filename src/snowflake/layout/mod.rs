@@ -1,0 +1,4 @@
+//! The type `snowflake_layout`.
+
+mod api;
+pub mod epoch;

@@ -1,0 +1,6 @@
+//! Snowflake IDs.
+
+mod api;
+pub mod generator;
+pub mod layout;
+pub mod refusal;

@@ -1,0 +1,4 @@
+//! Tickets: IDs that need no clock.
+
+mod api;
+pub mod generator;

@@ -1,0 +1,3 @@
+//! The type `ulid`, with its operators and index classes.
+
+mod api;
