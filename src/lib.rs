@@ -47,7 +47,7 @@ extension_sql_file!("node/privileges.sql", name = "privileges", finalize);
 #[pg_guard]
 pub extern "C-unwind" fn _PG_init() {
     node::settings::define();
-    node::shared::reserve_if_preloading();
+    node::segment::reserve_if_preloading();
     pg::invalidation::watch();
     pg::transaction::watch();
     planner::install_hook();

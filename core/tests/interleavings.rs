@@ -5,8 +5,8 @@ use loom::sync::{Arc, Mutex};
 use loom::thread;
 use sequencer_core::generator::Call;
 use sequencer_core::generator::mark::{Mark, MarkStore, Tag};
-use sequencer_core::generator::node::{Node, Slot};
 use sequencer_core::generator::settings::{ClockSettings, NodeId, Policy};
+use sequencer_core::generator::shared::{Node, Slot};
 use sequencer_core::generator::snowflake::{Backend, Failure, Host, Step};
 use sequencer_core::id::layout::Layout;
 

@@ -13,7 +13,7 @@ use serde::Deserialize;
 
 use super::{Finding, Severity};
 use crate::node::settings;
-use crate::pg::nodes::{Node, OurCall};
+use crate::pg::tree::{Node, OurCall};
 use crate::pg::{clock, spi};
 
 const EXPIRY_NOTICE_MS: i64 = 10 * YEAR_MS;

@@ -6,7 +6,7 @@ use pgrx::pg_extern;
 use sequencer_core::generator::settings::NodeId;
 
 use super::mark::MarkSequence;
-use super::{mending, settings, shared};
+use super::{mending, segment, settings};
 use crate::pg::caller::Caller;
 use crate::pg::datum::{Row, Timestamp, row};
 use crate::snowflake::generator as snowflake;
@@ -28,7 +28,7 @@ fn sequencer_reset_clock(caller: Caller<'_>) {
 
 #[pg_extern(sql = false)]
 fn sequencer_status(caller: Caller<'_>) -> Row {
-    let (node, mark) = (&shared::get().node, MarkSequence(caller.extension()).get());
+    let (node, mark) = (&segment::get().node, MarkSequence(caller.extension()).get());
     let statistics = &node.statistics;
     row![
         settings::node_id()
@@ -49,7 +49,7 @@ fn sequencer_status(caller: Caller<'_>) -> Row {
 #[pg_extern(sql = false)]
 fn sequencer_workers() -> SetOfIterator<'static, Row> {
     SetOfIterator::new(
-        shared::get()
+        segment::get()
             .node
             .workers()
             .map(|worker| row![worker.slot as i32, worker.pid, worker.issued as i64]),

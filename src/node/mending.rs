@@ -5,7 +5,7 @@ use sequencer_core::generator::mark::{LEASE_MS, MAX_TIME_MS};
 use sequencer_core::id::time::Iso;
 
 use super::mark::MarkSequence;
-use super::shared;
+use super::segment;
 use crate::pg::caller::Extension;
 use crate::pg::error::{self, Code, Error};
 use crate::pg::{clock, sequence};
@@ -24,7 +24,7 @@ pub fn advance(extension: Extension, time_ms: i64) {
             .detail(format!("The time must be finite, and no later than {}.", Iso(MAX_TIME_MS)))
             .raise();
     }
-    let Ok(floor_ms) = shared::get().node.advance(&mut mark, time_ms);
+    let Ok(floor_ms) = segment::get().node.advance(&mut mark, time_ms);
     if floor_ms > clock::now_ms() + LEASE_MS {
         let message =
             format!("this database cannot generate Snowflake IDs until {}", Iso(floor_ms));
@@ -50,7 +50,7 @@ pub fn way_back(extension: Extension) -> String {
 }
 
 pub fn retreat(extension: Extension) {
-    let (mut mark, node) = (open_to_amend(extension, "take back the mark"), &shared::get().node);
+    let (mut mark, node) = (open_to_amend(extension, "take back the mark"), &segment::get().node);
     let Ok(found) = node.retreat(&mut mark, clock::now_ms());
     let left_ms = mark.get().bound_ms;
     if left_ms < found.bound_ms {
@@ -80,9 +80,9 @@ pub fn reset_clock(extension: Extension) {
         .raise();
     }
     error::require_read_write("reset sequencer's clock");
-    let (shared, mut mark) = (shared::get(), MarkSequence(extension));
+    let (shared, mut mark) = (segment::get(), MarkSequence(extension));
     let reached_ms = shared.node.reached_ms(mark.get());
-    let Ok(()) = shared.node.reset(&mut mark, shared::new_tag(), clock::now_us());
+    let Ok(()) = shared.node.reset(&mut mark, segment::new_tag(), clock::now_us());
 
     let detail = format!(
         "IDs may have been issued up to {}; the clock reads {}.",

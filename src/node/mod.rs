@@ -3,5 +3,5 @@
 mod api;
 pub mod mark;
 pub mod mending;
+pub mod segment;
 pub mod settings;
-pub mod shared;

@@ -8,7 +8,7 @@ use pgrx::pg_sys::{self, BOOLOID, NodeTag, Oid, UUIDOID};
 use super::filter::btree_family;
 use crate::pg::caller;
 use crate::pg::datum::{SupportAnswer, SupportRequest};
-use crate::pg::nodes::{self, Node};
+use crate::pg::tree::{self, Node};
 
 /// Answers the planner about any of the extension's functions.
 pub fn support(request: SupportRequest) -> SupportAnswer {
@@ -34,13 +34,13 @@ unsafe fn simplify(request: &pg_sys::SupportRequestSimplify) -> Option<Node> {
     // SAFETY: the caller's promise. A `ulid` has the representation of a `uuid`.
     unsafe {
         let call = &*request.fcall;
-        let operands = nodes::pair(call.args).filter(|_| call.funcresulttype == BOOLOID)?;
+        let operands = tree::pair(call.args).filter(|_| call.funcresulttype == BOOLOID)?;
         let reads_uuid_column = |operand: &Node| {
             pg_sys::exprType(operand.as_ptr()) == UUIDOID
                 && pg_sys::contain_var_clause(operand.as_ptr())
         };
         operands.iter().any(reads_uuid_column).then_some(())?;
-        Some(nodes::comparison(uuid_operator(call.funcid)?, operands))
+        Some(tree::comparison(uuid_operator(call.funcid)?, operands))
     }
 }
 
@@ -52,7 +52,7 @@ unsafe fn index_conditions(request: &mut pg_sys::SupportRequestIndexCondition) -
     // SAFETY: the caller's promise. For an operator, the planner has checked that the other
     // operand can be worked out ahead of the scan.
     unsafe {
-        let mut operands = nodes::pair(Node::new(request.node)?.as_operator()?.args)?;
+        let mut operands = tree::pair(Node::new(request.node)?.as_operator()?.args)?;
         let mut operator = uuid_operator(request.funcid)?;
         if request.indexarg == 1 {
             operands.reverse();
@@ -60,7 +60,7 @@ unsafe fn index_conditions(request: &mut pg_sys::SupportRequestIndexCondition) -
         }
         pg_sys::op_in_opfamily(operator, request.opfamily).then_some(())?;
         request.lossy = false;
-        Node::new(nodes::list([nodes::comparison(operator, operands)]))
+        Node::new(tree::list([tree::comparison(operator, operands)]))
     }
 }
 

@@ -4,7 +4,7 @@ use pgrx::pg_sys::{self, NodeTag, Oid};
 
 use super::Table;
 use crate::pg::clock;
-use crate::pg::nodes::{self, Node, OurCall};
+use crate::pg::tree::{self, Node, OurCall};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -47,7 +47,7 @@ impl Filter {
     fn recognize(table: Table, comparison: Node) -> Option<Self> {
         let operator = comparison.as_operator()?;
         // SAFETY: a part of a valid tree is valid.
-        let [left, right] = unsafe { nodes::pair(operator.args) }?;
+        let [left, right] = unsafe { tree::pair(operator.args) }?;
         let (mut filter, bound, is_reversed) = match Self::on_column(table, left) {
             Some(filter) => (filter, right, false),
             None => (Self::on_column(table, right)?, left, true),

@@ -8,7 +8,7 @@ use pgrx::pg_sys::{self, Oid};
 
 use super::Table;
 use crate::pg::catalog::{self, Row};
-use crate::pg::nodes::{self, Node, OurCall};
+use crate::pg::tree::{self, Node, OurCall};
 
 /// Whether the table has an index that serves the filter as well as the primary key could.
 pub fn has_index_on(table: Table, decoder: OurCall) -> bool {
@@ -20,7 +20,7 @@ pub fn has_index_on(table: Table, decoder: OurCall) -> bool {
                 .map(|index| &*index)
                 .any(|index| {
                     let starts_with_decoder = *index.indexkeys == 0
-                        && nodes::elements(index.indexprs)
+                        && tree::elements(index.indexprs)
                             .next()
                             .is_some_and(|key| key.equals(decoder.node));
                     starts_with_decoder

@@ -23,7 +23,7 @@ use crate::node::settings;
 use crate::pg::clock;
 use crate::pg::datum::{Date, Timestamp};
 use crate::pg::local::BackendLocal;
-use crate::pg::nodes::{self, Node};
+use crate::pg::tree::{self, Node};
 pub use comparisons::support;
 use filter::Filter;
 
@@ -83,7 +83,7 @@ fn rewrite_joins(table: Table, node: Node) {
         if node.is(NodeTag::T_FromExpr) {
             let from = &mut *node.as_ptr::<pg_sys::FromExpr>();
             rewrite(table, &mut from.quals);
-            nodes::elements(from.fromlist).for_each(|item| rewrite_joins(table, item));
+            tree::elements(from.fromlist).for_each(|item| rewrite_joins(table, item));
         } else if node.is(NodeTag::T_JoinExpr) {
             let join = &mut *node.as_ptr::<pg_sys::JoinExpr>();
             rewrite(table, &mut join.quals);
@@ -106,7 +106,7 @@ unsafe fn rewrite(table: Table, conditions: &mut *mut pg_sys::Node) {
         return;
     };
     // SAFETY: it is a list of expressions.
-    let filters = Filter::find_all(table, unsafe { nodes::elements(list.as_ptr()) });
+    let filters = Filter::find_all(table, unsafe { tree::elements(list.as_ptr()) });
     if filters.is_empty() {
         return;
     }
@@ -124,7 +124,7 @@ unsafe fn rewrite(table: Table, conditions: &mut *mut pg_sys::Node) {
             }
         }
     }
-    *conditions = nodes::list(rewritten).cast();
+    *conditions = tree::list(rewritten).cast();
 }
 
 /// The `timestamptz` that compares with finite times as a `date` does.

@@ -9,7 +9,7 @@ use super::Table;
 use super::filter::{Edge, Filter, Kind, btree_family};
 use crate::pg::caller::Extension;
 use crate::pg::datum::Timestamp;
-use crate::pg::nodes::{self, Node};
+use crate::pg::tree::{self, Node};
 use crate::pg::version;
 
 /// The conditions, or `None` if the role could not run them, or the filter itself.
@@ -46,7 +46,7 @@ pub fn conditions(table: Table, filter: &Filter) -> Option<Vec<Node>> {
     unsafe {
         let folded = pg_sys::eval_const_expressions(table.root, condition.as_ptr());
         Some(
-            nodes::elements(pg_sys::make_ands_implicit(pg_sys::canonicalize_qual(
+            tree::elements(pg_sys::make_ands_implicit(pg_sys::canonicalize_qual(
                 folded.cast(),
                 false,
             )))
@@ -135,7 +135,7 @@ impl Range<'_> {
             );
             (operator != Oid::INVALID).then_some(())?;
             may_run(pg_sys::get_opcode(operator))?;
-            Some(nodes::comparison(operator, [column, bound]))
+            Some(tree::comparison(operator, [column, bound]))
         }
     }
 
@@ -148,7 +148,7 @@ impl Range<'_> {
         // SAFETY: the arguments have the function's types.
         unsafe {
             let (none, form) = (Oid::INVALID, pg_sys::CoercionForm::COERCE_EXPLICIT_CALL);
-            let arguments = nodes::list(arguments.iter().map(|&(argument, _)| argument));
+            let arguments = tree::list(arguments.iter().map(|&(argument, _)| argument));
             Some(built(pg_sys::makeFuncExpr(
                 function,
                 pg_sys::get_func_rettype(function),
@@ -187,7 +187,7 @@ fn all(conditions: Vec<Node>) -> Node {
 
 fn combine(how: pg_sys::BoolExprType::Type, conditions: Vec<Node>) -> Node {
     // SAFETY: they are boolean expressions.
-    built(unsafe { pg_sys::makeBoolExpr(how, nodes::list(conditions), -1) })
+    built(unsafe { pg_sys::makeBoolExpr(how, tree::list(conditions), -1) })
 }
 
 fn is_not_null(expression: Node) -> Node {

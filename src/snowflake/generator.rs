@@ -7,13 +7,13 @@ use pgrx::PgLogLevel;
 use pgrx::pg_sys::{self, Datum, Oid};
 use sequencer_core::generator::Call;
 use sequencer_core::generator::mark::Mark;
-use sequencer_core::generator::node::SLOTS;
+use sequencer_core::generator::shared::SLOTS;
 use sequencer_core::generator::snowflake::{Backend, Failure, Host, Refusal, Step};
 use sequencer_core::id::layout::Layout;
 
 use super::refusal;
 use crate::node::mark::{self, MarkSequence};
-use crate::node::{mending, settings, shared};
+use crate::node::{mending, segment, settings};
 use crate::pg::caller::Extension;
 use crate::pg::clock;
 use crate::pg::error::{self, Code, Error};
@@ -30,7 +30,7 @@ pub fn next_id_in_streak(layout: &Layout) -> Option<i64> {
     if IS_STALE.get() || error::is_read_only() {
         return None;
     }
-    let node = &shared::get_if_attached()?.node;
+    let node = &segment::get_if_attached()?.node;
     mark::rely_on_flush();
     BACKEND.try_borrow().ok()?.as_ref()?.extend_streak(node, layout, clock::now_ms)
 }
@@ -57,7 +57,7 @@ fn draw(extension: Extension, layout: &Layout) -> Result<i64, Refusal> {
         backend => refresh(backend),
     };
     let (node, mut host, mut call) =
-        (&shared::get().node, MarkSequence(extension), Call::default());
+        (&segment::get().node, MarkSequence(extension), Call::default());
     loop {
         match backend.step(&mut call, node, &mut host, layout, settings::clock()) {
             Ok(Step::Issued(id)) => return Ok(id),
@@ -80,7 +80,7 @@ fn explain(extension: Extension, refused: Refusal) -> Error {
 
 /// How far the clock is behind a time that it is known to have reached.
 pub fn clock_behind_ms(mark: Mark) -> i64 {
-    let reached_ms = shared::get().node.reached_ms(mark);
+    let reached_ms = segment::get().node.reached_ms(mark);
     (reached_ms - clock::now_ms()).max(0)
 }
 
@@ -107,12 +107,12 @@ fn refresh(backend: &mut Option<Backend>) -> &mut Backend {
 
 fn claim_slot() -> usize {
     unsafe extern "C-unwind" fn release(_code: c_int, slot: Datum) {
-        shared::get().node.release_slot(slot.value());
+        segment::get().node.release_slot(slot.value());
     }
 
     // SAFETY: it is set once, as the backend starts.
     let pid = unsafe { pg_sys::MyProcPid };
-    let Some(slot) = shared::get().node.claim_slot(pid) else {
+    let Some(slot) = segment::get().node.claim_slot(pid) else {
         return pid as usize % SLOTS;
     };
     // SAFETY: the callback cannot fail, and runs before dynamic shared memory is detached.
@@ -131,7 +131,7 @@ impl Host for MarkSequence {
     }
 
     fn report_rollback(&mut self, behind_ms: i64) {
-        if shared::get().rollback_log.allows_one() {
+        if segment::get().rollback_log.allows_one() {
             Error::new(
                 Code::ERRCODE_SUCCESSFUL_COMPLETION,
                 "sequencer found that the system clock moved backwards",

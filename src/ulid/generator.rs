@@ -7,7 +7,7 @@ use rand::{RngExt, SeedableRng};
 use sequencer_core::generator::rising::{Rising, SharedRising};
 use sequencer_core::id::timed::Format;
 
-use crate::node::{settings, shared};
+use crate::node::{segment, settings};
 use crate::pg::clock;
 use crate::pg::error::{Code, Error};
 use crate::pg::local::BackendLocal;
@@ -76,6 +76,6 @@ pub fn next_ordered() -> u128 {
         )
         .raise();
     }
-    let ulids = &shared::get().ordered_ulids;
+    let ulids = &segment::get().ordered_ulids;
     with_state(|state| ulids.next(clock::now_ms, settings::max_drift_ms(), &mut state.random))
 }

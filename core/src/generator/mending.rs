@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::SeqCst;
 
 use super::mark::{self, Mark, MarkStore, Tag};
-use super::node::{Node, Slot};
+use super::shared::{Node, Slot};
 
 impl<S: AsRef<[Slot]>> Node<S> {
     /// Makes a database's mark cover `time_ms`, and all its later IDs come after that.

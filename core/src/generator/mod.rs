@@ -3,9 +3,9 @@
 pub mod log_ahead;
 pub mod mark;
 mod mending;
-pub mod node;
 pub mod rising;
 pub mod settings;
+pub mod shared;
 pub mod snowflake;
 pub mod ticket;
 mod wait;

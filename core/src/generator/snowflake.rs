@@ -23,8 +23,8 @@
 use std::sync::atomic::Ordering::SeqCst;
 
 use super::mark::{self, Mark, MarkStore, Tag};
-use super::node::{Node, Slot};
 use super::settings::{ClockSettings, NodeId};
+use super::shared::{Node, Slot};
 use super::wait::{Booking, Call, Obstacle, Reading};
 use crate::id::layout::{Layout, RangeError};
 use crate::id::time::Iso;

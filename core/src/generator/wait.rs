@@ -3,8 +3,8 @@
 use std::sync::atomic::Ordering::SeqCst;
 
 use super::mark::{LEASE_MS, Tag};
-use super::node::{Node, Statistics};
 use super::settings::{ClockSettings, Policy};
+use super::shared::{Node, Statistics};
 use super::snowflake::{Host, Refusal, Step};
 
 /// Why a call cannot have its ID yet.

@@ -1,6 +1,6 @@
 //! A sequence's page in memory, on disk and in the WAL.
 
-use super::Logged;
+use super::logged::Logged;
 use crate::generator::log_ahead::{Lsn, Page, Tuple};
 use crate::generator::ticket::Position;
 

@@ -3,7 +3,7 @@
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
 
-use super::Layout;
+use super::fields::Layout;
 use crate::id::time::Iso;
 
 /// Another reading of the number that was given as an epoch.

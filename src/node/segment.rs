@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 use pgrx::pg_sys;
 use sequencer_core::generator::mark::Tag;
-use sequencer_core::generator::node::Node;
 use sequencer_core::generator::rising::SharedRising;
+use sequencer_core::generator::shared::Node;
 
 use crate::pg::local::BackendLocal;
 use crate::pg::{clock, version};
