@@ -6,14 +6,14 @@ use loom::thread;
 use sequencer_core::generator::Call;
 use sequencer_core::generator::mark::{Mark, MarkStore, Tag};
 use sequencer_core::generator::settings::{ClockSettings, NodeId, Policy};
-use sequencer_core::generator::shared::{Node, Slot};
+use sequencer_core::generator::shared::{SharedState, Slot};
 use sequencer_core::generator::snowflake::{Backend, Failure, Host, Step};
 use sequencer_core::id::layout::Layout;
 
 const START_MS: i64 = 1_767_225_600_000;
 
 struct Server {
-    node: Node<Vec<Slot>>,
+    shared: SharedState<Vec<Slot>>,
     clock_ms: AtomicI64,
     mark: Mutex<Mark>,
 }
@@ -61,9 +61,9 @@ impl Host for &Server {
 
 impl Server {
     fn start(mark: Mark) -> Arc<Self> {
-        let node = Node::with_slots(1);
-        node.start(Tag::for_run(1), START_MS * 1000);
-        Arc::new(Self { node, clock_ms: AtomicI64::new(START_MS), mark: Mutex::new(mark) })
+        let shared = SharedState::with_slots(1);
+        shared.start(Tag::for_run(1), START_MS * 1000);
+        Arc::new(Self { shared, clock_ms: AtomicI64::new(START_MS), mark: Mutex::new(mark) })
     }
 
     /// One step of a new call. It gives the ID, if it got one.
@@ -74,7 +74,13 @@ impl Server {
     ) -> Result<Option<i64>, Failure<()>> {
         let settings = ClockSettings { policy, max_drift_ms: 5000 };
         Ok(
-            match backend.step(&mut Call::default(), &self.node, &mut self, &layout(), settings)? {
+            match backend.step(
+                &mut Call::default(),
+                &self.shared,
+                &mut self,
+                &layout(),
+                settings,
+            )? {
                 Step::Issued(id) => Some(id),
                 Step::Sleep(_) => None,
             },
@@ -154,9 +160,9 @@ fn nobody_slips_under_an_inherited_mark_while_its_tag_is_replaced() {
 #[test]
 fn racing_backends_claim_different_slots() {
     loom::model(|| {
-        let node = Arc::new(Node::with_slots(2));
-        let other = node.clone();
+        let shared = Arc::new(SharedState::with_slots(2));
+        let other = shared.clone();
         let racer = thread::spawn(move || other.claim_slot(1).unwrap());
-        assert_ne!(node.claim_slot(2).unwrap(), racer.join().unwrap());
+        assert_ne!(shared.claim_slot(2).unwrap(), racer.join().unwrap());
     });
 }

@@ -13,7 +13,7 @@ use serde::Deserialize;
 
 use super::{Finding, Severity};
 use crate::node::settings;
-use crate::pg::tree::{Node, OurCall};
+use crate::pg::tree::{OurCall, Tree};
 use crate::pg::{clock, spi};
 
 const EXPIRY_NOTICE_MS: i64 = 10 * YEAR_MS;
@@ -86,10 +86,10 @@ fn report_unread(stored: &Stored) -> Finding {
 fn uses_in(stored: &Stored) -> Vec<Use<'_>> {
     clock::check_for_cancel();
     // SAFETY: the query read it from a catalog.
-    let tree = stored.tree.as_ref().and_then(|tree| unsafe { Node::parse(tree) });
-    let expressions = tree.map_or_else(Vec::new, Node::flatten);
+    let tree = stored.tree.as_ref().and_then(|tree| unsafe { Tree::parse(tree) });
+    let expressions = tree.map_or_else(Vec::new, Tree::flatten);
     let collations = stored.collations.iter().copied().chain(std::iter::repeat(0));
-    let in_expression = |(expression, collation): (Node, u32)| {
+    let in_expression = |(expression, collation): (Tree, u32)| {
         expression.our_calls().into_iter().map(move |call| Use {
             stored,
             call,

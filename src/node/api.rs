@@ -28,8 +28,8 @@ fn sequencer_reset_clock(caller: Caller<'_>) {
 
 #[pg_extern(sql = false)]
 fn sequencer_status(caller: Caller<'_>) -> Row {
-    let (node, mark) = (&segment::get().node, MarkSequence(caller.extension()).get());
-    let statistics = &node.statistics;
+    let (shared, mark) = (&segment::get().snowflake, MarkSequence(caller.extension()).get());
+    let statistics = &shared.statistics;
     row![
         settings::node_id()
             .ok()
@@ -38,7 +38,7 @@ fn sequencer_status(caller: Caller<'_>) -> Row {
         settings::clock().policy.name(),
         Interval::new(0, 0, snowflake::clock_behind_ms(mark) * 1000).ok(),
         (mark.bound_ms > 0).then(|| Timestamp::from_ms(mark.bound_ms)),
-        node.issued() as i64,
+        shared.issued() as i64,
         statistics.exhaustion_waits.get() as i64,
         statistics.rollback_waits.get() as i64,
         statistics.clock_errors.get() as i64,
@@ -50,7 +50,7 @@ fn sequencer_status(caller: Caller<'_>) -> Row {
 fn sequencer_workers() -> SetOfIterator<'static, Row> {
     SetOfIterator::new(
         segment::get()
-            .node
+            .snowflake
             .workers()
             .map(|worker| row![worker.slot as i32, worker.pid, worker.issued as i64]),
     )

@@ -1,7 +1,7 @@
 //! Moving the mark by hand: forward, back again, and afresh from the clock.
 
 use pgrx::{PgLogLevel, pg_sys};
-use sequencer_core::generator::mark::{LEASE_MS, MAX_TIME_MS};
+use sequencer_core::generator::mark::{LEAD_MS, MAX_TIME_MS};
 use sequencer_core::id::time::Iso;
 
 use super::mark::MarkSequence;
@@ -24,8 +24,8 @@ pub fn advance(extension: Extension, time_ms: i64) {
             .detail(format!("The time must be finite, and no later than {}.", Iso(MAX_TIME_MS)))
             .raise();
     }
-    let Ok(floor_ms) = segment::get().node.advance(&mut mark, time_ms);
-    if floor_ms > clock::now_ms() + LEASE_MS {
+    let Ok(floor_ms) = segment::get().snowflake.advance(&mut mark, time_ms);
+    if floor_ms > clock::now_ms() + LEAD_MS {
         let message =
             format!("this database cannot generate Snowflake IDs until {}", Iso(floor_ms));
         Error::new(Code::ERRCODE_WARNING, message)
@@ -50,8 +50,9 @@ pub fn way_back(extension: Extension) -> String {
 }
 
 pub fn retreat(extension: Extension) {
-    let (mut mark, node) = (open_to_amend(extension, "take back the mark"), &segment::get().node);
-    let Ok(found) = node.retreat(&mut mark, clock::now_ms());
+    let (mut mark, shared) =
+        (open_to_amend(extension, "take back the mark"), &segment::get().snowflake);
+    let Ok(found) = shared.retreat(&mut mark, clock::now_ms());
     let left_ms = mark.get().bound_ms;
     if left_ms < found.bound_ms {
         Error::new(
@@ -61,7 +62,7 @@ pub fn retreat(extension: Extension) {
         .detail("If this node has issued IDs with times between the two, they can be issued again.")
         .hint("Call sequencer_advance() with the time of the newest ID.")
         .report(PgLogLevel::WARNING);
-    } else if found.bound_ms > clock::now_ms() + LEASE_MS {
+    } else if found.bound_ms > clock::now_ms() + LEAD_MS {
         Error::new(Code::ERRCODE_OBJECT_IN_USE, "cannot take back a mark that covers issued IDs")
             .detail(format!("IDs may have been issued up to {}, which is ahead of the clock.", Iso(found.bound_ms)))
             .hint("Correct the clock. If it was ahead and is now right, a superuser can call sequencer_reset_clock().")
@@ -80,16 +81,16 @@ pub fn reset_clock(extension: Extension) {
         .raise();
     }
     error::require_read_write("reset sequencer's clock");
-    let (shared, mut mark) = (segment::get(), MarkSequence(extension));
-    let reached_ms = shared.node.reached_ms(mark.get());
-    let Ok(()) = shared.node.reset(&mut mark, segment::new_tag(), clock::now_us());
+    let (segment, mut mark) = (segment::get(), MarkSequence(extension));
+    let reached_ms = segment.snowflake.reached_ms(mark.get());
+    let Ok(()) = segment.snowflake.reset(&mut mark, segment::new_tag(), clock::now_us());
 
     let detail = format!(
         "IDs may have been issued up to {}; the clock reads {}.",
         Iso(reached_ms),
         Iso(clock::now_ms())
     );
-    if shared.reset_log.allows_one() {
+    if segment.reset_log.allows_one() {
         Error::new(Code::ERRCODE_SUCCESSFUL_COMPLETION, "sequencer's clock was reset")
             .detail(&detail)
             .report(PgLogLevel::LOG);

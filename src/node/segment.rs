@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use pgrx::pg_sys;
 use sequencer_core::generator::mark::Tag;
 use sequencer_core::generator::rising::SharedRising;
-use sequencer_core::generator::shared::Node;
+use sequencer_core::generator::shared::SharedState;
 
 use crate::pg::local::BackendLocal;
 use crate::pg::{clock, version};
@@ -19,18 +19,18 @@ use crate::ulid::generator as timed;
 /// Backends that still run release 0.1.0 share it, so its size, layout and meaning are fixed.
 /// New state needs a segment of its own.
 #[repr(C)]
-pub struct Shared {
-    pub node: Node,
+pub struct Segment {
+    pub snowflake: SharedState,
     pub ordered_ulids: SharedRising,
     pub rollback_log: LogLimit,
     pub reset_log: LogLimit,
 }
 
 const _: () = {
-    assert!(size_of::<Shared>() == 786_944 && offset_of!(Shared, node) == 0);
-    assert!(offset_of!(Shared, ordered_ulids) == 786_688);
-    assert!(offset_of!(Shared, rollback_log) == 786_816);
-    assert!(offset_of!(Shared, reset_log) == 786_824);
+    assert!(size_of::<Segment>() == 786_944 && offset_of!(Segment, snowflake) == 0);
+    assert!(offset_of!(Segment, ordered_ulids) == 786_688);
+    assert!(offset_of!(Segment, rollback_log) == 786_816);
+    assert!(offset_of!(Segment, reset_log) == 786_824);
 };
 
 /// Keeps one kind of message out of the server log most of the time.
@@ -52,18 +52,18 @@ impl LogLimit {
     }
 }
 
-static SHARED: BackendLocal<Cell<Option<&'static Shared>>> = BackendLocal(Cell::new(None));
+static SEGMENT: BackendLocal<Cell<Option<&'static Segment>>> = BackendLocal(Cell::new(None));
 /// The tag for the run that this backend begins, should it be the first.
 static FIRST_TAG: BackendLocal<Cell<Tag>> = BackendLocal(Cell::new(Tag::NONE));
 
 #[inline]
-pub fn get() -> &'static Shared {
-    SHARED.get().unwrap_or_else(attach)
+pub fn get() -> &'static Segment {
+    SEGMENT.get().unwrap_or_else(attach)
 }
 
 #[inline]
-pub fn get_if_attached() -> Option<&'static Shared> {
-    SHARED.get()
+pub fn get_if_attached() -> Option<&'static Segment> {
+    SEGMENT.get()
 }
 
 pub fn reserve_if_preloading() {
@@ -78,23 +78,23 @@ pub fn new_tag() -> Tag {
 }
 
 #[cold]
-fn attach() -> &'static Shared {
+fn attach() -> &'static Segment {
     unsafe extern "C-unwind" fn initialize(address: *mut c_void) {
-        let shared = address.cast::<Shared>();
+        let segment = address.cast::<Segment>();
         // SAFETY: the segment is large enough, aligned to a cache line, and not yet shared.
-        // All zero is a valid `Shared`.
-        let shared = unsafe {
-            shared.write_bytes(0, 1);
-            &*shared
+        // All zero is a valid `Segment`.
+        let segment = unsafe {
+            segment.write_bytes(0, 1);
+            &*segment
         };
-        shared.node.start(FIRST_TAG.get(), clock::now_us());
+        segment.snowflake.start(FIRST_TAG.get(), clock::now_us());
     }
 
     // Drawn here because it can fail, and `initialize` must not.
     FIRST_TAG.set(new_tag());
     // SAFETY: `initialize` has run, and the mapping lasts until after this backend's exit
     // callbacks. Other processes change the memory through atomics only.
-    let shared = unsafe { &*version::attach_segment(size_of::<Shared>(), initialize).cast() };
-    SHARED.set(Some(shared));
-    shared
+    let segment = unsafe { &*version::attach_segment(size_of::<Segment>(), initialize).cast() };
+    SEGMENT.set(Some(segment));
+    segment
 }

@@ -12,12 +12,12 @@ use super::{caller, text};
 
 /// A node in a tree that lasts as long as the planning or the audit that looks at it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Node(NonNull<pg_sys::Node>);
+pub struct Tree(NonNull<pg_sys::Node>);
 
 /// A call of one of the extension's functions.
 #[derive(Clone, Copy)]
 pub struct OurCall {
-    pub node: Node,
+    pub node: Tree,
     pub function: Oid,
     pub name: &'static str,
     arguments: *mut pg_sys::List,
@@ -36,18 +36,18 @@ macro_rules! views {
 /// The nodes in a list.
 ///
 /// # Safety
-/// `list` is null, or a list of pointers to nodes that [`Node::new`] could take.
-pub unsafe fn elements(list: *mut pg_sys::List) -> impl Iterator<Item = Node> {
+/// `list` is null, or a list of pointers to nodes that [`Tree::new`] could take.
+pub unsafe fn elements(list: *mut pg_sys::List) -> impl Iterator<Item = Tree> {
     // SAFETY: the caller's promise.
     let list = unsafe { PgList::<pg_sys::Node>::from_pg(list) };
-    (0..list.len()).filter_map(move |index| NonNull::new(list.get_ptr(index)?).map(Node))
+    (0..list.len()).filter_map(move |index| NonNull::new(list.get_ptr(index)?).map(Tree))
 }
 
 /// The first two nodes in a list, such as an operator's operands.
 ///
 /// # Safety
 /// As for [`elements`].
-pub unsafe fn pair(list: *mut pg_sys::List) -> Option<[Node; 2]> {
+pub unsafe fn pair(list: *mut pg_sys::List) -> Option<[Tree; 2]> {
     // SAFETY: the caller's promise.
     let mut nodes = unsafe { elements(list) };
     Some([nodes.next()?, nodes.next()?])
@@ -57,7 +57,7 @@ pub unsafe fn pair(list: *mut pg_sys::List) -> Option<[Node; 2]> {
 ///
 /// # Safety
 /// `operator` gives a boolean and uses no collation, and the operands have its types' representations.
-pub unsafe fn comparison(operator: Oid, [left, right]: [Node; 2]) -> Node {
+pub unsafe fn comparison(operator: Oid, [left, right]: [Tree; 2]) -> Tree {
     let (none, form) = (Oid::INVALID, pg_sys::CoercionForm::COERCE_IMPLICIT_CAST);
     let (mut left_type, mut right_type) = (none, none);
     // SAFETY: the caller's promise. The constructors return valid nodes.
@@ -69,19 +69,19 @@ pub unsafe fn comparison(operator: Oid, [left, right]: [Node; 2]) -> Node {
         let clause =
             pg_sys::make_opclause(operator, pg_sys::BOOLOID, false, left, right, none, none);
         pg_sys::set_opfuncid(clause.cast());
-        Node::new(clause).expect("a new node is not null")
+        Tree::new(clause).expect("a new node is not null")
     }
 }
 
 /// A new list of nodes.
-pub fn list(nodes: impl IntoIterator<Item = Node>) -> *mut pg_sys::List {
+pub fn list(nodes: impl IntoIterator<Item = Tree>) -> *mut pg_sys::List {
     // SAFETY: it appends to an empty list, or to one that it returned.
     nodes
         .into_iter()
         .fold(std::ptr::null_mut(), |list, node| unsafe { pg_sys::lappend(list, node.as_ptr()) })
 }
 
-impl Node {
+impl Tree {
     /// # Safety
     /// `node` is null, or a valid tree in a memory context that outlives the result.
     pub unsafe fn new<T>(node: *mut T) -> Option<Self> {
@@ -177,7 +177,7 @@ impl Node {
         unsafe extern "C-unwind" fn visit(node: *mut pg_sys::Node, calls: *mut c_void) -> bool {
             // SAFETY: `node` is null or part of the tree, and `calls` is the vector below.
             unsafe {
-                (*calls.cast::<Vec<OurCall>>()).extend(Node::new(node).and_then(Node::our_call));
+                (*calls.cast::<Vec<OurCall>>()).extend(Tree::new(node).and_then(Tree::our_call));
                 pg_sys::expression_tree_walker(node, Some(visit), calls)
             }
         }
@@ -206,13 +206,13 @@ impl Node {
 
 impl OurCall {
     /// The argument for the parameter at `position`, whether it was passed by name or not.
-    pub fn argument(&self, position: usize) -> Option<Node> {
+    pub fn argument(&self, position: usize) -> Option<Tree> {
         // SAFETY: parts of a valid tree are valid.
         unsafe {
             elements(self.arguments).enumerate().find_map(|(index, argument)| {
                 match argument.as_named_argument() {
                     Some(named) => {
-                        Node::new(named.arg).filter(|_| named.argnumber as usize == position)
+                        Tree::new(named.arg).filter(|_| named.argnumber as usize == position)
                     }
                     None => (index == position).then_some(argument),
                 }
@@ -232,7 +232,7 @@ impl OurCall {
                 return Some(Layout::default());
             };
             match argument.as_cast_via_text() {
-                Some(cast) => Node::new(cast.arg)?.text()?.parse().ok(),
+                Some(cast) => Tree::new(cast.arg)?.text()?.parse().ok(),
                 None => argument
                     .as_constant()
                     .filter(|it| !it.constisnull)

@@ -8,7 +8,7 @@ use pgrx::pg_sys::{self, BOOLOID, NodeTag, Oid, UUIDOID};
 use super::filter::btree_family;
 use crate::pg::caller;
 use crate::pg::datum::{SupportAnswer, SupportRequest};
-use crate::pg::tree::{self, Node};
+use crate::pg::tree::{self, Tree};
 
 /// Answers the planner about any of the extension's functions.
 pub fn support(request: SupportRequest) -> SupportAnswer {
@@ -20,7 +20,7 @@ pub fn support(request: SupportRequest) -> SupportAnswer {
             _ => None,
         }
     };
-    SupportAnswer(answer.map_or(std::ptr::null_mut(), Node::as_ptr))
+    SupportAnswer(answer.map_or(std::ptr::null_mut(), Tree::as_ptr))
 }
 
 /// Restates a comparison of a `uuid` column with a `ulid`.
@@ -30,12 +30,12 @@ pub fn support(request: SupportRequest) -> SupportAnswer {
 ///
 /// # Safety
 /// The request is the planner's.
-unsafe fn simplify(request: &pg_sys::SupportRequestSimplify) -> Option<Node> {
+unsafe fn simplify(request: &pg_sys::SupportRequestSimplify) -> Option<Tree> {
     // SAFETY: the caller's promise. A `ulid` has the representation of a `uuid`.
     unsafe {
         let call = &*request.fcall;
         let operands = tree::pair(call.args).filter(|_| call.funcresulttype == BOOLOID)?;
-        let reads_uuid_column = |operand: &Node| {
+        let reads_uuid_column = |operand: &Tree| {
             pg_sys::exprType(operand.as_ptr()) == UUIDOID
                 && pg_sys::contain_var_clause(operand.as_ptr())
         };
@@ -48,11 +48,11 @@ unsafe fn simplify(request: &pg_sys::SupportRequestSimplify) -> Option<Node> {
 ///
 /// # Safety
 /// The request is the planner's.
-unsafe fn index_conditions(request: &mut pg_sys::SupportRequestIndexCondition) -> Option<Node> {
+unsafe fn index_conditions(request: &mut pg_sys::SupportRequestIndexCondition) -> Option<Tree> {
     // SAFETY: the caller's promise. For an operator, the planner has checked that the other
     // operand can be worked out ahead of the scan.
     unsafe {
-        let mut operands = tree::pair(Node::new(request.node)?.as_operator()?.args)?;
+        let mut operands = tree::pair(Tree::new(request.node)?.as_operator()?.args)?;
         let mut operator = uuid_operator(request.funcid)?;
         if request.indexarg == 1 {
             operands.reverse();
@@ -60,7 +60,7 @@ unsafe fn index_conditions(request: &mut pg_sys::SupportRequestIndexCondition) -
         }
         pg_sys::op_in_opfamily(operator, request.opfamily).then_some(())?;
         request.lossy = false;
-        Node::new(tree::list([tree::comparison(operator, operands)]))
+        Tree::new(tree::list([tree::comparison(operator, operands)]))
     }
 }
 

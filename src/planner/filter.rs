@@ -4,7 +4,7 @@ use pgrx::pg_sys::{self, NodeTag, Oid};
 
 use super::Table;
 use crate::pg::clock;
-use crate::pg::tree::{self, Node, OurCall};
+use crate::pg::tree::{self, OurCall, Tree};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -15,9 +15,9 @@ pub enum Kind {
 
 /// One side of a range of times.
 pub struct Edge {
-    pub comparison: Node,
+    pub comparison: Tree,
     /// A `timestamptz`, `timestamp` or `date` that stays the same throughout a scan.
-    pub bound: Node,
+    pub bound: Tree,
     pub bound_type: Oid,
     pub is_upper: bool,
     pub is_inclusive: bool,
@@ -27,12 +27,12 @@ pub struct Edge {
 pub struct Filter {
     pub kind: Kind,
     pub decoder: OurCall,
-    pub column: Node,
+    pub column: Tree,
     pub edges: Vec<Edge>,
 }
 
 impl Filter {
-    pub fn find_all(table: Table, conditions: impl Iterator<Item = Node>) -> Vec<Self> {
+    pub fn find_all(table: Table, conditions: impl Iterator<Item = Tree>) -> Vec<Self> {
         let mut filters: Vec<Self> = Vec::new();
         for found in conditions.filter_map(|condition| Self::recognize(table, condition)) {
             clock::check_for_cancel();
@@ -44,7 +44,7 @@ impl Filter {
         filters
     }
 
-    fn recognize(table: Table, comparison: Node) -> Option<Self> {
+    fn recognize(table: Table, comparison: Tree) -> Option<Self> {
         let operator = comparison.as_operator()?;
         // SAFETY: a part of a valid tree is valid.
         let [left, right] = unsafe { tree::pair(operator.args) }?;
@@ -84,7 +84,7 @@ impl Filter {
     }
 
     /// A filter without edges, if `operand` decodes the time in one of the table's columns.
-    fn on_column(table: Table, operand: Node) -> Option<Self> {
+    fn on_column(table: Table, operand: Tree) -> Option<Self> {
         operand.as_function().filter(|call| call.funcresulttype == pg_sys::TIMESTAMPTZOID)?;
         let decoder = operand.our_call()?;
         let kind = match decoder.name {
@@ -103,12 +103,12 @@ impl Filter {
 
 /// Whether a layout is a constant or a parameter. Working one out ahead of the scan could fail
 /// where the query as written would not.
-fn is_given(layout: Node) -> bool {
+fn is_given(layout: Tree) -> bool {
     layout.is(NodeTag::T_Const) || layout.uncast().is(NodeTag::T_Param)
 }
 
 /// Whether an expression has one value throughout a scan of the table, and can be copied.
-fn is_steady(table: Table, expression: Node) -> bool {
+fn is_steady(table: Table, expression: Tree) -> bool {
     // SAFETY: the tree is valid.
     unsafe {
         !pg_sys::contain_volatile_functions(expression.as_ptr())
@@ -118,7 +118,7 @@ fn is_steady(table: Table, expression: Node) -> bool {
 }
 
 /// The tables that an expression reads. The empty set is null.
-fn tables_in(table: Table, expression: Node) -> *mut pg_sys::Bitmapset {
+fn tables_in(table: Table, expression: Tree) -> *mut pg_sys::Bitmapset {
     // SAFETY: the tree is valid, and belongs to the query that `root` is planning.
     unsafe { pg_sys::pull_varnos(table.root, expression.as_ptr()) }
 }

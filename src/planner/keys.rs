@@ -8,7 +8,7 @@ use pgrx::pg_sys::{self, Oid};
 
 use super::Table;
 use crate::pg::catalog::{self, Row};
-use crate::pg::tree::{self, Node, OurCall};
+use crate::pg::tree::{self, OurCall, Tree};
 
 /// Whether the table has an index that serves the filter as well as the primary key could.
 pub fn has_index_on(table: Table, decoder: OurCall) -> bool {
@@ -41,7 +41,7 @@ pub fn is_keyed_by(table: Table, function: Oid) -> bool {
         PgList::<pg_sys::IndexOptInfo>::from_pg(table.indexes)
             .iter_ptr()
             .flat_map(|index| [(*index).indexprs, (*index).indpred])
-            .filter_map(|expressions| Node::new(expressions))
+            .filter_map(|expressions| Tree::new(expressions))
             .any(|expressions| expressions.our_calls().iter().any(|call| call.function == function))
     }
 }

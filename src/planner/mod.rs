@@ -23,7 +23,7 @@ use crate::node::settings;
 use crate::pg::clock;
 use crate::pg::datum::{Date, Timestamp};
 use crate::pg::local::BackendLocal;
-use crate::pg::tree::{self, Node};
+use crate::pg::tree::{self, Tree};
 pub use comparisons::support;
 use filter::Filter;
 
@@ -65,7 +65,7 @@ unsafe extern "C-unwind" fn on_table(
         if !settings::time_filters() || (*rel).reloptkind != pg_sys::RelOptKind::RELOPT_BASEREL {
             return;
         }
-        let Some(join_tree) = Node::new((*(*root).parse).jointree) else { return };
+        let Some(join_tree) = Tree::new((*(*root).parse).jointree) else { return };
         let table =
             Table { root, oid, index: (*rel).relid, indexes: (*rel).indexlist, has_children };
         rewrite_joins(table, join_tree);
@@ -77,7 +77,7 @@ unsafe extern "C-unwind" fn on_table(
     }
 }
 
-fn rewrite_joins(table: Table, node: Node) {
+fn rewrite_joins(table: Table, node: Tree) {
     // SAFETY: the tag says what the node is, and nothing else refers to its conditions just now.
     unsafe {
         if node.is(NodeTag::T_FromExpr) {
@@ -89,7 +89,7 @@ fn rewrite_joins(table: Table, node: Node) {
             rewrite(table, &mut join.quals);
             [join.larg, join.rarg]
                 .into_iter()
-                .filter_map(|side| Node::new(side))
+                .filter_map(|side| Tree::new(side))
                 .for_each(|side| rewrite_joins(table, side));
         }
     }
@@ -101,7 +101,7 @@ fn rewrite_joins(table: Table, node: Node) {
 /// `conditions` is null or a valid node.
 unsafe fn rewrite(table: Table, conditions: &mut *mut pg_sys::Node) {
     // SAFETY: the caller's promise.
-    let Some(list) = unsafe { Node::new(*conditions) }.filter(|node| node.is(NodeTag::T_List))
+    let Some(list) = unsafe { Tree::new(*conditions) }.filter(|node| node.is(NodeTag::T_List))
     else {
         return;
     };

@@ -9,11 +9,11 @@ use super::Table;
 use super::filter::{Edge, Filter, Kind, btree_family};
 use crate::pg::caller::Extension;
 use crate::pg::datum::Timestamp;
-use crate::pg::tree::{self, Node};
+use crate::pg::tree::{self, Tree};
 use crate::pg::version;
 
 /// The conditions, or `None` if the role could not run them, or the filter itself.
-pub fn conditions(table: Table, filter: &Filter) -> Option<Vec<Node>> {
+pub fn conditions(table: Table, filter: &Filter) -> Option<Vec<Tree>> {
     // SAFETY: `root` is the planner's.
     unsafe { (*(*table.root).glob).dependsOnRole = true };
     if !version::may_execute(filter.decoder.function) {
@@ -62,7 +62,7 @@ struct Range<'a> {
 
 impl Range<'_> {
     /// A condition for each edge. Snowflake IDs are taken one sign at a time.
-    fn edges(&self, negative: Option<bool>) -> Option<Vec<Node>> {
+    fn edges(&self, negative: Option<bool>) -> Option<Vec<Tree>> {
         let condition = |edge: &Edge| {
             let instant = match edge.bound_type {
                 TIMESTAMPTZOID => edge.bound,
@@ -74,7 +74,7 @@ impl Range<'_> {
     }
 
     /// The edges, and on a side that has none, the last ID there that has a time.
-    fn closed(&self, negative: bool, needs_upper: bool) -> Option<Vec<Node>> {
+    fn closed(&self, negative: bool, needs_upper: bool) -> Option<Vec<Tree>> {
         let mut conditions = self.edges(Some(negative))?;
         for (is_upper, end) in [(false, Timestamp::MINUS_INFINITY), (true, Timestamp::INFINITY)] {
             if self.is_open(is_upper) && (needs_upper || !is_upper) {
@@ -93,7 +93,7 @@ impl Range<'_> {
         self.filter.edges.iter().all(|edge| edge.is_upper != is_upper)
     }
 
-    fn can_estimate(&self, bound: Node) -> bool {
+    fn can_estimate(&self, bound: Tree) -> bool {
         // SAFETY: the tree is valid. The planner would evaluate it for the filter's estimate too.
         built(unsafe { pg_sys::estimate_expression_value(self.table.root, bound.as_ptr()) })
             .as_constant()
@@ -103,11 +103,11 @@ impl Range<'_> {
     /// `id <= last ID` or `id >= first ID`. Strict operators would keep a partition too many.
     fn compare(
         &self,
-        instant: Node,
+        instant: Tree,
         is_upper: bool,
         is_inclusive: bool,
         negative: Option<bool>,
-    ) -> Option<Node> {
+    ) -> Option<Tree> {
         let flag = |value: bool| (constant(BOOLOID, 1, value.into()), BOOLOID);
         let mut arguments = vec![(instant, TIMESTAMPTZOID), flag(is_upper), flag(is_inclusive)];
         let bound = if let Some(negative) = negative {
@@ -140,7 +140,7 @@ impl Range<'_> {
     }
 
     /// A call of one of the extension's functions.
-    fn call(&self, name: &CStr, arguments: &[(Node, Oid)]) -> Option<Node> {
+    fn call(&self, name: &CStr, arguments: &[(Tree, Oid)]) -> Option<Tree> {
         let types: Vec<_> = arguments.iter().map(|&(_, of_type)| of_type).collect();
         let function =
             Extension { function: self.filter.decoder.function }.find_function(name, &types)?;
@@ -166,31 +166,31 @@ fn may_run(function: Oid) -> Option<()> {
 }
 
 /// Wraps what one of PostgreSQL's node constructors returned. Nothing else may be passed.
-fn built<T>(node: *mut T) -> Node {
+fn built<T>(node: *mut T) -> Tree {
     // SAFETY: they return valid nodes in the planner's memory context.
-    unsafe { Node::new(node) }.expect("a new node is not null")
+    unsafe { Tree::new(node) }.expect("a new node is not null")
 }
 
-fn type_of(expression: Node) -> Oid {
+fn type_of(expression: Tree) -> Oid {
     // SAFETY: the tree is a valid expression.
     unsafe { pg_sys::exprType(expression.as_ptr()) }
 }
 
-fn constant(of_type: Oid, length: i32, value: Datum) -> Node {
+fn constant(of_type: Oid, length: i32, value: Datum) -> Tree {
     // SAFETY: both types used here are passed by value.
     built(unsafe { pg_sys::makeConst(of_type, -1, Oid::INVALID, length, value, false, true) })
 }
 
-fn all(conditions: Vec<Node>) -> Node {
+fn all(conditions: Vec<Tree>) -> Tree {
     combine(pg_sys::BoolExprType::AND_EXPR, conditions)
 }
 
-fn combine(how: pg_sys::BoolExprType::Type, conditions: Vec<Node>) -> Node {
+fn combine(how: pg_sys::BoolExprType::Type, conditions: Vec<Tree>) -> Tree {
     // SAFETY: they are boolean expressions.
     built(unsafe { pg_sys::makeBoolExpr(how, tree::list(conditions), -1) })
 }
 
-fn is_not_null(expression: Node) -> Node {
+fn is_not_null(expression: Tree) -> Tree {
     let test = pg_sys::NullTest {
         xpr: pg_sys::Expr { type_: pg_sys::NodeTag::T_NullTest },
         arg: expression.as_ptr(),

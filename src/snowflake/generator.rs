@@ -30,9 +30,9 @@ pub fn next_id_in_streak(layout: &Layout) -> Option<i64> {
     if IS_STALE.get() || error::is_read_only() {
         return None;
     }
-    let node = &segment::get_if_attached()?.node;
+    let shared = &segment::get_if_attached()?.snowflake;
     mark::rely_on_flush();
-    BACKEND.try_borrow().ok()?.as_ref()?.extend_streak(node, layout, clock::now_ms)
+    BACKEND.try_borrow().ok()?.as_ref()?.extend_streak(shared, layout, clock::now_ms)
 }
 
 pub fn next_id(extension: Extension, layout: &Layout) -> i64 {
@@ -56,10 +56,10 @@ fn draw(extension: Extension, layout: &Layout) -> Result<i64, Refusal> {
         Some(backend) if !IS_STALE.get() => backend,
         backend => refresh(backend),
     };
-    let (node, mut host, mut call) =
-        (&segment::get().node, MarkSequence(extension), Call::default());
+    let (shared, mut host, mut call) =
+        (&segment::get().snowflake, MarkSequence(extension), Call::default());
     loop {
-        match backend.step(&mut call, node, &mut host, layout, settings::clock()) {
+        match backend.step(&mut call, shared, &mut host, layout, settings::clock()) {
             Ok(Step::Issued(id)) => return Ok(id),
             Ok(Step::Sleep(duration_us)) => clock::sleep(duration_us),
             Err(Failure::Refused(refused)) => return Err(refused),
@@ -80,7 +80,7 @@ fn explain(extension: Extension, refused: Refusal) -> Error {
 
 /// How far the clock is behind a time that it is known to have reached.
 pub fn clock_behind_ms(mark: Mark) -> i64 {
-    let reached_ms = segment::get().node.reached_ms(mark);
+    let reached_ms = segment::get().snowflake.reached_ms(mark);
     (reached_ms - clock::now_ms()).max(0)
 }
 
@@ -107,12 +107,12 @@ fn refresh(backend: &mut Option<Backend>) -> &mut Backend {
 
 fn claim_slot() -> usize {
     unsafe extern "C-unwind" fn release(_code: c_int, slot: Datum) {
-        segment::get().node.release_slot(slot.value());
+        segment::get().snowflake.release_slot(slot.value());
     }
 
     // SAFETY: it is set once, as the backend starts.
     let pid = unsafe { pg_sys::MyProcPid };
-    let Some(slot) = segment::get().node.claim_slot(pid) else {
+    let Some(slot) = segment::get().snowflake.claim_slot(pid) else {
         return pid as usize % SLOTS;
     };
     // SAFETY: the callback cannot fail, and runs before dynamic shared memory is detached.

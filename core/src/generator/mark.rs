@@ -10,11 +10,11 @@ const NODE_ID_BIT: i64 = 1 << TAG_BITS;
 const BOUND_SHIFT: u32 = TAG_BITS + 1;
 
 /// How far a raise may put the bound past the time of the ID that needed it.
-pub const LEASE_MS: i64 = 2000;
+pub const LEAD_MS: i64 = 2000;
 /// How long before the bound a raise falls due, so that other backends need not stop for it.
 pub(super) const EARLY_MS: i64 = 250;
 /// The last time that a mark can cover, in the year 2514.
-pub const MAX_TIME_MS: i64 = (i64::MAX >> BOUND_SHIFT) * 1000 - LEASE_MS;
+pub const MAX_TIME_MS: i64 = (i64::MAX >> BOUND_SHIFT) * 1000 - LEAD_MS;
 
 /// Names one run of a server.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

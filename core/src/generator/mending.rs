@@ -3,9 +3,9 @@
 use std::sync::atomic::Ordering::SeqCst;
 
 use super::mark::{self, Mark, MarkStore, Tag};
-use super::shared::{Node, Slot};
+use super::shared::{SharedState, Slot};
 
-impl<S: AsRef<[Slot]>> Node<S> {
+impl<S: AsRef<[Slot]>> SharedState<S> {
     /// Makes a database's mark cover `time_ms`, and all its later IDs come after that.
     /// `time_ms` is at most [`mark::MAX_TIME_MS`]. Returns the first time that they can have.
     pub fn advance<M: MarkStore>(&self, store: &mut M, time_ms: i64) -> Result<i64, M::Interrupt> {
@@ -29,7 +29,7 @@ impl<S: AsRef<[Slot]>> Node<S> {
     ) -> Result<Mark, M::Interrupt> {
         self.amend(store, |found| {
             let reached_ms = clock_ms.max(self.highest_ms.load(SeqCst));
-            let bound_ms = found.bound_ms.min(mark::whole_second(reached_ms) + mark::LEASE_MS);
+            let bound_ms = found.bound_ms.min(mark::whole_second(reached_ms) + mark::LEAD_MS);
             if found.is_advanced() { Mark { bound_ms, ..found } } else { found }
         })
     }

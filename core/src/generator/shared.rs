@@ -1,5 +1,5 @@
 //! What the backends of one server share. It is all atomics, so nobody ever holds it locked,
-//! and all zero before [`Node::start`], so it can live in memory that PostgreSQL hands out.
+//! and all zero before [`SharedState::start`], so it can live in memory that PostgreSQL hands out.
 //!
 //! Backends of different releases share it while the library is being replaced, so its layout
 //! and the meaning of its fields are fixed for good.
@@ -79,7 +79,7 @@ impl Statistics {
 /// simulation needs.
 #[derive(Default)]
 #[repr(C)]
-pub struct Node<S = [Slot; SLOTS]> {
+pub struct SharedState<S = [Slot; SLOTS]> {
     slots: S,
     pub statistics: Statistics,
     /// The highest clock reading that a call has used. No ID has a later time.
@@ -104,21 +104,21 @@ const _: () = {
     assert!(offset_of!(Statistics, rollback_waits) == 8);
     assert!(offset_of!(Statistics, clock_errors) == 16);
     assert!(offset_of!(Statistics, last_rollback_ms) == 24);
-    assert!(size_of::<Node>() == 786_688 && offset_of!(Node, slots) == 0);
-    assert!(offset_of!(Node, statistics) == 786_432);
-    assert!(offset_of!(Node, highest_ms) == 786_560);
-    assert!(offset_of!(Node, started_ms) == 786_568);
-    assert!(offset_of!(Node, generation) == 786_576);
-    assert!(offset_of!(Node, tag) == 786_584);
+    assert!(size_of::<SharedState>() == 786_688 && offset_of!(SharedState, slots) == 0);
+    assert!(offset_of!(SharedState, statistics) == 786_432);
+    assert!(offset_of!(SharedState, highest_ms) == 786_560);
+    assert!(offset_of!(SharedState, started_ms) == 786_568);
+    assert!(offset_of!(SharedState, generation) == 786_576);
+    assert!(offset_of!(SharedState, tag) == 786_584);
 };
 
-impl Node<Vec<Slot>> {
+impl SharedState<Vec<Slot>> {
     pub fn with_slots(count: usize) -> Self {
         Self { slots: (0..count).map(|_| Slot::default()).collect(), ..Self::default() }
     }
 }
 
-impl<S: AsRef<[Slot]>> Node<S> {
+impl<S: AsRef<[Slot]>> SharedState<S> {
     /// Begins a run. The clock may be wrong, so its reading does not count as the highest.
     pub fn start(&self, tag: Tag, clock_us: i64) {
         self.tag.store(tag.0, SeqCst);
@@ -162,7 +162,7 @@ impl<S: AsRef<[Slot]>> Node<S> {
     /// The latest time that a clock is known to have reached: this run's, or that of the run
     /// which left `mark`.
     pub fn reached_ms(&self, mark: Mark) -> i64 {
-        self.highest_ms.load(SeqCst).max(mark.floor_ms(self.tag()) - mark::LEASE_MS)
+        self.highest_ms.load(SeqCst).max(mark.floor_ms(self.tag()) - mark::LEAD_MS)
     }
 
     /// Voids the words that are ahead of `time_ms`, and makes that the highest reading.

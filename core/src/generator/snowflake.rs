@@ -1,7 +1,7 @@
 //! The Snowflake generator, and why it never issues an ID twice.
 //!
 //! **Within a run.** Two calls on one node that could make the same ID use the same word of
-//! [`Node`], which holds the last tick and sequence taken. A call changes the word by a
+//! [`SharedState`], which holds the last tick and sequence taken. A call changes the word by a
 //! compare-and-swap to a greater value, and that value is its ID. So no two calls get the same
 //! one, and a call that fails or is cancelled has changed nothing that needs undoing.
 //!
@@ -24,7 +24,7 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use super::mark::{self, Mark, MarkStore, Tag};
 use super::settings::{ClockSettings, NodeId};
-use super::shared::{Node, Slot};
+use super::shared::{SharedState, Slot};
 use super::wait::{Booking, Call, Obstacle, Reading};
 use crate::id::layout::{Layout, RangeError};
 use crate::id::time::Iso;
@@ -97,7 +97,7 @@ type Outcome<T, H> = Result<T, Failure<<H as MarkStore>::Interrupt>>;
 /// What a backend knows of its database's mark.
 #[derive(Clone, Copy, Debug, Default)]
 struct Cover {
-    /// The node's generation when the mark was read. A started node's is never 0.
+    /// The shared generation when the mark was read. That is never 0 once a run has started.
     generation: u64,
     /// The highest inherited bound found.
     floor_ms: i64,
@@ -163,20 +163,20 @@ impl Backend {
     #[inline]
     pub fn extend_streak<S: AsRef<[Slot]>>(
         &self,
-        node: &Node<S>,
+        shared: &SharedState<S>,
         layout: &Layout,
         clock_ms: impl FnOnce() -> i64,
     ) -> Option<i64> {
         let streak = self.cover.streak.as_ref().filter(|streak| streak.layout == *layout)?;
-        let word = node.word(self.slot_in(layout), layout);
+        let word = shared.word(self.slot_in(layout), layout);
         let last = word.load(SeqCst);
         let number = (last + 1 - streak.first_word).cast_unsigned();
-        let holds = self.cover.generation == node.generation.load(SeqCst)
+        let holds = self.cover.generation == shared.generation.load(SeqCst)
             && number <= layout.sequence().max()
-            && node.highest_ms.load(SeqCst) == streak.time_ms
+            && shared.highest_ms.load(SeqCst) == streak.time_ms
             && clock_ms() == streak.time_ms;
         (holds && word.compare_exchange(last, last + 1, SeqCst, SeqCst).is_ok()).then(|| {
-            node.count_issued(self.slot);
+            shared.count_issued(self.slot);
             streak.id(last + 1)
         })
     }
@@ -185,12 +185,12 @@ impl Backend {
     pub fn step<S: AsRef<[Slot]>, H: Host>(
         &mut self,
         call: &mut Call,
-        node: &Node<S>,
+        shared: &SharedState<S>,
         host: &mut H,
         layout: &Layout,
         settings: ClockSettings,
     ) -> Outcome<Step, H> {
-        if let Some(id) = self.extend_streak(node, layout, || host.clock_us().div_euclid(1000)) {
+        if let Some(id) = self.extend_streak(shared, layout, || host.clock_us().div_euclid(1000)) {
             return Ok(Step::Issued(id));
         }
         let node_id = self.node_id.number();
@@ -198,18 +198,18 @@ impl Backend {
             return Err(Refusal::NodeIdTooWide { node_id, max: layout.node().max() }.into());
         }
         let slot = self.slot_in(layout);
-        let word = node.word(slot, layout);
+        let word = shared.word(slot, layout);
         let (tick_ms, sequence) = (layout.tick().ms(), layout.sequence());
 
         // Each further round is owed to another backend's progress, or to an administrator.
         loop {
-            if self.cover.generation != node.generation.load(SeqCst) {
-                self.read_mark(node, host)?;
+            if self.cover.generation != shared.generation.load(SeqCst) {
+                self.read_mark(shared, host)?;
             }
             let last = word.load(SeqCst);
-            let highest_ms = node.highest_ms.load(SeqCst);
+            let highest_ms = shared.highest_ms.load(SeqCst);
             let reading =
-                Reading { node, clock_us: host.clock_us(), highest_ms, tick_ms, settings };
+                Reading { shared, clock_us: host.clock_us(), highest_ms, tick_ms, settings };
 
             let mut time_ms = reading.clock_ms();
             if time_ms < highest_ms {
@@ -230,12 +230,12 @@ impl Backend {
                 return Ok(wait.inspect_err(|_| self.forget_mark())?);
             }
             if time_ms > highest_ms {
-                node.highest_ms.fetch_max(time_ms, SeqCst);
+                shared.highest_ms.fetch_max(time_ms, SeqCst);
             }
 
             let tick = layout.tick().holding(time_ms);
             if tick * tick_ms < self.since_ms {
-                if self.disbelieve_start(node, &reading) {
+                if self.disbelieve_start(shared, &reading) {
                     continue;
                 }
                 let until_ms = (layout.tick().holding(self.since_ms - 1) + 1) * tick_ms;
@@ -258,8 +258,8 @@ impl Backend {
             }
 
             // The time is kept across the flush. Choosing a new one would never end on a disk
-            // that takes longer than the lease.
-            if time_ms >= self.cover.raise_at_ms && !self.raise_mark(node, host, time_ms)? {
+            // that takes longer than the mark's lead.
+            if time_ms >= self.cover.raise_at_ms && !self.raise_mark(shared, host, time_ms)? {
                 continue;
             }
             // Raising the mark may have revealed a floor above the booked tick.
@@ -269,7 +269,7 @@ impl Backend {
                 let streak = Streak { layout: *layout, time_ms, first_word, first_id };
                 self.cover.streak = (ticks_ahead == 0).then_some(streak);
                 self.last_ms = time_ms;
-                node.count_issued(self.slot);
+                shared.count_issued(self.slot);
                 return Ok(Step::Issued(streak.id(next)));
             }
         }
@@ -284,12 +284,12 @@ impl Backend {
     /// Moves `since_ms` to the present if it was read from a clock that was ahead, and says so.
     /// No ID is later than the highest reading, so there is nothing beyond that to wait out.
     #[cold]
-    fn disbelieve_start<S>(&mut self, node: &Node<S>, reading: &Reading<S>) -> bool {
+    fn disbelieve_start<S>(&mut self, shared: &SharedState<S>, reading: &Reading<S>) -> bool {
         let present_ms = ((reading.clock_us + 999) / 1000).max(reading.highest_ms + 1);
         let was_ahead = self.since_ms > present_ms;
         if was_ahead {
             self.since_ms = present_ms;
-            node.started_ms.fetch_min(present_ms, SeqCst);
+            shared.started_ms.fetch_min(present_ms, SeqCst);
         }
         was_ahead
     }
@@ -304,18 +304,18 @@ impl Backend {
     #[cold]
     fn read_mark<S: AsRef<[Slot]>, H: Host>(
         &mut self,
-        node: &Node<S>,
+        shared: &SharedState<S>,
         host: &mut H,
     ) -> Outcome<(), H> {
         self.forget_mark();
-        let generation = node.generation.load(SeqCst);
-        let run = node.tag();
+        let generation = shared.generation.load(SeqCst);
+        let run = shared.tag();
         if run != self.run && self.run != Tag::NONE {
             // The node was reset, and the times that this backend remembers are void.
             (self.since_ms, self.last_ms) = (0, 0);
         }
         self.run = run;
-        self.since_ms = self.since_ms.max(node.started_ms.load(SeqCst));
+        self.since_ms = self.since_ms.max(shared.started_ms.load(SeqCst));
         self.heed(host.read().map_err(Failure::Interrupted)?)?;
         self.cover.generation = generation;
         Ok(())
@@ -336,7 +336,7 @@ impl Backend {
     #[cold]
     fn raise_mark<S: AsRef<[Slot]>, H: Host>(
         &mut self,
-        node: &Node<S>,
+        shared: &SharedState<S>,
         host: &mut H,
         time_ms: i64,
     ) -> Outcome<bool, H> {
@@ -346,20 +346,20 @@ impl Backend {
             self.cover.raise_at_ms = self.cover.bound_ms.min(time_ms + RAISE_RETRY_MS);
             return Ok(true);
         }
-        let covered = self.raise_locked_mark(node, host, time_ms);
+        let covered = self.raise_locked_mark(shared, host, time_ms);
         host.unlock();
         covered
     }
 
     fn raise_locked_mark<S: AsRef<[Slot]>, H: Host>(
         &mut self,
-        node: &Node<S>,
+        shared: &SharedState<S>,
         host: &mut H,
         time_ms: i64,
     ) -> Outcome<bool, H> {
         // Always read again: another backend may have raised it, or a restore replaced it.
         let found = host.read().map_err(Failure::Interrupted)?;
-        if node.tag() != self.run {
+        if shared.tag() != self.run {
             return Ok(false);
         }
         self.heed(found)?;
@@ -369,7 +369,7 @@ impl Backend {
 
         let mut bound_ms = found.bound_ms.max(self.cover.bound_ms);
         if time_ms >= bound_ms - mark::EARLY_MS {
-            bound_ms = mark::whole_second(time_ms) + mark::LEASE_MS;
+            bound_ms = mark::whole_second(time_ms) + mark::LEAD_MS;
         }
         let had_node_id = found.had_node_id || self.node_id.is_lasting();
         let raised = Mark { bound_ms, had_node_id, tag: self.run };
@@ -377,7 +377,7 @@ impl Backend {
             host.write(raised).map_err(Failure::Interrupted)?;
         }
         if had_node_id != found.had_node_id {
-            node.drop_cached_marks();
+            shared.drop_cached_marks();
         }
         // Even if nothing was written here: the writer may have been cancelled before its flush.
         host.flush().map_err(Failure::Interrupted)?;

@@ -2,9 +2,9 @@
 
 use std::sync::atomic::Ordering::SeqCst;
 
-use super::mark::{LEASE_MS, Tag};
+use super::mark::{LEAD_MS, Tag};
 use super::settings::{ClockSettings, Policy};
-use super::shared::{Node, Statistics};
+use super::shared::{SharedState, Statistics};
 use super::snowflake::{Host, Refusal, Step};
 
 /// Why a call cannot have its ID yet.
@@ -20,7 +20,7 @@ pub(super) enum Obstacle {
 
 /// One look at the clock, and what decides how long to wait after it.
 pub(super) struct Reading<'a, S> {
-    pub node: &'a Node<S>,
+    pub shared: &'a SharedState<S>,
     pub highest_ms: i64,
     pub clock_us: i64,
     pub tick_ms: i64,
@@ -40,7 +40,7 @@ impl<S> Reading<'_, S> {
         host: &mut impl Host,
     ) -> Result<Option<Step>, Refusal> {
         let behind_ms = self.highest_ms - self.clock_ms();
-        self.node.statistics.note_rollback(self.clock_ms());
+        self.shared.statistics.note_rollback(self.clock_ms());
         host.report_rollback(behind_ms);
 
         let ClockSettings { policy, max_drift_ms } = self.settings;
@@ -63,7 +63,7 @@ impl<S> Reading<'_, S> {
         floor_ms: i64,
     ) -> Result<Step, Refusal> {
         let ahead_ms = floor_ms - self.clock_ms();
-        let retry_ms = ahead_ms - (self.settings.max_drift_ms + LEASE_MS);
+        let retry_ms = ahead_ms - (self.settings.max_drift_ms + LEAD_MS);
         if retry_ms > 0 {
             return self.refuse(Refusal::MarkAhead { ahead_ms, retry_ms });
         }
@@ -79,7 +79,7 @@ impl<S> Reading<'_, S> {
         until_ms: i64,
         obstacle: Obstacle,
     ) -> Result<Step, Refusal> {
-        let &Self { node, highest_ms, tick_ms, settings, .. } = self;
+        let &Self { shared, highest_ms, tick_ms, settings, .. } = self;
         let short_ms = until_ms - self.clock_ms();
         let retry_ms = short_ms - (settings.max_drift_ms + tick_ms);
         if retry_ms > 0 {
@@ -94,11 +94,11 @@ impl<S> Reading<'_, S> {
         let next_tick_ms = highest_ms - highest_ms.rem_euclid(tick_ms) + tick_ms;
         let remaining_us = 2 * tick_ms * 1000 - call.unchanged_us(highest_ms, host.monotonic_us());
         if remaining_us > 0 {
-            call.count(obstacle, &node.statistics);
+            call.count(obstacle, &shared.statistics);
             Ok(Step::Sleep(remaining_us.min(until_ms * 1000 - self.clock_us)))
         } else if next_tick_ms - self.clock_ms() <= settings.max_drift_ms {
             // If this fails the reading has moved, which serves as well.
-            let _ = node.highest_ms.compare_exchange(highest_ms, next_tick_ms, SeqCst, SeqCst);
+            let _ = shared.highest_ms.compare_exchange(highest_ms, next_tick_ms, SeqCst, SeqCst);
             Ok(Step::Sleep(0))
         } else {
             self.sleep_until(call, host, until_ms, obstacle)
@@ -113,7 +113,7 @@ impl<S> Reading<'_, S> {
         until_ms: i64,
         obstacle: Obstacle,
     ) -> Result<Step, Refusal> {
-        call.count(obstacle, &self.node.statistics);
+        call.count(obstacle, &self.shared.statistics);
         let stalled_us = call.stalled_us(self.clock_ms(), host.monotonic_us());
         if stalled_us > (self.settings.max_drift_ms + self.tick_ms) * 1000 {
             let short_ms = until_ms - self.clock_ms();
@@ -123,7 +123,7 @@ impl<S> Reading<'_, S> {
     }
 
     fn refuse<T>(&self, refusal: Refusal) -> Result<T, Refusal> {
-        self.node.statistics.clock_errors.add_one();
+        self.shared.statistics.clock_errors.add_one();
         Err(refusal)
     }
 }

@@ -114,7 +114,7 @@ impl<'a> World<'a> {
         self.pick(0..count as i64) as usize
     }
 
-    /// From under a tick to beyond the lease and the drift.
+    /// From under a tick to beyond the mark's lead and the drift.
     fn pick_duration_us(&self) -> i64 {
         self.pick(0..[300, 3000, 50_000, 1_200_000, 4_000_000][self.pick_index(5)])
     }
@@ -153,7 +153,7 @@ impl<'a> World<'a> {
         alive.pending = None;
         match self.pick(0..8) {
             0..3 => {
-                self.machine.node().release_slot(alive.slot);
+                self.machine.shared().release_slot(alive.slot);
                 *process = None;
             }
             3 => {
@@ -199,13 +199,14 @@ impl<'a> World<'a> {
         let newest_ms =
             ledger.kept[database].iter().map(|issued| issued.time_ms).max().unwrap_or(0);
         self.machine
-            .node()
+            .shared()
             .advance(&mut self.machine.session(database, |_| Ok(())), newest_ms)
             .unwrap();
     }
 
     fn connect(&self, pid: i32) -> Process {
-        let (slot, node_id) = (self.machine.node().claim_slot(pid).unwrap(), NodeId::Configured(1));
+        let (slot, node_id) =
+            (self.machine.shared().claim_slot(pid).unwrap(), NodeId::Configured(1));
         let backend = Backend::new(slot, node_id);
         Process {
             run: self.machine.run(),
@@ -247,7 +248,7 @@ impl<'a> World<'a> {
         let layout = &self.layouts[pending.layout];
         let step = process.backend.step(
             &mut pending.call,
-            &self.machine.node(),
+            &self.machine.shared(),
             session,
             layout,
             pending.settings,

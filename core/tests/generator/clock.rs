@@ -102,7 +102,7 @@ fn an_exhausted_sequence_never_borrows_from_the_future() {
             assert_eq!(client.draw_ms(), rig.clock_ms(), "{policy:?}");
         }
         assert_eq!(rig.elapsed_ms(), 24, "{policy:?}");
-        assert_eq!(rig.machine.node().statistics.exhaustion_waits.get(), 24, "{policy:?}");
+        assert_eq!(rig.machine.shared().statistics.exhaustion_waits.get(), 24, "{policy:?}");
     }
 }
 
@@ -168,14 +168,14 @@ fn time_off_the_cpu_is_not_taken_for_a_stopped_clock() {
 
 #[test]
 fn slots_are_claimed_lowest_first_until_none_is_left() {
-    let node = Rig::new().machine.node();
+    let shared = Rig::new().machine.shared();
     assert_eq!(
-        [32, 64, 96, 128, 160].map(|pid| node.claim_slot(pid)),
+        [32, 64, 96, 128, 160].map(|pid| shared.claim_slot(pid)),
         [Some(0), Some(1), Some(2), Some(3), None]
     );
-    node.release_slot(1);
-    assert_eq!(node.claim_slot(192), Some(1));
-    assert_eq!(node.workers().map(|worker| worker.pid).collect::<Vec<_>>(), [32, 192, 96, 128]);
+    shared.release_slot(1);
+    assert_eq!(shared.claim_slot(192), Some(1));
+    assert_eq!(shared.workers().map(|worker| worker.pid).collect::<Vec<_>>(), [32, 192, 96, 128]);
 }
 
 #[test]

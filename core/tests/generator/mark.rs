@@ -46,7 +46,7 @@ fn a_mark_whose_writer_was_cancelled_is_flushed_by_the_next_to_rely_on_it() {
 }
 
 #[test]
-fn a_flush_that_outlasts_the_lease_still_yields_an_id() {
+fn a_flush_that_outlasts_the_marks_lead_still_yields_an_id() {
     let rig = Rig::new();
     let step = rig.client(0, NARROW, Policy::Wait).step_with(|point| {
         rig.pass_ms(if point == Point::Flush { 3000 } else { 0 });

@@ -70,16 +70,16 @@ impl Rig {
     }
 
     pub fn advance(&self, time_ms: i64) {
-        self.machine.node().advance(&mut self.administrator(), time_ms).unwrap();
+        self.machine.shared().advance(&mut self.administrator(), time_ms).unwrap();
     }
 
     pub fn retreat(&self, clock_ms: i64) {
-        self.machine.node().retreat(&mut self.administrator(), clock_ms).unwrap();
+        self.machine.shared().retreat(&mut self.administrator(), clock_ms).unwrap();
     }
 
     pub fn reset(&self, clock_ms: i64) {
         let tag = self.machine.new_tag();
-        self.machine.node().reset(&mut self.administrator(), tag, clock_ms * 1000).unwrap();
+        self.machine.shared().reset(&mut self.administrator(), tag, clock_ms * 1000).unwrap();
     }
 
     /// A session that nothing interrupts.
@@ -97,7 +97,7 @@ impl Client<'_> {
         let session = &mut machine.session(self.database, meanwhile);
         let step = self.backend.step(
             &mut self.call,
-            &machine.node(),
+            &machine.shared(),
             session,
             &self.layout,
             self.settings,

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::logged::Logged;
 use crate::generator::mark::{Mark, MarkStore, Tag};
-use crate::generator::shared::{Node, Slot};
+use crate::generator::shared::{SharedState, Slot};
 use crate::generator::snowflake::Host;
 
 /// True time in Unix microseconds, which all machines share and only the driver moves.
@@ -50,7 +50,7 @@ pub struct Machine {
     pub clock: Clock,
     pub databases: Vec<Database>,
     slots: usize,
-    node: RefCell<Rc<Node<Vec<Slot>>>>,
+    shared: RefCell<Rc<SharedState<Vec<Slot>>>>,
     run: Cell<u32>,
     tags_used: Cell<u32>,
 }
@@ -62,7 +62,7 @@ impl Machine {
             clock,
             databases,
             slots,
-            node: RefCell::default(),
+            shared: RefCell::default(),
             run: 0.into(),
             tags_used: 0.into(),
         };
@@ -76,14 +76,14 @@ impl Machine {
             database.mark.recover();
             database.mark_is_locked.set(false);
         }
-        let node = Node::with_slots(self.slots);
-        node.start(self.new_tag(), self.clock.read_us());
-        self.node.replace(Rc::new(node));
+        let shared = SharedState::with_slots(self.slots);
+        shared.start(self.new_tag(), self.clock.read_us());
+        self.shared.replace(Rc::new(shared));
         self.run.update(|run| run + 1);
     }
 
-    pub fn node(&self) -> Rc<Node<Vec<Slot>>> {
-        self.node.borrow().clone()
+    pub fn shared(&self) -> Rc<SharedState<Vec<Slot>>> {
+        self.shared.borrow().clone()
     }
 
     /// How many times the machine has started.

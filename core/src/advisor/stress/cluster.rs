@@ -168,7 +168,7 @@ impl Server {
             ClockSettings { policy: plan.clock_policy, max_drift_ms: plan.max_clock_drift_ms.0 };
         let session = &mut self.machine.session(0, |_| Ok(()));
         let draw =
-            match snowflake.step(call, &self.machine.node(), session, &plan.layout.0, settings) {
+            match snowflake.step(call, &self.machine.shared(), session, &plan.layout.0, settings) {
                 Ok(Step::Sleep(duration_us)) => return Draw::Sleep(duration_us),
                 Ok(Step::Issued(id)) => Draw::Id(id as u128),
                 Err(Failure::Refused(refusal)) => Draw::Refused(refusal),

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::json::{self, GivenLayout, InputError, Whole};
 use super::{Scheme, Sharding};
-use crate::generator::mark::LEASE_MS;
+use crate::generator::mark::LEAD_MS;
 use crate::generator::settings::{DEFAULT_MAX_DRIFT_MS, Policy};
 use crate::generator::shared::SLOTS;
 use crate::generator::snowflake::Refusal;
@@ -301,6 +301,6 @@ impl Plan {
         2 * self.layout.0.tick().ms()
             + when(scenario.is_bursty(), BURST_ALLOWANCE_MS)
             + when(scenario.sets_clocks_back(), self.rollback_ms())
-            + when(scenario == Scenario::CrashRestart, LEASE_MS)
+            + when(scenario == Scenario::CrashRestart, LEAD_MS)
     }
 }
