@@ -3,11 +3,10 @@
 use loom::sync::atomic::{AtomicI64, Ordering::SeqCst};
 use loom::sync::{Arc, Mutex};
 use loom::thread;
-use sequencer_core::generator::Call;
 use sequencer_core::generator::mark::{Mark, MarkStore, Tag};
 use sequencer_core::generator::settings::{ClockSettings, NodeId, Policy};
 use sequencer_core::generator::shared::{SharedState, Slot};
-use sequencer_core::generator::snowflake::{Backend, Failure, Host, Step};
+use sequencer_core::generator::snowflake::{Backend, Call, Failure, Host, Step};
 use sequencer_core::id::layout::Layout;
 
 const START_MS: i64 = 1_767_225_600_000;
@@ -47,6 +46,12 @@ impl MarkStore for &Server {
 }
 
 impl Host for &Server {
+    type Mark = Self;
+
+    fn mark(&mut self) -> &mut Self {
+        self
+    }
+
     /// A real clock is never stale. A plain load could be, so this one also writes.
     fn clock_us(&mut self) -> i64 {
         self.clock_ms.fetch_add(0, SeqCst) * 1000

@@ -5,10 +5,9 @@ use std::ffi::c_int;
 
 use pgrx::PgLogLevel;
 use pgrx::pg_sys::{self, Datum, Oid};
-use sequencer_core::generator::Call;
 use sequencer_core::generator::mark::Mark;
 use sequencer_core::generator::shared::SLOTS;
-use sequencer_core::generator::snowflake::{Backend, Failure, Host, Refusal, Step};
+use sequencer_core::generator::snowflake::{Backend, Call, Failure, Host, Refusal, Step};
 use sequencer_core::id::layout::Layout;
 
 use super::refusal;
@@ -57,7 +56,7 @@ fn draw(extension: Extension, layout: &Layout) -> Result<i64, Refusal> {
         backend => refresh(backend),
     };
     let (shared, mut host, mut call) =
-        (&segment::get().snowflake, MarkSequence(extension), Call::default());
+        (&segment::get().snowflake, Server(MarkSequence(extension)), Call::default());
     loop {
         match backend.step(&mut call, shared, &mut host, layout, settings::clock()) {
             Ok(Step::Issued(id)) => return Ok(id),
@@ -120,7 +119,16 @@ fn claim_slot() -> usize {
     slot
 }
 
-impl Host for MarkSequence {
+/// The real clocks, and the current database's mark.
+struct Server(MarkSequence);
+
+impl Host for Server {
+    type Mark = MarkSequence;
+
+    fn mark(&mut self) -> &mut MarkSequence {
+        &mut self.0
+    }
+
     #[inline]
     fn clock_us(&mut self) -> i64 {
         clock::now_us()

@@ -22,77 +22,20 @@
 
 use std::sync::atomic::Ordering::SeqCst;
 
+pub use super::host::Host;
 use super::mark::{self, Mark, MarkStore, Tag};
+pub use super::outcome::{Failure, Refusal, Step};
 use super::settings::{ClockSettings, NodeId};
 use super::shared::{SharedState, Slot};
-use super::wait::{Booking, Call, Obstacle, Reading};
-use crate::id::layout::{Layout, RangeError};
+pub use super::wait::Call;
+use super::wait::{Booking, Obstacle, Reading};
+use crate::id::layout::Layout;
 use crate::id::time::Iso;
 
 /// How soon to try an early raise again when another backend had the lock.
 const RAISE_RETRY_MS: i64 = 20;
 
-/// The world outside the generator: two clocks, and the current database's mark.
-pub trait Host: MarkStore {
-    /// The system clock, in Unix microseconds. It may jump either way or stand still.
-    fn clock_us(&mut self) -> i64;
-
-    /// A clock that measures waits, and only goes forward.
-    fn monotonic_us(&mut self) -> i64;
-
-    /// Tells the administrator, at a rate of the host's choosing, that the clock went back.
-    fn report_rollback(&mut self, behind_ms: i64);
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Step {
-    Issued(i64),
-    /// Sleep for this many microseconds or fewer, then step again with the same [`Call`].
-    Sleep(i64),
-}
-
-/// Why a call gets no ID.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Refusal {
-    /// The clock is behind the node's highest reading. A retry works after `retry_ms`.
-    ClockBehind {
-        behind_ms: i64,
-        retry_ms: i64,
-    },
-    /// The clock is too far behind an inherited mark to wait. A retry works after `retry_ms`.
-    MarkAhead {
-        ahead_ms: i64,
-        retry_ms: i64,
-    },
-    /// The clock stood still during a wait, `short_ms` before the time that the call needs.
-    ClockStalled {
-        stalled_ms: i64,
-        short_ms: i64,
-    },
-    /// The clock reads a time that no mark can cover.
-    ClockOutOfRange(Iso),
-    Layout(RangeError),
-    NodeIdTooWide {
-        node_id: u32,
-        max: u64,
-    },
-    /// The node ID is unset, but the mark says that the database had one.
-    NodeIdLost,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Failure<Interrupt> {
-    Refused(Refusal),
-    Interrupted(Interrupt),
-}
-
-impl<Interrupt> From<Refusal> for Failure<Interrupt> {
-    fn from(refusal: Refusal) -> Self {
-        Self::Refused(refusal)
-    }
-}
-
-type Outcome<T, H> = Result<T, Failure<<H as MarkStore>::Interrupt>>;
+type Outcome<T, H> = Result<T, Failure<<<H as Host>::Mark as MarkStore>::Interrupt>>;
 
 /// What a backend knows of its database's mark.
 #[derive(Clone, Copy, Debug, Default)]
@@ -316,7 +259,7 @@ impl Backend {
         }
         self.run = run;
         self.since_ms = self.since_ms.max(shared.started_ms.load(SeqCst));
-        self.heed(host.read().map_err(Failure::Interrupted)?)?;
+        self.heed(host.mark().read().map_err(Failure::Interrupted)?)?;
         self.cover.generation = generation;
         Ok(())
     }
@@ -341,13 +284,13 @@ impl Backend {
         time_ms: i64,
     ) -> Outcome<bool, H> {
         if time_ms >= self.cover.bound_ms {
-            host.lock().map_err(Failure::Interrupted)?;
-        } else if !host.try_lock().map_err(Failure::Interrupted)? {
+            host.mark().lock().map_err(Failure::Interrupted)?;
+        } else if !host.mark().try_lock().map_err(Failure::Interrupted)? {
             self.cover.raise_at_ms = self.cover.bound_ms.min(time_ms + RAISE_RETRY_MS);
             return Ok(true);
         }
         let covered = self.raise_locked_mark(shared, host, time_ms);
-        host.unlock();
+        host.mark().unlock();
         covered
     }
 
@@ -358,7 +301,7 @@ impl Backend {
         time_ms: i64,
     ) -> Outcome<bool, H> {
         // Always read again: another backend may have raised it, or a restore replaced it.
-        let found = host.read().map_err(Failure::Interrupted)?;
+        let found = host.mark().read().map_err(Failure::Interrupted)?;
         if shared.tag() != self.run {
             return Ok(false);
         }
@@ -374,13 +317,13 @@ impl Backend {
         let had_node_id = found.had_node_id || self.node_id.is_lasting();
         let raised = Mark { bound_ms, had_node_id, tag: self.run };
         if raised != found {
-            host.write(raised).map_err(Failure::Interrupted)?;
+            host.mark().write(raised).map_err(Failure::Interrupted)?;
         }
         if had_node_id != found.had_node_id {
             shared.drop_cached_marks();
         }
         // Even if nothing was written here: the writer may have been cancelled before its flush.
-        host.flush().map_err(Failure::Interrupted)?;
+        host.mark().flush().map_err(Failure::Interrupted)?;
         self.cover.bound_ms = bound_ms;
         self.cover.raise_at_ms = bound_ms - mark::EARLY_MS;
         Ok(true)

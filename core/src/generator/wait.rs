@@ -2,10 +2,11 @@
 
 use std::sync::atomic::Ordering::SeqCst;
 
+use super::host::Host;
 use super::mark::{LEAD_MS, Tag};
+use super::outcome::{Refusal, Step};
 use super::settings::{ClockSettings, Policy};
 use super::shared::{SharedState, Statistics};
-use super::snowflake::{Host, Refusal, Step};
 
 /// Why a call cannot have its ID yet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -11,10 +11,9 @@ use std::time::{Duration, Instant, SystemTime};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use sequencer_core::advisor::simulation::{Cancelled, Clock, Machine, Point, Time};
-use sequencer_core::generator::Call;
 use sequencer_core::generator::mark::Mark;
 use sequencer_core::generator::settings::{ClockSettings, NodeId};
-use sequencer_core::generator::snowflake::{Backend, Failure, Step};
+use sequencer_core::generator::snowflake::{Backend, Call, Failure, Step};
 use sequencer_core::id::layout::Layout;
 
 use crate::rig::{POLICIES, START_MS};

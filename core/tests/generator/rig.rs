@@ -1,10 +1,9 @@
 //! One simulated machine, and backends that are stepped by hand.
 
 use sequencer_core::advisor::simulation::{Cancelled, Clock, Machine, Point, Time};
-use sequencer_core::generator::Call;
 use sequencer_core::generator::mark::{Mark, MarkStore};
 use sequencer_core::generator::settings::{ClockSettings, NodeId, Policy};
-use sequencer_core::generator::snowflake::{Backend, Failure, Refusal, Step};
+use sequencer_core::generator::snowflake::{Backend, Call, Failure, Refusal, Step};
 use sequencer_core::id::layout::Layout;
 
 /// 2026-01-01.

@@ -1,6 +1,6 @@
 //! Sharing out a Snowflake ID's bits between years, nodes and rate.
 
-use super::{Order, Requirements};
+use super::requirements::{Order, Requirements};
 use crate::id::layout::{Layout, MAX_SEQUENCE_BITS, MAX_SLOT_BITS, MAX_WORKER_BITS, Tick};
 use crate::id::time::DAY_MS;
 

@@ -1,6 +1,6 @@
 //! The needs that a scheme fails: which, by how much, and what to relax.
 
-use super::{Order, Requirements};
+use super::requirements::{Order, Requirements};
 use crate::advisor::Scheme;
 use crate::generator::mark;
 use crate::id::time::YEAR_MS;

@@ -1,6 +1,6 @@
 //! What to know about a scheme under given requirements, whether or not it fits.
 
-use super::{Order, Requirements};
+use super::requirements::{Order, Requirements};
 use crate::advisor::{Scheme, Sharding};
 use crate::id::layout::Layout;
 use crate::id::time::Iso;

@@ -190,6 +190,12 @@ impl<F: FnMut(Point) -> Result<(), Cancelled>> MarkStore for Session<'_, F> {
 }
 
 impl<F: FnMut(Point) -> Result<(), Cancelled>> Host for Session<'_, F> {
+    type Mark = Self;
+
+    fn mark(&mut self) -> &mut Self {
+        self
+    }
+
     fn clock_us(&mut self) -> i64 {
         let _ = self.reach(Point::Clock);
         let reading = self.machine.clock.read_us();

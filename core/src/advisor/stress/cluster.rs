@@ -3,14 +3,13 @@
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
-use super::{Plan, Scenario};
+use super::plan::{Plan, Scenario};
 use crate::advisor::Scheme;
 use crate::advisor::simulation::{Clock, Machine, Sequence, Time};
-use crate::generator::Call;
 use crate::generator::log_ahead::{self, Page, Tuple};
 use crate::generator::rising::Rising;
 use crate::generator::settings::{ClockSettings, NodeId};
-use crate::generator::snowflake::{Backend, Failure, Refusal, Step};
+use crate::generator::snowflake::{Backend, Call, Failure, Refusal, Step};
 use crate::generator::ticket::{Block, Position, Stripe, Ticket};
 use crate::id::timed::Format;
 

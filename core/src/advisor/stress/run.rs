@@ -7,8 +7,8 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 use super::cluster::{Cluster, Draw};
+use super::plan::{Plan, Scenario};
 use super::tally::Tally;
-use super::{Plan, Scenario};
 use crate::advisor::simulation::Time;
 
 /// A bulk insert asks for an ID every 100 ns.

@@ -2,8 +2,8 @@
 
 use std::num::NonZeroU64;
 
-use super::Plan;
 use super::cluster::Draw;
+use super::plan::Plan;
 use crate::advisor::{Scheme, Sharding};
 use crate::generator::snowflake::Refusal;
 use crate::id::shard;

@@ -1,0 +1,127 @@
+//! What the counts of a run mean, in words.
+
+use super::plan::{Plan, Scenario};
+use super::tally::Tally;
+use crate::advisor::Scheme;
+use crate::generator::mark::LEAD_MS;
+use crate::generator::snowflake::Refusal;
+use crate::id::layout::RangeError;
+
+/// How far a bulk insert may fall behind before that is worth a warning.
+const BURST_ALLOWANCE_MS: i64 = 100;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Pass,
+    Warn,
+    Fail,
+}
+
+impl Verdict {
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Pass => "pass",
+            Self::Warn => "warn",
+            Self::Fail => "fail",
+        }
+    }
+}
+
+impl Plan {
+    pub(super) fn describe(&self, scenario: Scenario) -> String {
+        let back = format!("go back {} ms", self.rollback_ms());
+        match scenario {
+            Scenario::Steady => "The load is even and the clocks are right.".to_owned(),
+            Scenario::ClockSkew => {
+                format!("The nodes' clocks differ by up to {} ms.", self.clock_skew_ms.0)
+            }
+            Scenario::ClockRollback => format!("Half way, the clocks {back}."),
+            Scenario::SequenceExhaustion => {
+                "Each node draws a second's IDs in one bulk insert.".to_owned()
+            }
+            Scenario::RollbackDuringExhaustion => {
+                format!("During a bulk insert, the clocks {back}.")
+            }
+            Scenario::CrashRestart => {
+                format!("Half way, the nodes crash before callers commit, and the clocks {back}.")
+            }
+            Scenario::DuplicateNodeId => {
+                "Two nodes have one node ID or stripe, and draw at the same moments.".to_owned()
+            }
+            Scenario::HotShards => format!("The IDs are routed to {} shards.", self.shard_count()),
+        }
+    }
+
+    pub(super) fn judge(&self, scenario: Scenario, tally: &Tally) -> (Verdict, String) {
+        let (refused, wait_ms) = (tally.refused, tally.longest_wait_us / 1000);
+        if tally.duplicates > 0 {
+            let cure = match (self.scheme, scenario) {
+                (Scheme::Sequence, _) => {
+                    "a sequence is unique on one node only, and only for callers that commit"
+                }
+                _ => "give every node its own node ID or stripe",
+            };
+            return (Verdict::Fail, format!("{} IDs were issued again: {cure}.", tally.duplicates));
+        }
+        match tally.first_refusal {
+            Some(Refusal::NodeIdTooWide { max, .. }) => {
+                return (
+                    Verdict::Fail,
+                    format!("{refused} calls failed: the layout has no node ID above {max}."),
+                );
+            }
+            Some(Refusal::Layout(RangeError::Expired { end, .. })) => {
+                return (
+                    Verdict::Fail,
+                    format!("{refused} calls failed: the layout expired at {end}."),
+                );
+            }
+            Some(Refusal::Layout(RangeError::BeforeEpoch { epoch, .. })) => {
+                return (
+                    Verdict::Fail,
+                    format!("{refused} calls failed: the layout starts at {epoch}."),
+                );
+            }
+            Some(Refusal::ClockOutOfRange(time)) => {
+                return (
+                    Verdict::Fail,
+                    format!("{refused} calls failed: no mark can cover {time}."),
+                );
+            }
+            Some(_) => {
+                return (
+                    Verdict::Warn,
+                    format!("{refused} calls failed on the clock rather than repeat an ID."),
+                );
+            }
+            None => {}
+        }
+        if scenario == Scenario::HotShards && tally.has_hot_shard() {
+            let share = tally.hottest_shard_share();
+            let verdict = if share > 0.9 { Verdict::Fail } else { Verdict::Warn };
+            return (
+                verdict,
+                format!(
+                    "One takes {:.0}% of them: route by id_shard or uuid_shard.",
+                    share * 100.0
+                ),
+            );
+        }
+        if wait_ms > self.expected_wait_ms(scenario) {
+            return (
+                Verdict::Warn,
+                format!("Calls fell {wait_ms} ms behind: the layout needs more sequence bits."),
+            );
+        }
+        (Verdict::Pass, "No ID was repeated or refused.".to_owned())
+    }
+
+    /// The longest wait that the scenario's own faults account for.
+    fn expected_wait_ms(&self, scenario: Scenario) -> i64 {
+        let when = |condition: bool, wait_ms: i64| if condition { wait_ms } else { 0 };
+        2 * self.layout.0.tick().ms()
+            + when(scenario.is_bursty(), BURST_ALLOWANCE_MS)
+            + when(scenario.sets_clocks_back(), self.rollback_ms())
+            + when(scenario == Scenario::CrashRestart, LEAD_MS)
+    }
+}
