@@ -78,18 +78,14 @@ impl Server {
         policy: Policy,
     ) -> Result<Option<i64>, Failure<()>> {
         let settings = ClockSettings { policy, max_drift_ms: 5000 };
-        Ok(
-            match backend.step(
-                &mut Call::default(),
-                &self.shared,
-                &mut self,
-                &layout(),
-                settings,
-            )? {
-                Step::Issued(id) => Some(id),
-                Step::Sleep(_) => None,
-            },
-        )
+        let shared = &self.shared;
+        if let Some(id) = backend.extend_streak(shared, &layout(), || self.clock_us() / 1000) {
+            return Ok(Some(id));
+        }
+        Ok(match backend.step(&mut Call::default(), shared, &mut self, &layout(), settings)? {
+            Step::Issued(id) => Some(id),
+            Step::Sleep(_) => None,
+        })
     }
 
     /// A backend that has its mark, so that what follows is the fast path.

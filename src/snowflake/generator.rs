@@ -98,8 +98,7 @@ pub fn forget_mark_if(has_changed: impl Fn(Oid) -> bool) {
 fn refresh(backend: &mut Option<Backend>) -> &mut Backend {
     let node_id = settings::node_id().unwrap_or_else(|error| error.raise());
     let backend = backend.get_or_insert_with(|| Backend::new(claim_slot(), node_id));
-    backend.set_node_id(node_id, settings::node_id_changed_us());
-    backend.forget_mark();
+    backend.refresh(node_id, settings::node_id_changed_us());
     IS_STALE.set(false);
     backend
 }

@@ -86,23 +86,22 @@ impl Backend {
         Self { slot, node_id, run: Tag::NONE, since_ms: 0, last_ms: 0, cover: Cover::default() }
     }
 
-    /// Takes on a node ID that has been in force since `changed_us`.
-    pub fn set_node_id(&mut self, node_id: NodeId, changed_us: i64) {
+    /// Takes on a node ID that has been in force since `changed_us`, and reads the mark anew.
+    pub fn refresh(&mut self, node_id: NodeId, changed_us: i64) {
         if node_id.number() != self.node_id.number() {
             self.since_ms = self.since_ms.max((changed_us + 999) / 1000).max(self.last_ms + 1);
         }
-        if node_id != self.node_id {
-            self.node_id = node_id;
-            self.forget_mark();
-        }
+        self.node_id = node_id;
+        self.forget_mark();
     }
 
     /// Makes the next call read the mark, which may no longer be the one that it knew.
-    pub fn forget_mark(&mut self) {
+    fn forget_mark(&mut self) {
         self.cover = Cover::default();
     }
 
     /// Issues an ID if that only takes the next sequence number, as it mostly does under load.
+    /// A call may try this once before its first [`step`](Self::step).
     #[inline]
     pub fn extend_streak<S: AsRef<[Slot]>>(
         &self,
@@ -133,9 +132,6 @@ impl Backend {
         layout: &Layout,
         settings: ClockSettings,
     ) -> Outcome<Step, H> {
-        if let Some(id) = self.extend_streak(shared, layout, || host.clock_us().div_euclid(1000)) {
-            return Ok(Step::Issued(id));
-        }
         let node_id = self.node_id.number();
         if u64::from(node_id) > layout.node().max() {
             return Err(Refusal::NodeIdTooWide { node_id, max: layout.node().max() }.into());

@@ -130,14 +130,14 @@ impl<S> Reading<'_, S> {
 }
 
 /// A value of the next tick that a call has taken from its word, and the run in which it did.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Booking {
     pub word: i64,
     pub run: Tag,
 }
 
 /// What one call remembers from step to step. Each call starts with the default.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub struct Call {
     pub(super) booking: Option<Booking>,
     counted_rollback: bool,

@@ -157,7 +157,7 @@ impl<'a> World<'a> {
             }
             3 => {
                 alive.node_id = NodeId::Session(self.pick(0..4) as u32);
-                alive.backend.set_node_id(alive.node_id, self.machine.clock.read_us());
+                alive.backend.refresh(alive.node_id, self.machine.clock.read_us());
             }
             4 => self.restore_in_use(index % DATABASES),
             _ => {}
@@ -245,13 +245,7 @@ impl<'a> World<'a> {
             if point != Point::Clock && self.misbehaves() { Err(Cancelled) } else { Ok(()) }
         });
         let layout = &self.layouts[pending.layout];
-        let step = process.backend.step(
-            &mut pending.call,
-            &self.machine.shared(),
-            session,
-            layout,
-            pending.settings,
-        );
+        let step = session.step(&mut process.backend, &mut pending.call, layout, pending.settings);
         if process.run != self.machine.run() {
             return None;
         }

@@ -53,9 +53,9 @@ fn no_id_is_issued_in_a_tick_that_began_before_the_run() {
 fn ids_keep_rising_when_the_node_id_falls() {
     let rig = Rig::new();
     let mut client = rig.client(0, NARROW, Policy::Wait);
-    client.backend.set_node_id(NodeId::Session(9), 0);
+    client.backend.refresh(NodeId::Session(9), 0);
     let before = client.draw().unwrap();
-    client.backend.set_node_id(NodeId::Session(3), START_MS * 1000);
+    client.backend.refresh(NodeId::Session(3), START_MS * 1000);
     assert!(client.draw().unwrap() > before);
 }
 
@@ -212,7 +212,7 @@ fn a_clock_that_was_ahead_before_the_first_id_is_forgotten() {
     rig.jump_ms(year_ms);
     rig.machine.crash_and_restart();
     let [mut refused, mut other] = [0, 1].map(|slot| rig.client(slot, NARROW, Policy::Error));
-    refused.backend.set_node_id(NodeId::Session(2), rig.clock_ms() * 1000);
+    refused.backend.refresh(NodeId::Session(2), rig.clock_ms() * 1000);
     rig.restore(Mark { bound_ms: START_MS + 2 * year_ms, ..Mark::default() });
     assert!(matches!(refused.draw(), Err(Refusal::MarkAhead { .. })));
     rig.restore(Mark::default());

@@ -254,7 +254,7 @@ fn only_a_configured_node_id_is_remembered() {
         let [mut unset, mut set] = [0, 1].map(|slot| rig.client(slot, NARROW, Policy::Wait));
         unset.draw().unwrap();
         set.draw().unwrap();
-        set.backend.set_node_id(node_id, 0);
+        set.backend.refresh(node_id, 0);
         set.draw().unwrap();
         assert_eq!(unset.draw().err(), want, "{node_id:?}");
     }

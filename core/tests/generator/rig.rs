@@ -92,15 +92,8 @@ impl Client<'_> {
         &mut self,
         meanwhile: impl FnMut(Point) -> Result<(), Cancelled>,
     ) -> Result<Step, Failure<Cancelled>> {
-        let machine = &self.rig.machine;
-        let session = &mut machine.session(self.database, meanwhile);
-        let step = self.backend.step(
-            &mut self.call,
-            &machine.shared(),
-            session,
-            &self.layout,
-            self.settings,
-        );
+        let session = &mut self.rig.machine.session(self.database, meanwhile);
+        let step = session.step(&mut self.backend, &mut self.call, &self.layout, self.settings);
         if !matches!(step, Ok(Step::Sleep(_))) {
             self.call = Call::default();
         }

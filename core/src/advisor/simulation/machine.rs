@@ -5,8 +5,10 @@ use std::rc::Rc;
 
 use super::logged::Logged;
 use crate::generator::mark::{Mark, MarkStore, Tag};
+use crate::generator::settings::ClockSettings;
 use crate::generator::shared::{SharedState, Slot};
-use crate::generator::snowflake::Host;
+use crate::generator::snowflake::{Backend, Call, Failure, Host, Step};
+use crate::id::layout::Layout;
 
 /// True time in Unix microseconds, which all machines share and only the driver moves.
 pub type Time = Rc<Cell<i64>>;
@@ -147,6 +149,24 @@ impl<F> Drop for Session<'_, F> {
 }
 
 impl<F: FnMut(Point) -> Result<(), Cancelled>> Session<'_, F> {
+    /// Takes a call one step further as the server does, which tries the streak first.
+    pub fn step(
+        &mut self,
+        backend: &mut Backend,
+        call: &mut Call,
+        layout: &Layout,
+        settings: ClockSettings,
+    ) -> Result<Step, Failure<Cancelled>> {
+        let shared = self.machine.shared();
+        if *call == Call::default()
+            && let Some(id) =
+                backend.extend_streak(&shared, layout, || self.clock_us().div_euclid(1000))
+        {
+            return Ok(Step::Issued(id));
+        }
+        backend.step(call, &shared, self, layout, settings)
+    }
+
     fn reach(&mut self, point: Point) -> Result<(), Cancelled> {
         (self.meanwhile)(point)?;
         if self.is_alive() { Ok(()) } else { Err(Cancelled) }

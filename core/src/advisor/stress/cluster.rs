@@ -166,15 +166,14 @@ impl Server {
         let settings =
             ClockSettings { policy: plan.clock_policy, max_drift_ms: plan.max_clock_drift_ms.0 };
         let session = &mut self.machine.session(0, |_| Ok(()));
-        let draw =
-            match snowflake.step(call, &self.machine.shared(), session, &plan.layout.0, settings) {
-                Ok(Step::Sleep(duration_us)) => return Draw::Sleep(duration_us),
-                Ok(Step::Issued(id)) => Draw::Id(id as u128),
-                Err(Failure::Refused(refusal)) => Draw::Refused(refusal),
-                Err(Failure::Interrupted(_)) => {
-                    unreachable!("nothing runs in the middle of a step here")
-                }
-            };
+        let draw = match session.step(snowflake, call, &plan.layout.0, settings) {
+            Ok(Step::Sleep(duration_us)) => return Draw::Sleep(duration_us),
+            Ok(Step::Issued(id)) => Draw::Id(id as u128),
+            Err(Failure::Refused(refusal)) => Draw::Refused(refusal),
+            Err(Failure::Interrupted(_)) => {
+                unreachable!("nothing runs in the middle of a step here")
+            }
+        };
         *call = Call::default();
         draw
     }
