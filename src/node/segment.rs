@@ -11,8 +11,7 @@ use sequencer_core::generator::rising::SharedRising;
 use sequencer_core::generator::shared::SharedState;
 
 use crate::pg::local::BackendLocal;
-use crate::pg::{clock, version};
-use crate::ulid::generator as timed;
+use crate::pg::{clock, random, version};
 
 /// Every field is made of atomics that start as zero.
 ///
@@ -74,7 +73,7 @@ pub fn reserve_if_preloading() {
 }
 
 pub fn new_tag() -> Tag {
-    Tag::for_run(timed::random_bits() as u32)
+    Tag::for_run(random::bits() as u32)
 }
 
 #[cold]

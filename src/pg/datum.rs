@@ -129,6 +129,11 @@ impl Timestamp {
         }
     }
 
+    /// Unix microseconds. An infinity is beyond every finite time.
+    pub fn us(self) -> i128 {
+        i128::from(self.0) + i128::from(Self::EPOCH_MS) * 1000
+    }
+
     /// The Unix millisecond that holds this time.
     pub fn ms(self) -> i64 {
         match self.0 {

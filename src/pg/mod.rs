@@ -16,6 +16,7 @@ pub mod fast_path;
 pub mod input;
 pub mod invalidation;
 pub mod local;
+pub mod random;
 pub mod sequence;
 pub mod setting;
 pub mod spi;

@@ -3,7 +3,8 @@
 use pgrx::iter::SetOfIterator;
 use pgrx::pg_extern;
 use pgrx::pg_sys::Oid;
-use sequencer_core::id::layout::RangeError;
+use sequencer_core::id::layout::{Half, RangeError};
+use sequencer_core::id::timeline::{Edge, Timeline};
 
 use super::generator as snowflake;
 use crate::adopt;
@@ -102,6 +103,17 @@ fn snowflake_min(at: Timestamp, layout: SnowflakeLayout) -> i64 {
 #[pg_extern(sql = false)]
 fn snowflake_max(at: Timestamp, layout: SnowflakeLayout) -> i64 {
     layout.0.max_id(at.ms())
+}
+
+#[pg_extern(sql = false)]
+fn sequencer_snowflake_bound(
+    at: Timestamp,
+    is_upper: bool,
+    is_inclusive: bool,
+    is_negative: bool,
+    layout: SnowflakeLayout,
+) -> Option<i64> {
+    Half { layout: layout.0, is_negative }.bound(Edge { is_upper, is_inclusive }, at.us())
 }
 
 #[pg_extern(sql = false)]

@@ -1,69 +1,51 @@
-//! This backend's ULIDs and version 7 UUIDs, and the randomness in them.
+//! This backend's ULIDs and version 7 UUIDs.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 
-use rand::rngs::{StdRng, SysRng};
-use rand::{RngExt, SeedableRng};
 use sequencer_core::generator::rising::{Rising, SharedRising};
 use sequencer_core::id::timed::Format;
+use sequencer_core::id::ulid::Ulid;
+use sequencer_core::id::uuid_v7::UuidV7;
 
 use crate::node::{segment, settings};
-use crate::pg::clock;
 use crate::pg::error::{Code, Error};
 use crate::pg::local::BackendLocal;
+use crate::pg::{clock, random};
 
-struct State {
-    random: StdRng,
-    /// One for each [`Format`].
-    rising: [Rising; 2],
+pub static ULIDS: BackendLocal<Generator<Ulid>> = BackendLocal(Generator::new(Ulid));
+pub static UUIDS: BackendLocal<Generator<UuidV7>> = BackendLocal(Generator::new(UuidV7));
+
+pub struct Generator<F> {
+    format: F,
+    rising: Cell<Rising>,
 }
 
-impl State {
-    #[inline(always)]
-    fn next(&mut self, format: Format) -> u128 {
-        self.rising[format as usize].next(
-            format,
-            clock::now_ms(),
-            settings::max_drift_ms(),
-            &mut self.random,
-        )
+impl<F: Format> Generator<F> {
+    pub const fn new(format: F) -> Self {
+        Self { format, rising: Cell::new(Rising::NEW) }
     }
-}
 
-/// Seeded on first use. The postmaster never uses it, so no two backends inherit one seed.
-static STATE: BackendLocal<RefCell<Option<State>>> = BackendLocal(RefCell::new(None));
+    /// A value above this backend's last.
+    #[inline(always)]
+    pub fn next(&self) -> u128 {
+        let (mut rising, max_drift_ms) = (self.rising.get(), settings::max_drift_ms());
+        let value =
+            random::with(|random| rising.next(&self.format, clock::now_ms(), max_drift_ms, random));
+        self.rising.set(rising);
+        value
+    }
 
-#[inline]
-fn with_state<T>(action: impl FnOnce(&mut State) -> T) -> T {
-    action(STATE.borrow_mut().get_or_insert_with(seed))
-}
-
-#[cold]
-fn seed() -> State {
-    let random = StdRng::try_from_rng(&mut SysRng).unwrap_or_else(|cause| {
-        Error::new(
-            Code::ERRCODE_SYSTEM_ERROR,
-            "could not get random bytes from the operating system",
-        )
-        .detail(cause)
-        .raise()
-    });
-    State { random, rising: Default::default() }
-}
-
-pub fn random_bits() -> u128 {
-    with_state(|state| state.random.random())
-}
-
-/// A value above this backend's last.
-pub fn next(format: Format) -> u128 {
-    with_state(|state| state.next(format))
-}
-
-/// The same, if nothing that can fail is left to do.
-#[inline]
-pub fn next_if_seeded(format: Format) -> Option<u128> {
-    Some(STATE.try_borrow_mut().ok()?.as_mut()?.next(format))
+    /// A random value of that time.
+    pub fn at(&self, time_ms: i64) -> u128 {
+        self.format.at(time_ms, random::bits()).unwrap_or_else(|| {
+            Error::new(
+                Code::ERRCODE_DATETIME_FIELD_OVERFLOW,
+                "time is out of range for a ULID or version 7 UUID",
+            )
+            .detail("They hold times from 1970-01-01 to 10889-08-02.")
+            .raise()
+        })
+    }
 }
 
 /// A ULID above the node's last.
@@ -77,5 +59,5 @@ pub fn next_ordered() -> u128 {
         .raise();
     }
     let ulids = &segment::get().ordered_ulids;
-    with_state(|state| ulids.next(clock::now_ms, settings::max_drift_ms(), &mut state.random))
+    random::with(|random| ulids.next(clock::now_ms, settings::max_drift_ms(), random))
 }

@@ -8,6 +8,7 @@ use portable_atomic::AtomicU128;
 use rand::{Rng, RngExt};
 
 use crate::id::timed::Format;
+use crate::id::ulid::Ulid;
 
 /// The least step within a millisecond. A random 32 bits are added to it.
 const MIN_STEP: u128 = 1 << 32;
@@ -15,7 +16,7 @@ const MIN_STEP: u128 = 1 << 32;
 /// The [`Format::ordinal`] that follows `last`, which is 0 if there was none.
 #[inline]
 fn successor(
-    format: Format,
+    format: &(impl Format + ?Sized),
     last: u128,
     clock_ms: i64,
     max_drift_ms: i64,
@@ -30,16 +31,18 @@ fn successor(
 }
 
 /// One backend's rising values of one format.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Rising {
     last: u128,
 }
 
 impl Rising {
+    pub const NEW: Self = Self { last: 0 };
+
     #[inline]
     pub fn next(
         &mut self,
-        format: Format,
+        format: &(impl Format + ?Sized),
         clock_ms: i64,
         max_drift_ms: i64,
         random: &mut impl Rng,
@@ -72,7 +75,7 @@ impl SharedRising {
         let mut last = self.last.load(SeqCst);
         loop {
             // The clock is read second, so that a stale reading is never taken for a rollback.
-            let next = successor(Format::Ulid, last, clock_ms(), max_drift_ms, random);
+            let next = successor(&Ulid, last, clock_ms(), max_drift_ms, random);
             match self.last.compare_exchange(last, next, SeqCst, SeqCst) {
                 Ok(_) => return next,
                 Err(newer) => last = newer,
@@ -87,20 +90,22 @@ mod tests {
     use rand::rngs::Xoshiro256PlusPlus;
 
     use super::*;
+    use crate::id::timeline::Timeline;
+    use crate::id::uuid_v7::UuidV7;
 
     #[test]
     fn overflow_of_the_random_part_carries_into_the_time() {
         let random = &mut Xoshiro256PlusPlus::seed_from_u64(0);
-        for format in [Format::Ulid, Format::UuidV7] {
+        for format in [&Ulid as &dyn Format, &UuidV7] {
             let mut rising = Rising { last: format.ordinal(1000, u128::MAX) };
             let carried = rising.next(format, 1000, 5000, random);
             assert_eq!(format.time_ms(carried), Some(1001), "{format:?}");
             assert!(rising.next(format, 1000, 5000, random) > carried, "{format:?}");
         }
 
-        let shared = SharedRising { last: Format::Ulid.max(1000).into() };
+        let shared = SharedRising { last: Ulid.max(1000).into() };
         let carried = shared.next(|| 1000, 5000, random);
-        assert_eq!(Format::Ulid.time_ms(carried), Some(1001));
+        assert_eq!(Ulid.time_ms(carried), Some(1001));
         assert!(shared.next(|| 1000, 5000, random) > carried);
     }
 }

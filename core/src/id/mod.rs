@@ -6,7 +6,9 @@ pub mod mask;
 pub mod shard;
 pub mod time;
 pub mod timed;
+pub mod timeline;
 pub mod ulid;
+pub mod uuid_v7;
 
 /// The start of a user's text, short enough to quote in a message.
 pub fn excerpt(text: &str) -> String {

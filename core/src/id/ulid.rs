@@ -1,12 +1,33 @@
-//! A ULID as text: 26 characters of Crockford's base 32, or on input any spelling of a UUID.
+//! ULIDs, and their text: 26 characters of Crockford's base 32, or on input any spelling of a UUID.
 
 use super::encoding::{Alphabet, CROCKFORD, DecodeError};
+use super::timed::{Format, TIME_SHIFT};
 
 pub const TEXT_LENGTH: usize = 26;
 
 const HEXADECIMAL: Alphabet = Alphabet::new(b"0123456789ABCDEF").in_either_case();
 const UUID_DIGITS: usize = 32;
 const URN: &str = "urn:uuid:";
+
+#[derive(Clone, Copy, Debug)]
+pub struct Ulid;
+
+impl Format for Ulid {
+    #[inline]
+    fn random_bits(&self) -> u32 {
+        TIME_SHIFT
+    }
+
+    #[inline]
+    fn value(&self, ordinal: u128) -> u128 {
+        ordinal
+    }
+
+    #[inline]
+    fn has_fixed_bits(&self, _value: u128) -> bool {
+        true
+    }
+}
 
 #[inline]
 pub fn format(ulid: u128) -> [u8; TEXT_LENGTH] {

@@ -1,5 +1,5 @@
 use proptest::prelude::*;
-use sequencer_core::id::layout::{Layout, PRESETS, ParseError, RangeError, Sign, Tick};
+use sequencer_core::id::layout::{Layout, PRESETS, ParseError, RangeError, Tick};
 use sequencer_core::id::time::{Iso, MAX_MS};
 
 use crate::{seeded, vectors};
@@ -8,7 +8,7 @@ fn layout(text: &str) -> Layout {
     text.parse().unwrap()
 }
 
-fn any_layout() -> impl Strategy<Value = Layout> {
+pub fn any_layout() -> impl Strategy<Value = Layout> {
     let fields = (0..=21_u8, 0..=10_u8, 1..=20_u8).prop_flat_map(|(node, slot, sequence)| {
         let low =
             vec![format!("node:{node}"), format!("slot:{slot}"), format!("sequence:{sequence}")];
@@ -25,7 +25,7 @@ fn any_layout() -> impl Strategy<Value = Layout> {
 }
 
 /// Values of every magnitude and both signs.
-fn any_id() -> impl Strategy<Value = i64> {
+pub fn any_id() -> impl Strategy<Value = i64> {
     (any::<i64>(), prop_oneof![Just(0), 0..64]).prop_map(|(id, shift)| id >> shift)
 }
 
@@ -168,21 +168,6 @@ proptest! {
         for after in [i64::MAX, layout.expiry_ms()] {
             prop_assert_eq!((layout.min_id(after), layout.max_id(after)), (last, last));
         }
-    }
-
-    #[test]
-    fn ids_within_holds_exactly_the_ids_that_decode_into_the_range(
-        layout in any_layout(),
-        id in any_id(),
-        from in prop_oneof![Just(i64::MIN), Just(i64::MAX), -2..3_i64, -2000..2000_i64],
-        to in prop_oneof![Just(i64::MIN), Just(i64::MAX), -2..3_i64, -2000..2000_i64],
-    ) {
-        let time_ms = layout.decode(id).map(|parts| parts.time_ms);
-        let near = |offset: i64| time_ms.unwrap_or(0).saturating_add(offset);
-        let times = near(from)..=near(to);
-        let is_within = |sign| layout.ids_within(times.clone(), sign).is_some_and(|ids| ids.contains(&id));
-        let want = time_ms.is_some_and(|time_ms| times.contains(&time_ms));
-        prop_assert_eq!((is_within(Sign::NonNegative), is_within(Sign::Negative)), (want && id >= 0, want && id < 0));
     }
 
     #[test]

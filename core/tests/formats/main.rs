@@ -3,6 +3,7 @@
 mod encodings;
 mod layouts;
 mod timed;
+mod timelines;
 
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;

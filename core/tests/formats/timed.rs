@@ -1,7 +1,9 @@
 use proptest::prelude::*;
 use sequencer_core::id::encoding::DecodeError;
 use sequencer_core::id::timed::{Format, MAX_MS};
-use sequencer_core::id::ulid;
+use sequencer_core::id::timeline::Timeline;
+use sequencer_core::id::ulid::{self, Ulid};
+use sequencer_core::id::uuid_v7::UuidV7;
 
 use crate::{seeded, vectors};
 
@@ -13,7 +15,7 @@ fn text(value: u128) -> String {
 fn published_values_have_their_published_meaning() {
     for (input, vector) in vectors("ulid") {
         let value = ulid::parse(&input).unwrap();
-        assert_eq!(Format::Ulid.time_ms(value), vector["expect"]["unix_ms"].as_i64(), "{vector}");
+        assert_eq!(Ulid.time_ms(value), vector["expect"]["unix_ms"].as_i64(), "{vector}");
         assert_eq!(ulid::parse(vector["expect"]["uuid"].as_str().unwrap()), Ok(value), "{vector}");
         assert_eq!(text(value), input);
     }
@@ -26,7 +28,7 @@ fn published_values_have_their_published_meaning() {
     }
     for (input, vector) in vectors("uuidv7") {
         assert_eq!(
-            Format::UuidV7.time_ms(ulid::parse(&input).unwrap()),
+            UuidV7.time_ms(ulid::parse(&input).unwrap()),
             vector["expect"]["unix_ms"].as_i64()
         );
     }
@@ -67,31 +69,24 @@ fn parse_names_the_reason_it_rejects_a_ulid() {
 
 #[test]
 fn bounds_are_clamped_to_the_format() {
-    for format in [Format::Ulid, Format::UuidV7] {
+    for format in [&Ulid as &dyn Format, &UuidV7] {
         assert_eq!([format.min(i64::MIN), format.max(-1)], [format.min(0); 2]);
         assert_eq!([format.min(MAX_MS + 1), format.max(i64::MAX)], [format.max(MAX_MS); 2]);
         assert_eq!([format.at(-1, 0), format.at(MAX_MS + 1, 0)], [None; 2]);
     }
-    assert_eq!(Format::UuidV7.min(1), 0x00000000_0001_7000_8000_000000000000);
-    assert_eq!(Format::UuidV7.max(1), 0x00000000_0001_7fff_bfff_ffffffffffff);
-    assert_eq!(Format::Ulid.values_within(i64::MIN..=i64::MAX), Some(0..=u128::MAX));
+    assert_eq!(UuidV7.min(1), 0x00000000_0001_7000_8000_000000000000);
+    assert_eq!(UuidV7.max(1), 0x00000000_0001_7fff_bfff_ffffffffffff);
+    assert_eq!(Ulid.ids_within(i64::MIN..=i64::MAX), Some(0..=u128::MAX));
     assert_eq!(
-        [
-            Format::Ulid.values_within(i64::MIN..=-1),
-            Format::Ulid.values_within(MAX_MS + 1..=i64::MAX)
-        ],
+        [Ulid.ids_within(i64::MIN..=-1), Ulid.ids_within(MAX_MS + 1..=i64::MAX)],
         [None, None]
     );
 }
 
 #[test]
 fn other_uuids_have_no_time() {
-    assert_eq!(Format::UuidV7.time_ms(0x017f22e2_79b0_4cc3_98c4_dc0c0c07398f), None, "version 4");
-    assert_eq!(
-        Format::UuidV7.time_ms(0x017f22e2_79b0_7cc3_c8c4_dc0c0c07398f),
-        None,
-        "another variant"
-    );
+    assert_eq!(UuidV7.time_ms(0x017f22e2_79b0_4cc3_98c4_dc0c0c07398f), None, "version 4");
+    assert_eq!(UuidV7.time_ms(0x017f22e2_79b0_7cc3_c8c4_dc0c0c07398f), None, "another variant");
 }
 
 proptest! {
@@ -106,7 +101,7 @@ proptest! {
     #[test]
     fn a_value_keeps_its_time_and_the_order_of_its_random_bits(time_ms in 0..=MAX_MS, a: u128, b: u128, shift in 54..128_u32) {
         let (a, b) = (a >> shift, b >> shift);
-        for format in [Format::Ulid, Format::UuidV7] {
+        for format in [&Ulid as &dyn Format, &UuidV7] {
             let value = format.at(time_ms, a).unwrap();
             prop_assert_eq!(format.time_ms(value), Some(time_ms));
             prop_assert!((format.min(time_ms)..=format.max(time_ms)).contains(&value));

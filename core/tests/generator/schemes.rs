@@ -5,12 +5,15 @@ use rand::{RngExt, SeedableRng};
 use sequencer_core::generator::rising::Rising;
 use sequencer_core::generator::ticket::{Block, DefinitionError, Position, Stripe, Ticket};
 use sequencer_core::id::timed::Format;
+use sequencer_core::id::timeline::Timeline;
+use sequencer_core::id::ulid::Ulid;
+use sequencer_core::id::uuid_v7::UuidV7;
 
 #[test]
 fn values_rise_while_the_clock_stays_within_the_drift_and_follow_it_beyond() {
     let random = &mut Xoshiro256PlusPlus::seed_from_u64(0);
-    for format in [Format::Ulid, Format::UuidV7] {
-        let (mut rising, mut last, mut highest_ms) = (Rising::default(), 0, 1_000_000);
+    for format in [&Ulid as &dyn Format, &UuidV7] {
+        let (mut rising, mut last, mut highest_ms) = (Rising::NEW, 0, 1_000_000);
         for _ in 0..10_000 {
             let clock_ms = highest_ms + random.random_range(-10..=3);
             let next = rising.next(format, clock_ms, 10, random);
@@ -29,8 +32,8 @@ fn values_rise_while_the_clock_stays_within_the_drift_and_follow_it_beyond() {
 #[test]
 fn every_random_bit_is_random_and_so_is_the_step() {
     let random = &mut Xoshiro256PlusPlus::seed_from_u64(0);
-    for format in [Format::Ulid, Format::UuidV7] {
-        let mut rising = Rising::default();
+    for format in [&Ulid as &dyn Format, &UuidV7] {
+        let mut rising = Rising::NEW;
         let pairs: Vec<_> = (1..=1000)
             .map(|time_ms| [(); 2].map(|()| rising.next(format, time_ms, 0, random)))
             .collect();

@@ -12,6 +12,8 @@ use crate::generator::settings::{ClockSettings, NodeId};
 use crate::generator::snowflake::{Backend, Call, Failure, Refusal, Step};
 use crate::generator::ticket::{Block, Position, Stripe, Ticket};
 use crate::id::timed::Format;
+use crate::id::ulid::Ulid;
+use crate::id::uuid_v7::UuidV7;
 
 /// `ticket_create`'s default.
 const TICKET_BLOCK: i64 = 1000;
@@ -85,7 +87,7 @@ impl<'a> Cluster<'a> {
 
     pub(super) fn draw(&mut self, node: usize, backend: usize) -> Draw {
         let server = &mut self.servers[node];
-        let mut timed = |format| {
+        let mut timed = |format: &dyn Format| {
             let clock_ms = server.machine.clock.read_us() / 1000;
             let rising = &mut server.processes[backend].rising;
             Draw::Id(rising.next(
@@ -96,8 +98,8 @@ impl<'a> Cluster<'a> {
             ))
         };
         match self.plan.scheme {
-            Scheme::Ulid => timed(Format::Ulid),
-            Scheme::UuidV7 => timed(Format::UuidV7),
+            Scheme::Ulid => timed(&Ulid),
+            Scheme::UuidV7 => timed(&UuidV7),
             Scheme::UuidV4 => {
                 Draw::Id(self.random.random::<u128>() & !(0xf << 76 | 3 << 62) | 4 << 76 | 2 << 62)
             }
@@ -132,7 +134,7 @@ impl Server {
         let process = |slot| Process {
             snowflake: Backend::new(slot, NodeId::Configured(self.node_id)),
             call: Call::default(),
-            rising: Rising::default(),
+            rising: Rising::NEW,
             block: Block::EMPTY,
         };
         self.processes = (0..backends).map(process).collect();

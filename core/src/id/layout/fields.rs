@@ -1,7 +1,5 @@
 //! A layout's fields, and the arithmetic on them.
 
-use std::ops::RangeInclusive;
-
 use crate::id::low_bits;
 use crate::id::time::{self, Iso};
 
@@ -83,13 +81,6 @@ pub struct Parts {
     /// The node in the high bits and the slot in the low ones.
     pub worker: i32,
     pub sequence: i32,
-}
-
-/// Time runs through the non-negative IDs first, and in a 64-bit layout on through the negative.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sign {
-    NonNegative,
-    Negative,
 }
 
 /// Something that a layout has no room for.
@@ -207,23 +198,6 @@ impl Layout {
         }
     }
 
-    /// Exactly those IDs of one sign that decode to a time in `times_ms`, if there are any.
-    pub fn ids_within(
-        &self,
-        times_ms: RangeInclusive<i64>,
-        sign: Sign,
-    ) -> Option<RangeInclusive<i64>> {
-        let (lowest, highest) = match sign {
-            Sign::NonNegative => (0, self.last_tick()),
-            Sign::Negative => (self.last_tick() + 1, self.time.max().cast_signed()),
-        };
-        let holding = |time_ms: i64| self.tick.holding(time_ms.saturating_sub(self.epoch_ms));
-        let first = holding((*times_ms.start()).min(time::MAX_MS + 1).saturating_sub(1)) + 1;
-        let last = holding((*times_ms.end()).min(time::MAX_MS));
-        let (first, last) = (first.max(lowest), last.min(highest));
-        (first <= last).then(|| self.first_of(first)..=self.last_of(last))
-    }
-
     /// The time field of an ID issued at `time_ms`.
     #[inline]
     pub(crate) fn ticks_at(&self, time_ms: i64) -> Result<i64, RangeError> {
@@ -247,16 +221,16 @@ impl Layout {
 
     /// The time field of the last non-negative ID.
     #[inline]
-    fn last_tick(&self) -> i64 {
+    pub(super) fn last_tick(&self) -> i64 {
         self.time.max().cast_signed() & (i64::MAX >> self.time.shift)
     }
 
     #[inline]
-    fn first_of(&self, ticks: i64) -> i64 {
+    pub(super) fn first_of(&self, ticks: i64) -> i64 {
         ticks << self.time.shift
     }
 
-    fn last_of(&self, ticks: i64) -> i64 {
+    pub(super) fn last_of(&self, ticks: i64) -> i64 {
         self.first_of(ticks) | low_bits(self.time.shift).cast_signed()
     }
 

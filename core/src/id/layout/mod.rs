@@ -2,8 +2,10 @@
 
 mod epoch;
 mod fields;
+mod half;
 mod text;
 
 pub use epoch::Doubt;
 pub use fields::*;
+pub use half::Half;
 pub use text::{PRESETS, ParseError};
