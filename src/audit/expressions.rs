@@ -5,18 +5,16 @@
 use std::collections::{HashMap, HashSet};
 
 use pgrx::pg_sys;
+use sequencer_core::audit::{Finding, Severity, layouts};
 use sequencer_core::generator::settings::NodeId;
 use sequencer_core::id::encoding::Encoding;
 use sequencer_core::id::layout::Layout;
-use sequencer_core::id::time::{Iso, YEAR_MS};
 use serde::Deserialize;
 
-use super::{Finding, Severity};
 use crate::node::settings;
 use crate::pg::tree::{OurCall, Tree};
 use crate::pg::{clock, spi};
 
-const EXPIRY_NOTICE_MS: i64 = 10 * YEAR_MS;
 const DECODERS: [&str; 6] = [
     "snowflake_timestamp",
     "snowflake_node",
@@ -102,47 +100,14 @@ fn uses_in(stored: &Stored) -> Vec<Use<'_>> {
 
 fn check_generator(Use { stored, call, is_value, .. }: &Use) -> Vec<Finding> {
     let Some(layout) = call.layout() else { return Vec::new() };
-    let mut findings = Vec::new();
-    let mut report = |severity: Severity, finding: String, hint: &str| {
-        findings.push(severity.finding(&stored.object, finding, hint))
-    };
-
-    if let (Some(bits), Some(name)) = (stored.column_bits, &stored.column_type)
-        && bits < layout.bits().min(63).into()
-        && *is_value
-    {
-        let finding = format!(
-            "The default gives Snowflake IDs of {} bits, which type {name} cannot hold.",
-            layout.bits()
-        );
-        report(Severity::Error, finding, "Change the column's type to bigint.");
-    }
-    let (now_ms, expiry_ms) = (clock::now_ms(), layout.expiry_ms());
-    if now_ms < layout.epoch_ms() {
-        let finding = format!("The layout's epoch, {}, is in the future.", Iso(layout.epoch_ms()));
-        report(Severity::Error, finding, "Use a layout with an earlier epoch.");
-    } else if expiry_ms - now_ms < EXPIRY_NOTICE_MS {
-        let (severity, verb) = if expiry_ms <= now_ms {
-            (Severity::Error, "expired")
-        } else {
-            (Severity::Warning, "expires")
-        };
-        let hint = "Move to a layout with more time bits, whose IDs are above the present ones.";
-        report(severity, format!("The layout {verb} at {}.", Iso(expiry_ms)), hint);
-    }
-    let node_id = settings::node_id().map_or(0, NodeId::number);
-    if u64::from(node_id) > layout.node().max() {
-        let finding = format!(
-            "The layout cannot hold node ID {node_id}: its highest is {}.",
-            layout.node().max()
-        );
-        report(
-            Severity::Error,
-            finding,
-            "Use a layout with more node bits, or have a superuser lower sequencer.node_id.",
-        );
-    }
-    findings
+    let (object, node_id) = (&*stored.object, settings::node_id().map_or(0, NodeId::number));
+    let column_type = stored.column_type.as_deref().zip(stored.column_bits).filter(|_| *is_value);
+    let findings = [
+        column_type.and_then(|(name, bits)| layouts::check_width(object, &layout, name, bits)),
+        layouts::check_lifetime(object, &layout, clock::now_ms()),
+        layouts::check_node_id(object, &layout, node_id),
+    ];
+    findings.into_iter().flatten().collect()
 }
 
 fn check_decoder(
@@ -150,16 +115,8 @@ fn check_decoder(
     defaults: &HashMap<(u32, i16), Layout>,
 ) -> Option<Finding> {
     let column = call.argument(0)?.unlabelled().as_column()?.varattno;
-    let (generated, decoded) = (defaults.get(&(stored.table, column))?, call.layout()?);
-    (*generated != decoded).then(|| {
-        Severity::Error.finding(
-            &stored.object,
-            format!(
-                "It decodes with layout '{decoded}', but the column's default uses '{generated}'."
-            ),
-            format!("Create it again, passing the default's layout to {}().", call.name),
-        )
-    })
+    let generated = defaults.get(&(stored.table, column))?;
+    layouts::check_decoder(&stored.object, call.name, &call.layout()?, generated)
 }
 
 /// `verdicts` remembers whether each collation keeps each encoding's order.

@@ -1,8 +1,8 @@
 //! Keys of the wrong width or the wrong kind.
 
+use sequencer_core::audit::{Finding, Severity};
 use serde::Deserialize;
 
-use super::{Finding, Severity};
 use crate::pg::spi;
 
 #[derive(Deserialize)]

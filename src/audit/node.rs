@@ -1,10 +1,10 @@
 //! The node's ID and clock.
 
+use sequencer_core::audit::{Finding, Severity};
 use sequencer_core::generator::settings::NodeId;
 use sequencer_core::generator::snowflake::Refusal;
 use serde::Deserialize;
 
-use super::{Finding, Severity};
 use crate::node::mark::MarkSequence;
 use crate::node::{mending, settings};
 use crate::pg::caller::Extension;

@@ -5,6 +5,7 @@ use pgrx::pg_extern;
 use pgrx::pg_sys::Oid;
 use sequencer_core::id::layout::{Half, RangeError};
 use sequencer_core::id::timeline::{Edge, Timeline};
+use sequencer_core::migrate::LOCK;
 
 use super::generator as snowflake;
 use crate::adopt;
@@ -127,7 +128,7 @@ fn snowflake_adopt(
     let steps = adopt::adopt(caller.extension(), table, &column.0, &layout.0, dry_run)
         .unwrap_or_else(|error| error.raise());
     SetOfIterator::new((1_i32..).zip(steps).map(|(number, step)| {
-        row![number, Text(step.statement), adopt::LOCK, step.rewrites, Text(step.note)]
+        row![number, Text(step.statement), LOCK, step.rewrites, Text(step.note)]
     }))
 }
 

@@ -1,0 +1,7 @@
+//! The audit's rules. Each takes what the catalogs say of one object, and gives its findings.
+
+mod finding;
+pub mod layouts;
+pub mod sequences;
+
+pub use finding::{Finding, Severity};

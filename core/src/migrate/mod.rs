@@ -1,0 +1,7 @@
+//! Moving a column to Snowflake IDs: from a [`Survey`] of the catalogs to the steps that do it.
+
+mod plan;
+mod survey;
+
+pub use plan::{LOCK, Step};
+pub use survey::{Column, Obstacle, OldSequence, Survey, Target};
