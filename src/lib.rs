@@ -21,25 +21,20 @@ use pgrx::{extension_sql_file, pg_guard};
 
 pgrx::pg_module_magic!(name, version);
 
+// `make` joins these in the order that they have here, and cargo-pgrx by what each requires.
 extension_sql_file!("snowflake/layout/api.sql", name = "layout", bootstrap);
-extension_sql_file!("planner/api.sql", name = "time_filters");
-extension_sql_file!("snowflake/api.sql", name = "snowflake", requires = ["time_filters"]);
-extension_sql_file!("node/api.sql", name = "mark");
+extension_sql_file!("planner/api.sql", name = "planner");
+extension_sql_file!("snowflake/api.sql", name = "snowflake", requires = ["planner"]);
+extension_sql_file!("node/api.sql", name = "node");
 extension_sql_file!("ulid/datatype/api.sql", name = "ulid_type");
-extension_sql_file!(
-    "ulid/datatype/operators.sql",
-    name = "ulid_operators",
-    requires = ["ulid_type"]
-);
-extension_sql_file!(
-    "ulid/datatype/indexes.sql",
-    name = "ulid_indexes",
-    requires = ["ulid_operators"]
-);
-extension_sql_file!("ulid/datatype/gist.sql", name = "ulid_gist", requires = ["ulid_operators"]);
-extension_sql_file!("ulid/api.sql", name = "timed", requires = ["ulid_type", "time_filters"]);
+extension_sql_file!("ulid/datatype/operators.sql", name = "operators", requires = ["ulid_type"]);
+extension_sql_file!("ulid/datatype/indexes.sql", name = "indexes", requires = ["operators"]);
+extension_sql_file!("ulid/datatype/gist.sql", name = "gist", requires = ["operators"]);
+extension_sql_file!("ulid/api.sql", name = "ulid", requires = ["ulid_type", "planner"]);
 extension_sql_file!("ticket/api.sql", name = "ticket");
-extension_sql_file!("formats/api.sql", name = "showing");
+extension_sql_file!("formats/api.sql", name = "formats", requires = ["planner"]);
+extension_sql_file!("adopt/api.sql", name = "adopt");
+extension_sql_file!("audit/api.sql", name = "audit");
 extension_sql_file!("advisor/api.sql", name = "advisor");
 extension_sql_file!("node/privileges.sql", name = "privileges", finalize);
 

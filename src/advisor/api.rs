@@ -1,4 +1,4 @@
-//! Choosing a scheme, stress-testing it, and auditing a database.
+//! Choosing a scheme, and stress-testing it.
 
 use pgrx::iter::SetOfIterator;
 use pgrx::pg_extern;
@@ -6,11 +6,10 @@ use sequencer_core::advisor::InputError;
 use sequencer_core::advisor::advice::Requirements;
 use sequencer_core::advisor::stress::{Plan, Scenario};
 
-use crate::audit;
 use crate::pg::caller::Caller;
+use crate::pg::clock;
 use crate::pg::datum::{Json, Row, SnowflakeLayout, Text, row};
 use crate::pg::error::{Code, Error};
-use crate::pg::{clock, text};
 use crate::snowflake::layout::epoch;
 
 #[pg_extern(sql = false)]
@@ -49,16 +48,6 @@ fn sequencer_stress(plan: Json<'_>) -> SetOfIterator<'static, Row> {
             it.verdict.name(),
             it.note,
         ]
-    }))
-}
-
-#[pg_extern(sql = false)]
-fn sequencer_audit(caller: Caller<'_>) -> SetOfIterator<'static, Row> {
-    let findings = audit::audit(caller.extension()).into_iter();
-    SetOfIterator::new(findings.map(|it| {
-        let [object, finding, hint] =
-            [it.object, it.finding, it.hint].map(|part| Text(text::for_client(part)));
-        row![it.severity.name(), object, finding, hint]
     }))
 }
 

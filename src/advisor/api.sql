@@ -1,4 +1,4 @@
--- Choosing a scheme, stress-testing it, and auditing a database.
+-- Choosing a scheme, and stress-testing it.
 
 CREATE FUNCTION @extschema@.sequencer_advise(
     requirements jsonb DEFAULT '{}',
@@ -30,13 +30,3 @@ CREATE FUNCTION @extschema@.sequencer_stress(
     LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_stress_wrapper';
 COMMENT ON FUNCTION @extschema@.sequencer_stress(jsonb) IS
     'runs an ID scheme through simulated load and faults';
-
-CREATE FUNCTION @extschema@.sequencer_audit(
-    OUT severity text,
-    OUT object text,
-    OUT finding text,
-    OUT hint text
-) RETURNS SETOF record
-    VOLATILE STRICT PARALLEL UNSAFE ROWS 10
-    LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_audit_wrapper';
-COMMENT ON FUNCTION @extschema@.sequencer_audit() IS 'finds IDs at risk in this database';

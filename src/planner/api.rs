@@ -1,4 +1,4 @@
-//! The functions that the planner puts in place of a time filter.
+//! What time filters need for every kind of ID.
 
 use pgrx::pg_extern;
 

@@ -2,15 +2,12 @@
 
 use pgrx::iter::SetOfIterator;
 use pgrx::pg_extern;
-use pgrx::pg_sys::Oid;
 use sequencer_core::id::layout::{Half, RangeError};
 use sequencer_core::id::timeline::{Edge, Timeline};
-use sequencer_core::migrate::LOCK;
 
 use super::generator as snowflake;
-use crate::adopt;
 use crate::pg::caller::Caller;
-use crate::pg::datum::{Name, Row, SnowflakeLayout, Text, Timestamp, row};
+use crate::pg::datum::{Row, SnowflakeLayout, Timestamp, row};
 use crate::pg::error::{Code, Error};
 use crate::pg::fast_path::fast_path;
 
@@ -115,21 +112,6 @@ fn sequencer_snowflake_bound(
     layout: SnowflakeLayout,
 ) -> Option<i64> {
     Half { layout: layout.0, is_negative }.bound(Edge { is_upper, is_inclusive }, at.us())
-}
-
-#[pg_extern(sql = false)]
-fn snowflake_adopt(
-    table: Oid,
-    column: Name,
-    dry_run: bool,
-    layout: SnowflakeLayout,
-    caller: Caller<'_>,
-) -> SetOfIterator<'static, Row> {
-    let steps = adopt::adopt(caller.extension(), table, &column.0, &layout.0, dry_run)
-        .unwrap_or_else(|error| error.raise());
-    SetOfIterator::new((1_i32..).zip(steps).map(|(number, step)| {
-        row![number, Text(step.statement), LOCK, step.rewrites, Text(step.note)]
-    }))
 }
 
 fn out_of_range(cause: RangeError) -> ! {

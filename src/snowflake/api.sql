@@ -105,18 +105,14 @@ CREATE FUNCTION @extschema@.snowflake_max(
 COMMENT ON FUNCTION @extschema@.snowflake_max(timestamptz, @extschema@.snowflake_layout) IS
     'the last Snowflake ID of a tick';
 
-CREATE FUNCTION @extschema@.snowflake_adopt(
-    tbl regclass,
-    col name,
-    dry_run boolean DEFAULT true,
-    layout @extschema@.snowflake_layout DEFAULT 'default',
-    OUT step integer,
-    OUT statement text,
-    OUT lock text,
-    OUT rewrites boolean,
-    OUT note text
-) RETURNS SETOF record
-    VOLATILE STRICT PARALLEL UNSAFE ROWS 5
-    LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_adopt_wrapper';
-COMMENT ON FUNCTION @extschema@.snowflake_adopt(regclass, name, boolean, @extschema@.snowflake_layout) IS
-    'moves a serial or identity column to Snowflake IDs';
+CREATE FUNCTION @extschema@.sequencer_snowflake_bound(
+    at timestamptz,
+    upper boolean,
+    inclusive boolean,
+    negative boolean,
+    layout @extschema@.snowflake_layout
+) RETURNS bigint
+    IMMUTABLE STRICT PARALLEL SAFE
+    LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_snowflake_bound_wrapper';
+COMMENT ON FUNCTION @extschema@.sequencer_snowflake_bound(timestamptz, boolean, boolean, boolean, @extschema@.snowflake_layout) IS
+    'planner support: the last or first ID on one side of a time, or NULL';

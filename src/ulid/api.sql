@@ -50,3 +50,14 @@ CREATE FUNCTION @extschema@.uuidv7_max(at timestamptz) RETURNS uuid
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME', 'uuidv7_max_wrapper';
 COMMENT ON FUNCTION @extschema@.uuidv7_max(timestamptz) IS
     'the last version 7 UUID of a millisecond';
+
+CREATE FUNCTION @extschema@.sequencer_uuid_bound(
+    at timestamptz,
+    upper boolean,
+    inclusive boolean,
+    version_7 boolean
+) RETURNS uuid
+    IMMUTABLE STRICT PARALLEL SAFE
+    LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_uuid_bound_wrapper';
+COMMENT ON FUNCTION @extschema@.sequencer_uuid_bound(timestamptz, boolean, boolean, boolean) IS
+    'planner support: the last or first value on one side of a time, or NULL';

@@ -1,0 +1,24 @@
+//! Auditing a database.
+
+use pgrx::iter::SetOfIterator;
+use pgrx::pg_extern;
+
+use super::{expressions, keys, node, sequences};
+use crate::pg::caller::Caller;
+use crate::pg::datum::{Row, Text, row};
+use crate::pg::text;
+
+#[pg_extern(sql = false)]
+fn sequencer_audit(caller: Caller<'_>) -> SetOfIterator<'static, Row> {
+    let mut findings = node::check(caller.extension());
+    findings.extend(sequences::check(caller.extension()));
+    findings.extend(expressions::check());
+    findings.extend(keys::check());
+    findings.sort();
+    findings.dedup();
+    SetOfIterator::new(findings.into_iter().map(|it| {
+        let [object, finding, hint] =
+            [it.object, it.finding, it.hint].map(|part| Text(text::for_client(part)));
+        row![it.severity.name(), object, finding, hint]
+    }))
+}
