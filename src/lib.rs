@@ -41,11 +41,12 @@ extension_sql_file!("node/privileges.sql", name = "privileges", finalize);
 /// Runs in the postmaster if the library is preloaded, and otherwise in each backend that uses it.
 #[pg_guard]
 pub extern "C-unwind" fn _PG_init() {
-    node::settings::define();
-    node::segment::reserve_if_preloading();
-    pg::invalidation::watch();
+    pg::shmem::reserve_if_preloading();
     pg::transaction::watch();
-    planner::install_hook();
+    node::init();
+    ticket::init();
+    planner::init();
+    pg::setting::reserve_prefix();
 }
 
 /// What pgrx-tests asks of the crate under test.

@@ -7,10 +7,10 @@ use sequencer_core::migrate::{Step, Survey};
 use serde::Deserialize;
 
 use super::survey;
-use crate::pg::caller::Extension;
 use crate::pg::error::Error;
+use crate::pg::extension::Extension;
 use crate::pg::{clock, spi};
-use crate::snowflake::{generator as snowflake, refusal};
+use crate::snowflake::{generator, refusal};
 
 /// The steps that adopt a column. Unless this is a dry run, they have been taken.
 pub fn adopt(
@@ -33,7 +33,7 @@ pub fn adopt(
 
     // A real ID shows that the node can issue them, and its mark keeps later ones above it.
     let issued_id = || {
-        let parts = layout.decode(snowflake::next_id(extension, layout));
+        let parts = layout.decode(generator::next_id(extension, layout));
         Ok(layout.min_id(parts.expect("a new ID decodes").time_ms))
     };
     issued_id()?;

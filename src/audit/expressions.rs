@@ -11,7 +11,7 @@ use sequencer_core::id::encoding::Encoding;
 use sequencer_core::id::layout::Layout;
 use serde::Deserialize;
 
-use crate::node::settings;
+use crate::node::id;
 use crate::pg::tree::{OurCall, Tree};
 use crate::pg::{clock, spi};
 
@@ -100,7 +100,7 @@ fn uses_in(stored: &Stored) -> Vec<Use<'_>> {
 
 fn check_generator(Use { stored, call, is_value, .. }: &Use) -> Vec<Finding> {
     let Some(layout) = call.layout() else { return Vec::new() };
-    let (object, node_id) = (&*stored.object, settings::node_id().map_or(0, NodeId::number));
+    let (object, node_id) = (&*stored.object, id::get().map_or(0, NodeId::number));
     let column_type = stored.column_type.as_deref().zip(stored.column_bits).filter(|_| *is_value);
     let findings = [
         column_type.and_then(|(name, bits)| layouts::check_width(object, &layout, name, bits)),

@@ -5,12 +5,12 @@ use sequencer_core::generator::settings::NodeId;
 use sequencer_core::generator::snowflake::Refusal;
 use serde::Deserialize;
 
-use crate::node::mark::MarkSequence;
-use crate::node::{mending, settings};
-use crate::pg::caller::Extension;
+use crate::node::mark::{self, MarkSequence};
+use crate::node::{id, mending, settings};
 use crate::pg::error::Error;
+use crate::pg::extension::Extension;
 use crate::pg::spi;
-use crate::snowflake::{generator as snowflake, refusal};
+use crate::snowflake::refusal;
 
 const SETTING: &str = "sequencer.node_id";
 
@@ -20,10 +20,10 @@ pub fn check(extension: Extension) -> Vec<Finding> {
         let finding = format!("Snowflake generation fails: {}.", error.message);
         Severity::Error.finding(object, finding, error.hint.unwrap_or_default())
     };
-    if mark.had_node_id && matches!(settings::node_id(), Ok(NodeId::Unset)) {
-        settings::catch_up_node_id();
+    if mark.had_node_id && matches!(id::get(), Ok(NodeId::Unset)) {
+        id::catch_up();
     }
-    let of_node_id = match settings::node_id() {
+    let of_node_id = match id::get() {
         Err(error) => Some(fails(SETTING, error)),
         Ok(NodeId::Unset) if mark.had_node_id => Some(fails(SETTING, refusal::explain(Refusal::NodeIdLost))),
         Ok(NodeId::Unset) => replicates().then(|| {
@@ -38,7 +38,7 @@ pub fn check(extension: Extension) -> Vec<Finding> {
 
     let of_settings = settings::lost().map(|(name, error)| fails(name, error));
 
-    let behind_ms = snowflake::clock_behind_ms(mark);
+    let behind_ms = mark::clock_behind_ms(mark);
     let of_clock = (behind_ms > 0).then(|| {
         let severity = if behind_ms > settings::max_drift_ms() { Severity::Error } else { Severity::Warning };
         severity.finding(

@@ -5,7 +5,7 @@ use sequencer_core::audit::sequences::{self, Column, Progress};
 use serde::Deserialize;
 
 use crate::node::mark::MarkSequence;
-use crate::pg::caller::Extension;
+use crate::pg::extension::Extension;
 use crate::pg::sequence::{Parameters, Sequence};
 use crate::pg::{clock, spi};
 

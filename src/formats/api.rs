@@ -8,7 +8,7 @@ use sequencer_core::id::{excerpt, mask, shard};
 
 use crate::pg::datum::Uuid;
 use crate::pg::error::{Code, Error};
-use crate::pg::{clock, text};
+use crate::pg::{clock, input, text};
 
 const INVALID: Code = Code::ERRCODE_INVALID_PARAMETER_VALUE;
 
@@ -20,7 +20,7 @@ fn id_encode(id: i64, alphabet: &[u8]) -> String {
 #[pg_extern(sql = false)]
 fn id_decode(encoded: &[u8], alphabet: &[u8]) -> i64 {
     let encoding = encoding(alphabet);
-    crate::pg::input::parse("an encoded ID", encoded, |encoded| encoding.decode(encoded))
+    input::parse("an encoded ID", encoded, |encoded| encoding.decode(encoded))
         .unwrap_or_else(|error| error.raise())
 }
 
@@ -34,7 +34,7 @@ fn id_unmask<'a>(token: &[u8], keys: Array<'a, &'a [u8]>, context: &[u8]) -> Opt
     let keys = || keys.iter().inspect(|_| clock::check_for_cancel()).map(to_key);
     // A bad key is an error even if an earlier one opens the token.
     keys().for_each(drop);
-    let token = str::from_utf8(Some(token).filter(|it| it.len() <= text::MAX_INPUT_BYTES)?).ok()?;
+    let token = str::from_utf8(Some(token).filter(|it| it.len() <= input::MAX_BYTES)?).ok()?;
     text::with_utf8(context, |context| mask::unmask(token, keys(), context))
 }
 
@@ -54,7 +54,7 @@ fn id_bit_reverse(id: i64) -> i64 {
 }
 
 fn encoding(alphabet: &[u8]) -> Encoding {
-    let name = text::input("an alphabet", alphabet).unwrap_or_else(|error| error.raise());
+    let name = input::read("an alphabet", alphabet).unwrap_or_else(|error| error.raise());
     Encoding::named(&name).unwrap_or_else(|| {
         Error::new(INVALID, format!("unknown alphabet \"{}\"", excerpt(&name)))
             .hint("Use \"base62\" or \"crockford\".")

@@ -5,11 +5,10 @@ use pgrx::iter::SetOfIterator;
 use pgrx::pg_extern;
 use sequencer_core::generator::settings::NodeId;
 
-use super::mark::MarkSequence;
-use super::{mending, segment, settings};
+use super::mark::{self, MarkSequence};
+use super::{id, mending, segment, settings};
 use crate::pg::caller::Caller;
 use crate::pg::datum::{Row, Timestamp, row};
-use crate::snowflake::generator as snowflake;
 
 #[pg_extern(sql = false)]
 fn sequencer_advance(at: Timestamp, caller: Caller<'_>) {
@@ -31,12 +30,12 @@ fn sequencer_status(caller: Caller<'_>) -> Row {
     let (shared, mark) = (&segment::get().snowflake, MarkSequence(caller.extension()).get());
     let statistics = &shared.statistics;
     row![
-        settings::node_id()
+        id::get()
             .ok()
             .filter(|&node_id| node_id != NodeId::Unset)
             .map(|node_id| node_id.number() as i32),
         settings::clock().policy.name(),
-        Interval::new(0, 0, snowflake::clock_behind_ms(mark) * 1000).ok(),
+        Interval::new(0, 0, mark::clock_behind_ms(mark) * 1000).ok(),
         (mark.bound_ms > 0).then(|| Timestamp::from_ms(mark.bound_ms)),
         shared.issued() as i64,
         statistics.exhaustion_waits.get() as i64,

@@ -8,14 +8,16 @@ use pgrx::pg_sys::{self, Oid};
 use sequencer_core::generator::log_ahead::Lsn;
 use sequencer_core::generator::mark::{Mark, MarkStore};
 
-use crate::pg::caller::Extension;
+use super::{segment, staleness};
 use crate::pg::error::{Code, Error};
+use crate::pg::extension::Extension;
+use crate::pg::invalidation::Change;
 use crate::pg::local::BackendLocal;
 use crate::pg::sequence::Sequence;
-use crate::pg::transaction;
+use crate::pg::{clock, transaction};
 
 /// The sequence that this backend last took for the mark.
-pub static LAST_OID: BackendLocal<Cell<Oid>> = BackendLocal(Cell::new(Oid::INVALID));
+static LAST_OID: BackendLocal<Cell<Oid>> = BackendLocal(Cell::new(Oid::INVALID));
 /// The end of the record that this backend last flushed for it.
 static FLUSHED_LSN: BackendLocal<Cell<Lsn>> = BackendLocal(Cell::new(0));
 
@@ -23,6 +25,19 @@ static FLUSHED_LSN: BackendLocal<Cell<Lsn>> = BackendLocal(Cell::new(0));
 #[inline]
 pub fn rely_on_flush() {
     transaction::rely_on(FLUSHED_LSN.get());
+}
+
+/// How far the clock is behind a time that it is known to have reached.
+pub fn clock_behind_ms(mark: Mark) -> i64 {
+    let reached_ms = segment::get().snowflake.reached_ms(mark);
+    (reached_ms - clock::now_ms()).max(0)
+}
+
+/// The sequence may have been dropped, or given new storage.
+pub(super) fn notice(change: Change) {
+    if change.is_to(LAST_OID.get()) {
+        staleness::set();
+    }
 }
 
 /// Interrupts unwind, so its operations have no error to return.

@@ -6,14 +6,14 @@ use sequencer_core::id::time::Iso;
 
 use super::mark::MarkSequence;
 use super::segment;
-use crate::pg::caller::Extension;
-use crate::pg::error::{self, Code, Error};
-use crate::pg::{clock, sequence};
+use crate::pg::error::{Code, Error};
+use crate::pg::extension::Extension;
+use crate::pg::{clock, sequence, transaction};
 
 fn open_to_amend(extension: Extension, action: &str) -> MarkSequence {
     let mark = MarkSequence(extension);
     sequence::require_privilege(mark.oid(), pg_sys::ACL_UPDATE);
-    error::require_read_write(action);
+    transaction::require_read_write(action);
     mark
 }
 
@@ -80,7 +80,7 @@ pub fn reset_clock(extension: Extension) {
         .detail("Only a superuser may, since it affects every database.")
         .raise();
     }
-    error::require_read_write("reset sequencer's clock");
+    transaction::require_read_write("reset sequencer's clock");
     let (segment, mut mark) = (segment::get(), MarkSequence(extension));
     let reached_ms = segment.snowflake.reached_ms(mark.get());
     let Ok(()) = segment.snowflake.reset(&mut mark, segment::new_tag(), clock::now_us());

@@ -5,13 +5,12 @@ use std::ffi::c_void;
 use std::mem::offset_of;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
-use pgrx::pg_sys;
 use sequencer_core::generator::mark::Tag;
 use sequencer_core::generator::rising::SharedRising;
 use sequencer_core::generator::shared::SharedState;
 
 use crate::pg::local::BackendLocal;
-use crate::pg::{clock, random, version};
+use crate::pg::{clock, random, shmem};
 
 /// Every field is made of atomics that start as zero.
 ///
@@ -65,13 +64,6 @@ pub fn get_if_attached() -> Option<&'static Segment> {
     SEGMENT.get()
 }
 
-pub fn reserve_if_preloading() {
-    // SAFETY: only this thread writes the variable.
-    if unsafe { pg_sys::process_shared_preload_libraries_in_progress } {
-        version::reserve_segment_handle();
-    }
-}
-
 pub fn new_tag() -> Tag {
     Tag::for_run(random::bits() as u32)
 }
@@ -93,7 +85,7 @@ fn attach() -> &'static Segment {
     FIRST_TAG.set(new_tag());
     // SAFETY: `initialize` has run, and the mapping lasts until after this backend's exit
     // callbacks. Other processes change the memory through atomics only.
-    let segment = unsafe { &*version::attach_segment(size_of::<Segment>(), initialize).cast() };
+    let segment = unsafe { &*shmem::attach_segment(size_of::<Segment>(), initialize).cast() };
     SEGMENT.set(Some(segment));
     segment
 }

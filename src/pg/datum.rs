@@ -12,7 +12,7 @@ use sequencer_core::id::layout::Layout;
 use sequencer_core::id::time;
 
 use super::error::{Code, Error};
-use super::text;
+use super::{input, text};
 
 /// Lets functions take a type, given how to read it from a datum that is not null.
 macro_rules! argument {
@@ -172,15 +172,15 @@ impl Json<'_> {
         // value that is too large already. One that prints within the limit stores in 4 times that.
         // SAFETY: the datum is a `jsonb`, and its text is in the call's memory context.
         unsafe {
-            if pg_sys::toast_raw_datum_size(self.0) > 5 * text::MAX_INPUT_BYTES {
+            if pg_sys::toast_raw_datum_size(self.0) > 5 * input::MAX_BYTES {
                 let error = Error::new(
                     Code::ERRCODE_PROGRAM_LIMIT_EXCEEDED,
                     format!("input for {what} is too long"),
                 );
-                return Err(error.detail(format!("The limit is {} bytes.", text::MAX_INPUT_BYTES)));
+                return Err(error.detail(format!("The limit is {} bytes.", input::MAX_BYTES)));
             }
             let json = pgrx::direct_function_call::<&CStr>(pg_sys::jsonb_out, &[Some(self.0)]);
-            text::input(what, json.expect("output is never null").to_bytes())
+            input::read(what, json.expect("output is never null").to_bytes())
         }
     }
 }

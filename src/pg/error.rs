@@ -1,11 +1,10 @@
 //! Messages in PostgreSQL's style.
 
+use pgrx::PgLogLevel;
 pub use pgrx::PgSqlErrorCode as Code;
 use pgrx::pg_sys::panic::ErrorReport;
-use pgrx::{PgLogLevel, pg_sys};
 
-use super::caller::Caller;
-use super::{text, version};
+use super::text;
 
 /// The parts of `ereport()`, for the messages that pgrx cannot raise.
 #[cfg_attr(any(feature = "pg14", feature = "pg15"), allow(dead_code, reason = "no soft errors"))]
@@ -50,14 +49,6 @@ impl Error {
         unreachable!("an ERROR does not return")
     }
 
-    /// Raises the error, unless an input function's caller has asked to be handed it instead.
-    pub fn raise_or_save<T>(self, caller: Caller) -> Option<T> {
-        if !version::save_soft_error(caller.context(), &self) {
-            self.raise();
-        }
-        None
-    }
-
     #[track_caller]
     pub fn report(self, level: PgLogLevel) {
         let mut report = ErrorReport::new(self.code, self.message, "sequencer");
@@ -69,26 +60,4 @@ impl Error {
         }
         report.report(level);
     }
-}
-
-#[inline]
-pub fn is_read_only() -> bool {
-    // SAFETY: only this thread writes the variable.
-    unsafe { pg_sys::XactReadOnly }
-}
-
-/// Refuses to go on in a read-only transaction, which every transaction on a standby is.
-pub fn require_read_write(action: &str) {
-    if !is_read_only() {
-        return;
-    }
-    let code = Code::ERRCODE_READ_ONLY_SQL_TRANSACTION;
-    // SAFETY: it has no preconditions in a backend.
-    if unsafe { pg_sys::RecoveryInProgress() } {
-        Error::new(code, format!("cannot {action} on a standby"))
-            .detail("A standby is read-only, so it cannot record what it has issued.")
-            .hint("Connect to the primary. ULIDs and version 7 UUIDs can be generated anywhere.")
-            .raise();
-    }
-    Error::new(code, format!("cannot {action} in a read-only transaction")).raise();
 }

@@ -6,8 +6,8 @@
 
 use pgrx::pg_sys::{self, Datum};
 
-use super::caller::Extension;
 use super::datum::{SnowflakeLayout, UlidText, Uuid};
+use super::extension::Extension;
 
 /// Exports a function as `#[pg_extern]` would, from an attempt and the call in full.
 /// The attempt must not panic, nor call anything that can raise an error.
@@ -44,8 +44,7 @@ pub unsafe fn call<A: Argument, R: Returned>(
 ) -> Datum {
     // SAFETY: the caller's promise. Everything on this frame is `Copy`, so an error may jump over it.
     unsafe {
-        let guarded =
-            move || in_full(A::read(fcinfo), Extension { function: (*(*fcinfo).flinfo).fn_oid });
+        let guarded = move || in_full(A::read(fcinfo), Extension::of((*(*fcinfo).flinfo).fn_oid));
         attempt(A::read(fcinfo))
             .unwrap_or_else(|| pg_sys::panic::pgrx_extern_c_guard(guarded))
             .into_datum()

@@ -1,9 +1,15 @@
-//! Parsing users' text.
+//! Users' text on its way to a parser. It arrives as bytes, since the database's encoding need
+//! not be UTF-8.
+
+use std::borrow::Cow;
 
 use sequencer_core::id::excerpt;
 
 use super::error::{Code, Error};
 use super::text;
+
+/// Nothing that sequencer parses is anywhere near this long.
+pub const MAX_BYTES: usize = 1024;
 
 /// Parses a user's text as a `what`.
 #[inline]
@@ -12,9 +18,33 @@ pub fn parse<T, E: ToString>(
     bytes: &[u8],
     parser: impl FnOnce(&str) -> Result<T, E>,
 ) -> Result<T, Error> {
-    let input = text::input(what, bytes)?;
+    let input = read(what, bytes)?;
     parser(&input).map_err(|cause| {
         let message = format!("invalid input syntax for {what}: \"{}\"", excerpt(&input));
         Error::new(Code::ERRCODE_INVALID_TEXT_REPRESENTATION, message).detail(cause)
     })
+}
+
+/// Text that is about to be parsed as a `what`, in UTF-8.
+#[inline]
+pub fn read<'a>(what: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>, Error> {
+    check_length(what, bytes)?;
+    Ok(if bytes.is_ascii() {
+        String::from_utf8_lossy(bytes)
+    } else {
+        Cow::Owned(text::with_utf8(bytes, str::to_owned))
+    })
+}
+
+#[inline]
+pub fn check_length(what: &str, bytes: &[u8]) -> Result<(), Error> {
+    if bytes.len() <= MAX_BYTES {
+        return Ok(());
+    }
+    let start = excerpt(&text::verbatim(&bytes[..MAX_BYTES]));
+    Err(Error::new(
+        Code::ERRCODE_PROGRAM_LIMIT_EXCEEDED,
+        format!("input for {what} is too long: \"{start}\""),
+    )
+    .detail(format!("The length is {} bytes; the limit is {MAX_BYTES}.", bytes.len())))
 }

@@ -1,29 +1,65 @@
 //! Passing on PostgreSQL's word that something in the catalogs has changed.
 
+use std::cell::RefCell;
+
+use pgrx::pg_guard;
 use pgrx::pg_sys::SysCacheIdentifier::{AUTHMEMROLEMEM, AUTHOID, DATABASEOID};
 use pgrx::pg_sys::{self, Datum, Oid};
 
-use crate::snowflake::generator as snowflake;
-use crate::ticket::generator as ticket;
+use super::local::BackendLocal;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Change {
+    Relation(Oid),
+    AnyRelation,
+    /// Something that decides what a role may do.
+    Roles,
+}
+
+impl Change {
+    pub fn is_to(self, relation: Oid) -> bool {
+        self == Self::AnyRelation || self == Self::Relation(relation)
+    }
+}
+
+type Listener = fn(Change);
+
+static LISTENERS: BackendLocal<RefCell<Vec<Listener>>> = BackendLocal(RefCell::new(Vec::new()));
+
+/// Has `listener` told of every change from now on. That can happen in the middle of any call
+/// into PostgreSQL, and during an abort, so it should do nothing that can fail.
+pub fn listen(listener: Listener) {
+    if LISTENERS.borrow().is_empty() {
+        register();
+    }
+    LISTENERS.borrow_mut().push(listener);
+}
 
 /// A backend has ten slots for relcache callbacks, and dies for want of one. This takes one.
-pub fn watch() {
-    unsafe extern "C-unwind" fn on_relation(_: Datum, changed: Oid) {
-        let has_changed = |relation| changed == Oid::INVALID || changed == relation;
-        snowflake::forget_mark_if(has_changed);
-        ticket::give_up_blocks_if(has_changed);
+fn register() {
+    #[pg_guard]
+    unsafe extern "C-unwind" fn on_relation(_argument: Datum, changed: Oid) {
+        announce(if changed == Oid::INVALID {
+            Change::AnyRelation
+        } else {
+            Change::Relation(changed)
+        });
     }
 
-    /// These caches decide privileges.
-    unsafe extern "C-unwind" fn on_roles(_: Datum, _cache: i32, _hash: u32) {
-        ticket::give_up_blocks_if(|_| true);
+    #[pg_guard]
+    unsafe extern "C-unwind" fn on_roles(_argument: Datum, _cache: i32, _hash: u32) {
+        announce(Change::Roles);
     }
 
-    // SAFETY: the callbacks cannot fail, and the library is never unloaded.
+    // SAFETY: the library is never unloaded.
     unsafe {
         pg_sys::CacheRegisterRelcacheCallback(Some(on_relation), Datum::null());
         for cache in [AUTHOID, AUTHMEMROLEMEM, DATABASEOID] {
             pg_sys::CacheRegisterSyscacheCallback(cache as i32, Some(on_roles), Datum::null());
         }
     }
+}
+
+fn announce(change: Change) {
+    LISTENERS.borrow().iter().for_each(|listener| listener(change));
 }

@@ -1,4 +1,4 @@
-//! PostgreSQL's side of the work.
+//! What any extension needs from PostgreSQL. Nothing here knows of a feature.
 //!
 //! All of it runs on a backend's only thread, inside a function that pgrx guards. An error raised
 //! by PostgreSQL unwinds as a panic does, and the transaction's abort then releases any locks,
@@ -12,13 +12,16 @@ pub mod catalog;
 pub mod clock;
 pub mod datum;
 pub mod error;
+pub mod extension;
 pub mod fast_path;
+pub mod function;
 pub mod input;
 pub mod invalidation;
 pub mod local;
 pub mod random;
 pub mod sequence;
 pub mod setting;
+pub mod shmem;
 pub mod spi;
 pub mod text;
 pub mod transaction;

@@ -4,16 +4,10 @@
 //! a UTF-8 form. So in a database of another encoding they are kept *verbatim*: each byte beyond
 //! ASCII is held as a stand-in from a private-use plane.
 
-use std::borrow::Cow;
 use std::ffi::{CStr, CString, c_char, c_int};
 
 use pgrx::pg_sys;
-use sequencer_core::id::excerpt;
 
-use super::error::{Code, Error};
-
-/// Nothing that sequencer parses is anywhere near this long.
-pub const MAX_INPUT_BYTES: usize = 1024;
 const UTF8: c_int = pg_sys::pg_enc::PG_UTF8 as c_int;
 const SQL_ASCII: c_int = pg_sys::pg_enc::PG_SQL_ASCII as c_int;
 /// A byte's stand-in is this much above it.
@@ -38,30 +32,6 @@ pub fn with_utf8<T>(bytes: &[u8], action: impl FnOnce(&str) -> T) -> T {
         }
     }
     action(&String::from_utf8_lossy(utf8))
-}
-
-/// Text that is about to be parsed as a `what`, in UTF-8.
-#[inline]
-pub fn input<'a>(what: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>, Error> {
-    check_length(what, bytes)?;
-    Ok(if bytes.is_ascii() {
-        String::from_utf8_lossy(bytes)
-    } else {
-        Cow::Owned(with_utf8(bytes, str::to_owned))
-    })
-}
-
-#[inline]
-pub fn check_length(what: &str, bytes: &[u8]) -> Result<(), Error> {
-    if bytes.len() <= MAX_INPUT_BYTES {
-        return Ok(());
-    }
-    let start = excerpt(&verbatim(&bytes[..MAX_INPUT_BYTES]));
-    Err(Error::new(
-        Code::ERRCODE_PROGRAM_LIMIT_EXCEEDED,
-        format!("input for {what} is too long: \"{start}\""),
-    )
-    .detail(format!("The length is {} bytes; the limit is {MAX_INPUT_BYTES}.", bytes.len())))
 }
 
 /// Text of the database's encoding, as [`encode`] gives it back.

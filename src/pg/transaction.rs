@@ -11,6 +11,7 @@ use pgrx::pg_guard;
 use pgrx::pg_sys::{self, XactEvent};
 use sequencer_core::generator::log_ahead::Lsn;
 
+use super::error::{Code, Error};
 use super::local::BackendLocal;
 
 static NUMBER: BackendLocal<Cell<u64>> = BackendLocal(Cell::new(0));
@@ -31,6 +32,28 @@ pub fn rely_on(lsn: Lsn) {
 /// The WAL that covers all that this transaction has drawn.
 pub fn relied_on() -> Lsn {
     RELIED_ON.get()
+}
+
+#[inline]
+pub fn is_read_only() -> bool {
+    // SAFETY: only this thread writes the variable.
+    unsafe { pg_sys::XactReadOnly }
+}
+
+/// Refuses to go on in a read-only transaction, which every transaction on a standby is.
+pub fn require_read_write(action: &str) {
+    if !is_read_only() {
+        return;
+    }
+    let code = Code::ERRCODE_READ_ONLY_SQL_TRANSACTION;
+    // SAFETY: it has no preconditions in a backend.
+    if unsafe { pg_sys::RecoveryInProgress() } {
+        Error::new(code, format!("cannot {action} on a standby"))
+            .detail("A standby is read-only, so it cannot record what it has issued.")
+            .hint("Connect to the primary. ULIDs and version 7 UUIDs can be generated anywhere.")
+            .raise();
+    }
+    Error::new(code, format!("cannot {action} in a read-only transaction")).raise();
 }
 
 pub fn watch() {

@@ -8,7 +8,7 @@ use pgrx::{PgList, pg_guard};
 use sequencer_core::id::layout::Layout;
 
 use super::datum::{self, SnowflakeLayout};
-use super::{caller, text};
+use super::{function, input, text};
 
 /// A node in a tree that lasts as long as the planning or the audit that looks at it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -166,7 +166,7 @@ impl Tree {
         Some(OurCall {
             node: self,
             function: call.funcid,
-            name: caller::our_function(call.funcid)?,
+            name: function::our_name(call.funcid)?.leak(),
             arguments: call.args,
         })
     }
@@ -200,7 +200,7 @@ impl Tree {
             .filter(|constant| !constant.constisnull)?;
         // SAFETY: the constant is a text, and is copied at once.
         let bytes = unsafe { datum::text_bytes(constant.constvalue) };
-        (bytes.len() <= text::MAX_INPUT_BYTES).then(|| text::verbatim(bytes))
+        (bytes.len() <= input::MAX_BYTES).then(|| text::verbatim(bytes))
     }
 }
 

@@ -6,8 +6,8 @@
 use pgrx::pg_sys::{self, BOOLOID, NodeTag, Oid, UUIDOID};
 
 use super::filter::btree_family;
-use crate::pg::caller;
 use crate::pg::datum::{SupportAnswer, SupportRequest};
+use crate::pg::function;
 use crate::pg::tree::{self, Tree};
 
 /// Answers the planner about any of the extension's functions.
@@ -66,7 +66,7 @@ unsafe fn index_conditions(request: &mut pg_sys::SupportRequestIndexCondition) -
 
 /// The operator of `uuid` whose code `function` runs.
 fn uuid_operator(function: Oid) -> Option<Oid> {
-    let strategy = match caller::built_in_code(function)?.as_str() {
+    let strategy = match function::built_in_name(function)?.as_str() {
         "uuid_lt" => pg_sys::BTLessStrategyNumber,
         "uuid_le" => pg_sys::BTLessEqualStrategyNumber,
         "uuid_eq" => pg_sys::BTEqualStrategyNumber,

@@ -19,18 +19,28 @@ use std::collections::HashSet;
 use pgrx::pg_guard;
 use pgrx::pg_sys::{self, NodeTag, Oid};
 
-use crate::node::settings;
 use crate::pg::clock;
 use crate::pg::datum::{Date, Timestamp};
 use crate::pg::local::BackendLocal;
+use crate::pg::setting::placeholder;
 use crate::pg::tree::{self, Tree};
 pub use comparisons::support;
 use filter::Filter;
+use pgrx::guc::{GucContext, GucRegistry, GucSetting};
 
+static TIME_FILTERS: GucSetting<bool> = GucSetting::<bool>::new(true);
 static PREVIOUS_HOOK: BackendLocal<Cell<pg_sys::get_relation_info_hook_type>> =
     BackendLocal(Cell::new(None));
 
-pub fn install_hook() {
+pub fn init() {
+    GucRegistry::define_bool_guc(
+        c"sequencer.time_filters",
+        c"Lets the planner turn a filter on an ID's time into a range of IDs.",
+        c"The primary key can then serve the filter, and partitions can be pruned.",
+        &TIME_FILTERS,
+        GucContext::Userset,
+        placeholder::flags(),
+    );
     // SAFETY: only this thread touches the hook.
     unsafe {
         PREVIOUS_HOOK.set(pg_sys::get_relation_info_hook);
@@ -62,7 +72,7 @@ unsafe extern "C-unwind" fn on_table(
             pg_sys::ffi::pg_guard_ffi_boundary(|| previous(root, oid, has_children, rel));
         }
         // Partitions inherit their parent's conditions. CREATE INDEX plans with no join tree.
-        if !settings::time_filters() || (*rel).reloptkind != pg_sys::RelOptKind::RELOPT_BASEREL {
+        if !TIME_FILTERS.get() || (*rel).reloptkind != pg_sys::RelOptKind::RELOPT_BASEREL {
             return;
         }
         let Some(join_tree) = Tree::new((*(*root).parse).jointree) else { return };

@@ -7,8 +7,8 @@ use sequencer_core::id::time;
 
 use super::Table;
 use super::filter::{Edge, Filter, Kind, btree_family};
-use crate::pg::caller::Extension;
 use crate::pg::datum::Timestamp;
+use crate::pg::extension::Extension;
 use crate::pg::tree::{self, Tree};
 use crate::pg::version;
 
@@ -142,8 +142,7 @@ impl Range<'_> {
     /// A call of one of the extension's functions.
     fn call(&self, name: &CStr, arguments: &[(Tree, Oid)]) -> Option<Tree> {
         let types: Vec<_> = arguments.iter().map(|&(_, of_type)| of_type).collect();
-        let function =
-            Extension { function: self.filter.decoder.function }.find_function(name, &types)?;
+        let function = Extension::of(self.filter.decoder.function).find_function(name, &types)?;
         may_run(function)?;
         // SAFETY: the arguments have the function's types.
         unsafe {

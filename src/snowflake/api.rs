@@ -5,7 +5,7 @@ use pgrx::pg_extern;
 use sequencer_core::id::layout::{Half, RangeError};
 use sequencer_core::id::timeline::{Edge, Timeline};
 
-use super::generator as snowflake;
+use super::generator;
 use crate::pg::caller::Caller;
 use crate::pg::datum::{Row, SnowflakeLayout, Timestamp, row};
 use crate::pg::error::{Code, Error};
@@ -13,8 +13,8 @@ use crate::pg::fast_path::fast_path;
 
 fast_path!(
     "snowflake_nextval",
-    |SnowflakeLayout(layout)| snowflake::next_id_in_streak(&layout),
-    |SnowflakeLayout(layout), extension| snowflake::next_id(extension, &layout)
+    |SnowflakeLayout(layout)| generator::next_id_in_streak(&layout),
+    |SnowflakeLayout(layout), extension| generator::next_id(extension, &layout)
 );
 
 #[pg_extern(sql = false)]
@@ -32,8 +32,8 @@ fn snowflake_series(
     }
     let (extension, SnowflakeLayout(layout)) = (caller.extension(), layout);
     SetOfIterator::new((0..count).map(move |_| {
-        snowflake::next_id_in_streak(&layout)
-            .unwrap_or_else(|| snowflake::next_id(extension, &layout))
+        generator::next_id_in_streak(&layout)
+            .unwrap_or_else(|| generator::next_id(extension, &layout))
     }))
 }
 

@@ -4,14 +4,14 @@ use pgrx::pg_extern;
 use pgrx::pg_sys::Oid;
 use sequencer_core::generator::ticket::{Stripe, Ticket};
 
-use super::generator as ticket;
+use super::generator;
 use crate::pg::datum::{Row, row};
 use crate::pg::error::{Code, Error};
-use crate::pg::text;
+use crate::pg::{input, text};
 
 #[pg_extern(sql = false)]
 fn ticket_create(name: &[u8], stripe: i64, stripes: i64, block: i64, start: i64) -> Oid {
-    text::check_length("a ticket's name", name).unwrap_or_else(|error| error.raise());
+    input::check_length("a ticket's name", name).unwrap_or_else(|error| error.raise());
     let (definition, position) =
         Ticket::define(Stripe { index: stripe, count: stripes }, block, start).unwrap_or_else(
             |cause| {
@@ -20,16 +20,16 @@ fn ticket_create(name: &[u8], stripe: i64, stripes: i64, block: i64, start: i64)
                     .raise()
             },
         );
-    ticket::create(&text::verbatim(name), definition, position)
+    generator::create(&text::verbatim(name), definition, position)
 }
 
 #[pg_extern(sql = false)]
 fn ticket_reserve(sequence: Oid) -> Row {
-    let block = ticket::reserve(sequence);
+    let block = generator::reserve(sequence);
     row![block.first, block.last, block.step]
 }
 
 #[pg_extern(sql = false)]
 fn ticket_nextval(sequence: Oid) -> i64 {
-    ticket::next_value(sequence)
+    generator::next_value(sequence)
 }

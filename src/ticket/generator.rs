@@ -9,7 +9,8 @@ use sequencer_core::generator::log_ahead::{self, Lsn};
 use sequencer_core::generator::ticket::{Block, Position, Ticket};
 use sequencer_core::id::excerpt;
 
-use crate::pg::error::{self, Code, Error};
+use crate::pg::error::{Code, Error};
+use crate::pg::invalidation::Change;
 use crate::pg::local::BackendLocal;
 use crate::pg::sequence::{self, Sequence};
 use crate::pg::{spi, text, transaction};
@@ -88,7 +89,7 @@ pub fn next_value(oid: Oid) -> i64 {
     let from_held = || {
         let mut all = HELD.borrow_mut();
         let held = all.get_mut(&key).filter(|held| held.locked_in == transaction::number())?;
-        if error::is_read_only() { None } else { held.block.next() }
+        if transaction::is_read_only() { None } else { held.block.next() }
     };
     let from_held_once_locked = || {
         sequence::lock_to_draw(oid);
@@ -108,10 +109,10 @@ pub fn next_value(oid: Oid) -> i64 {
 }
 
 /// A block goes when its sequence changes, or anything that decides privileges.
-pub fn give_up_blocks_if(has_changed: impl Fn(Oid) -> bool) {
+pub fn give_up_blocks(change: Change) {
     // It is borrowed only if the session is ending for want of memory to add to it.
     if let Ok(mut held) = HELD.try_borrow_mut() {
-        held.retain(|&(sequence, _), _| !has_changed(sequence.into()));
+        held.retain(|&(sequence, _), _| change != Change::Roles && !change.is_to(sequence.into()));
     }
 }
 
@@ -124,7 +125,7 @@ fn open(oid: Oid) -> Sequence {
         .raise()
     });
     sequence::require_privilege(oid, pg_sys::ACL_USAGE | pg_sys::ACL_UPDATE);
-    error::require_read_write("draw from a ticket");
+    transaction::require_read_write("draw from a ticket");
     sequence
 }
 

@@ -1,4 +1,8 @@
 //! Tickets: IDs that need no clock.
 
 mod api;
-pub mod generator;
+mod generator;
+
+pub fn init() {
+    crate::pg::invalidation::listen(generator::give_up_blocks);
+}

@@ -2,3 +2,9 @@
 
 pub mod fresh;
 pub mod placeholder;
+
+/// Refuses any further name that starts with `sequencer.`, so all settings must have been defined.
+pub fn reserve_prefix() {
+    // SAFETY: it takes a C string.
+    unsafe { super::version::reserve_setting_prefix(c"sequencer".as_ptr()) };
+}

@@ -10,6 +10,7 @@ use super::epoch;
 use crate::pg::caller::Caller;
 use crate::pg::datum::{Received, Row, SnowflakeLayout, Timestamp, row};
 use crate::pg::error::{Code, Error};
+use crate::pg::input;
 
 fn parse(bytes: &[u8]) -> Result<SnowflakeLayout, Error> {
     let parse = |text: &str| {
@@ -19,14 +20,14 @@ fn parse(bytes: &[u8]) -> Result<SnowflakeLayout, Error> {
             }
         })
     };
-    crate::pg::input::parse("type snowflake_layout", bytes, parse).map(SnowflakeLayout).map_err(|error| {
+    input::parse("type snowflake_layout", bytes, parse).map(SnowflakeLayout).map_err(|error| {
         error.hint("Name a preset from snowflake_layouts, or list fields, as in \"time:41 node:10 sequence:12 epoch:2024-01-01\".")
     })
 }
 
 #[pg_extern(sql = false)]
 fn snowflake_layout_in(text: &CStr, caller: Caller<'_>) -> Option<SnowflakeLayout> {
-    parse(text.to_bytes()).map_or_else(|error| error.raise_or_save(caller), Some)
+    parse(text.to_bytes()).map_or_else(|error| caller.fail(error), Some)
 }
 
 #[pg_extern(sql = false)]

@@ -9,11 +9,12 @@ use crate::pg::caller::Caller;
 use crate::pg::datum::{UlidText, Uuid};
 use crate::pg::error::{Code, Error};
 use crate::pg::fast_path::fast_path;
+use crate::pg::input;
 
 #[pg_extern(sql = false)]
 fn ulid_in(text: &CStr, caller: Caller<'_>) -> Option<Uuid> {
-    crate::pg::input::parse("type ulid", text.to_bytes(), ulid::parse)
-        .map_or_else(|error| error.raise_or_save(caller), |id| Some(Uuid(id)))
+    input::parse("type ulid", text.to_bytes(), ulid::parse)
+        .map_or_else(|error| caller.fail(error), |id| Some(Uuid(id)))
 }
 
 fast_path!("ulid_out", |id| Some(ulid_out(id)), |id, _| ulid_out(id));

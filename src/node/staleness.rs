@@ -1,0 +1,21 @@
+//! Whether the node ID or the mark's sequence may have changed since this backend's generator
+//! looked. PostgreSQL can say so in the middle of a call, while the generator is in use.
+
+use std::cell::Cell;
+
+use crate::pg::local::BackendLocal;
+
+static IS_STALE: BackendLocal<Cell<bool>> = BackendLocal(Cell::new(true));
+
+#[inline]
+pub fn is_stale() -> bool {
+    IS_STALE.get()
+}
+
+pub(super) fn set() {
+    IS_STALE.set(true);
+}
+
+pub fn clear() {
+    IS_STALE.set(false);
+}
