@@ -1,6 +1,7 @@
 //! sequencer: Snowflake IDs, ULIDs, UUIDv7 and tickets for PostgreSQL.
 //!
 //! - Each feature has a folder, in which `api.sql` declares what users see and `api.rs` serves it.
+//! - [`functions`] is the one table of which function generates or decodes which [`kind`] of ID.
 //! - [`pg`] has what any extension needs from PostgreSQL.
 //! - [`sequencer_core`] has the formats and the generators, and knows nothing of PostgreSQL.
 
@@ -8,6 +9,8 @@ mod adopt;
 mod advisor;
 mod audit;
 mod formats;
+mod functions;
+mod kind;
 mod node;
 mod pg;
 mod planner;

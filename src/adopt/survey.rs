@@ -4,8 +4,10 @@ use pgrx::pg_sys::Oid;
 use sequencer_core::migrate::{Obstacle, Survey, Target};
 use serde::Deserialize;
 
+use crate::functions::Function;
 use crate::pg::error::{Code, Error};
 use crate::pg::spi;
+use crate::snowflake::SNOWFLAKE;
 
 /// Names here are quoted and qualified.
 #[derive(Deserialize)]
@@ -14,7 +16,8 @@ struct Found {
     is_table: bool,
     is_owned: bool,
     column: Option<String>,
-    is_adopted: bool,
+    /// The functions in the column's default.
+    default_calls: Vec<u32>,
     #[serde(flatten)]
     target: Target,
 }
@@ -40,11 +43,13 @@ pub fn take(table: Oid, column: &str) -> Result<Survey, Error> {
         let message = format!("column \"{column}\" of relation {table} does not exist");
         Error::new(Code::ERRCODE_UNDEFINED_COLUMN, message)
     })?;
+    let mut functions =
+        found.default_calls.into_iter().filter_map(|oid| Function::find(oid.into()));
     let survey = Survey {
         table,
         column,
         target: found.target,
-        is_adopted: found.is_adopted,
+        is_adopted: functions.any(|function| function.generates(&SNOWFLAKE)),
         columns: spi::query(include_str!("columns.sql"), &parameters),
         sequences: spi::query(include_str!("sequences.sql"), &parameters),
     };

@@ -8,12 +8,12 @@ SELECT format('%s.%I', c.relnamespace::regnamespace, c.relname) AS table,
        coalesce(a.attinhcount > 0, false) AS is_inherited,
        coalesce(a.attidentity <> '', false) AS is_identity,
        EXISTS (SELECT FROM pg_partitioned_table WHERE partrelid = c.oid AND a.attnum = ANY (partattrs)) AS is_partition_key,
-       coalesce(calls.is_ours, false) AS is_adopted,
+       coalesce(calls.functions, '{}') AS default_calls,
        coalesce(calls.is_volatile, false) AS has_other_generator
 FROM pg_class AS c
 LEFT JOIN pg_attribute AS a ON a.attrelid = c.oid AND a.attname = $2::name AND a.attnum > 0 AND NOT a.attisdropped
 CROSS JOIN LATERAL (
-    SELECT bool_or(p.prosrc = 'snowflake_nextval_wrapper' AND p.probin = '$libdir/sequencer') AS is_ours,
+    SELECT array_agg(p.oid::bigint) AS functions,
            bool_or(p.provolatile = 'v') AS is_volatile
     FROM pg_attrdef AS ad
     JOIN pg_depend AS d ON d.classid = 'pg_attrdef'::regclass AND d.objid = ad.oid

@@ -8,8 +8,10 @@ use sequencer_core::advisor::stress::{Plan, Scenario};
 
 use crate::pg::caller::Caller;
 use crate::pg::clock;
-use crate::pg::datum::{Json, Row, SnowflakeLayout, Text, row};
+use crate::pg::datum::Json;
 use crate::pg::error::{Code, Error};
+use crate::pg::row::{Row, row};
+use crate::snowflake::layout::SnowflakeLayout;
 use crate::snowflake::layout::epoch;
 
 #[pg_extern(sql = false)]
@@ -22,7 +24,7 @@ fn sequencer_advise(requirements: Json<'_>, caller: Caller<'_>) -> SetOfIterator
             it.scheme.name(),
             it.fits,
             it.layout.map(SnowflakeLayout),
-            it.column_sql.map(Text),
+            it.column_sql,
             it.reasons
         ]
     }))

@@ -5,7 +5,7 @@ use pgrx::pg_extern;
 
 use super::{expressions, keys, node, sequences};
 use crate::pg::caller::Caller;
-use crate::pg::datum::{Row, Text, row};
+use crate::pg::row::{Row, row};
 use crate::pg::text;
 
 #[pg_extern(sql = false)]
@@ -17,8 +17,7 @@ fn sequencer_audit(caller: Caller<'_>) -> SetOfIterator<'static, Row> {
     findings.sort();
     findings.dedup();
     SetOfIterator::new(findings.into_iter().map(|it| {
-        let [object, finding, hint] =
-            [it.object, it.finding, it.hint].map(|part| Text(text::for_client(part)));
+        let [object, finding, hint] = [it.object, it.finding, it.hint].map(text::for_client);
         row![it.severity.name(), object, finding, hint]
     }))
 }

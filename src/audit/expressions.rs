@@ -11,18 +11,11 @@ use sequencer_core::id::encoding::Encoding;
 use sequencer_core::id::layout::Layout;
 use serde::Deserialize;
 
+use crate::functions::{KnownCall, Role};
 use crate::node::id;
-use crate::pg::tree::{OurCall, Tree};
+use crate::pg::builder::{self, Builder};
+use crate::pg::tree::Tree;
 use crate::pg::{clock, spi};
-
-const DECODERS: [&str; 6] = [
-    "snowflake_timestamp",
-    "snowflake_node",
-    "snowflake_slot",
-    "snowflake_worker",
-    "snowflake_sequence",
-    "snowflake_decode",
-];
 
 #[derive(Deserialize)]
 struct Stored {
@@ -40,9 +33,9 @@ struct Stored {
 }
 
 /// A call in a stored expression, and the collation of what that expression gives.
-struct Use<'a> {
-    stored: &'a Stored,
-    call: OurCall,
+struct Use<'t> {
+    stored: &'t Stored,
+    known: KnownCall<'t>,
     collation: u32,
     /// Whether the call gives the expression's value, and not just an ingredient.
     is_value: bool,
@@ -51,24 +44,32 @@ struct Use<'a> {
 pub fn check() -> Vec<Finding> {
     let mut stored: Vec<Stored> = spi::scan(include_str!("expressions.sql"), &[]);
     stored.sort_by_key(|stored| stored.is_inherited);
-    let uses: Vec<_> = stored.iter().flat_map(uses_in).collect();
-    let generators = uses.iter().filter(|it| it.is_value && it.call.name == "snowflake_nextval");
+    let mut findings = builder::scope(|builder| {
+        let uses: Vec<_> = stored.iter().flat_map(|stored| uses_in(builder, stored)).collect();
+        check_uses(&stored, &uses)
+    });
+    findings.extend(stored.iter().filter(|it| it.tree.is_none()).map(report_unread));
+    findings
+}
+
+fn check_uses(stored: &[Stored], uses: &[Use]) -> Vec<Finding> {
+    let generators =
+        uses.iter().filter(|it| it.is_value && it.known.function.role == Role::Generator);
     let defaults: HashMap<_, _> = generators
-        .filter_map(|it| Some(((it.stored.table, it.stored.default_of?), it.call.layout()?)))
+        .filter_map(|it| Some(((it.stored.table, it.stored.default_of?), it.known.layout()?)))
         .collect();
 
     // Partitions would only repeat their parent's findings.
     let own: HashSet<_> = stored.iter().filter(|it| !it.is_inherited).map(|it| &it.tree).collect();
-    let mut verdicts = HashMap::new();
-    let mut findings: Vec<_> =
-        stored.iter().filter(|it| it.tree.is_none()).map(report_unread).collect();
+    let (mut findings, mut verdicts) = (Vec::new(), HashMap::new());
     for found in uses.iter().filter(|it| !it.stored.is_inherited || !own.contains(&it.stored.tree))
     {
-        match found.call.name {
-            "snowflake_nextval" => findings.extend(check_generator(found)),
-            name if DECODERS.contains(&name) => findings.extend(check_decoder(found, &defaults)),
-            _ => findings.extend(check_collation(found, &mut verdicts)),
+        match found.known.function.role {
+            Role::Generator => findings.extend(check_generator(found)),
+            Role::Time | Role::Part => findings.extend(check_decoder(found, &defaults)),
+            Role::Encoder => {}
         }
+        findings.extend(check_collation(found, &mut verdicts));
     }
     findings
 }
@@ -81,25 +82,24 @@ fn report_unread(stored: &Stored) -> Finding {
     )
 }
 
-fn uses_in(stored: &Stored) -> Vec<Use<'_>> {
+fn uses_in<'t>(builder: Builder<'t>, stored: &'t Stored) -> Vec<Use<'t>> {
     clock::check_for_cancel();
     // SAFETY: the query read it from a catalog.
-    let tree = stored.tree.as_ref().and_then(|tree| unsafe { Tree::parse(tree) });
-    let expressions = tree.map_or_else(Vec::new, Tree::flatten);
+    let tree = stored.tree.as_ref().and_then(|tree| unsafe { builder.parse(tree) });
     let collations = stored.collations.iter().copied().chain(std::iter::repeat(0));
-    let in_expression = |(expression, collation): (Tree, u32)| {
-        expression.our_calls().into_iter().map(move |call| Use {
+    let in_expression = |(expression, collation): (Tree<'t>, u32)| {
+        expression.calls().into_iter().filter_map(KnownCall::recognize).map(move |known| Use {
             stored,
-            call,
+            known,
             collation,
-            is_value: call.node == expression.uncast(),
+            is_value: known.call.tree == expression.uncast(),
         })
     };
-    expressions.into_iter().zip(collations).flat_map(in_expression).collect()
+    tree.into_iter().flat_map(Tree::elements).zip(collations).flat_map(in_expression).collect()
 }
 
-fn check_generator(Use { stored, call, is_value, .. }: &Use) -> Vec<Finding> {
-    let Some(layout) = call.layout() else { return Vec::new() };
+fn check_generator(Use { stored, known, is_value, .. }: &Use) -> Vec<Finding> {
+    let Some(layout) = known.layout() else { return Vec::new() };
     let (object, node_id) = (&*stored.object, id::get().map_or(0, NodeId::number));
     let column_type = stored.column_type.as_deref().zip(stored.column_bits).filter(|_| *is_value);
     let findings = [
@@ -111,24 +111,24 @@ fn check_generator(Use { stored, call, is_value, .. }: &Use) -> Vec<Finding> {
 }
 
 fn check_decoder(
-    Use { stored, call, .. }: &Use,
+    Use { stored, known, .. }: &Use,
     defaults: &HashMap<(u32, i16), Layout>,
 ) -> Option<Finding> {
-    let column = call.argument(0)?.unlabelled().as_column()?.varattno;
+    let column = known.call.argument(0)?.unlabelled().as_column()?.varattno;
     let generated = defaults.get(&(stored.table, column))?;
-    layouts::check_decoder(&stored.object, call.name, &call.layout()?, generated)
+    layouts::check_decoder(&stored.object, known.function.symbol, &known.layout()?, generated)
 }
 
 /// `verdicts` remembers whether each collation keeps each encoding's order.
 fn check_collation(found: &Use, verdicts: &mut HashMap<(u32, Encoding), bool>) -> Option<Finding> {
-    let &Use { stored, call, collation, is_value } = found;
-    let encoding = match call.name {
+    let &Use { stored, known: KnownCall { call, function }, collation, is_value } = found;
+    let encoding = match function.role {
         _ if collation == 0 || !is_value => return None,
-        "id_encode" => call
+        Role::Encoder => call
             .argument(1)
             .map_or(Some(Encoding::Base62), |name| Encoding::named(&name.text()?))?,
-        "ulid_generate" | "ulid_generate_ordered" => Encoding::Crockford,
-        _ => return None,
+        Role::Generator => function.kind.digits?,
+        Role::Time | Role::Part => return None,
     };
     let is_sound =
         *verdicts.entry((collation, encoding)).or_insert_with(|| keeps_order(collation, encoding));

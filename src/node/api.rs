@@ -8,7 +8,8 @@ use sequencer_core::generator::settings::NodeId;
 use super::mark::{self, MarkSequence};
 use super::{id, mending, segment, settings};
 use crate::pg::caller::Caller;
-use crate::pg::datum::{Row, Timestamp, row};
+use crate::pg::datum::Timestamp;
+use crate::pg::row::{Row, row};
 
 #[pg_extern(sql = false)]
 fn sequencer_advance(at: Timestamp, caller: Caller<'_>) {

@@ -17,8 +17,8 @@ pgrx::impl_sql_translatable!(Caller<'_>, "internal");
 unsafe impl<'call> ArgAbi<'call> for Caller<'call> {
     #[inline]
     unsafe fn unbox_arg_unchecked(arg: Arg<'_, 'call>) -> Self {
-        // SAFETY: PostgreSQL never passes a null `fcinfo`.
-        Self(unsafe { &*FunctionCallInfo::unbox_arg_unchecked(arg) })
+        // SAFETY: as above.
+        unsafe { Self::new(FunctionCallInfo::unbox_arg_unchecked(arg)) }
     }
 
     fn is_virtual_arg() -> bool {
@@ -27,6 +27,14 @@ unsafe impl<'call> ArgAbi<'call> for Caller<'call> {
 }
 
 impl Caller<'_> {
+    /// # Safety
+    /// The call is under way for as long as the result lasts.
+    #[inline]
+    pub(super) unsafe fn new(fcinfo: FunctionCallInfo) -> Self {
+        // SAFETY: the caller's promise.
+        Self(unsafe { &*fcinfo })
+    }
+
     #[inline]
     pub fn extension(self) -> Extension {
         // SAFETY: a function that is called by its OID, as ours are, has an `flinfo`.

@@ -19,7 +19,7 @@ pub const DEPENDENTS: Index =
 pub const SETTINGS: Index =
     Index { catalog: Oid::from_u32(2964), index: Oid::from_u32(2965), columns: [1, 2] };
 
-pub struct Row {
+pub struct Entry {
     tuple: pg_sys::HeapTuple,
     descriptor: pg_sys::TupleDesc,
 }
@@ -27,7 +27,7 @@ pub struct Row {
 impl Index {
     /// The first answer that `examine` gives for the rows with these keys, as committed now or as
     /// this transaction has changed them.
-    pub fn find<T>(&self, values: [Oid; 2], examine: impl Fn(&Row) -> Option<T>) -> Option<T> {
+    pub fn find<T>(&self, values: [Oid; 2], examine: impl Fn(&Entry) -> Option<T>) -> Option<T> {
         let mut keys = [pg_sys::ScanKeyData::default(); 2];
         let (equal, lock) = (pg_sys::BTEqualStrategyNumber as u16, pg_sys::AccessShareLock as i32);
         // SAFETY: an ordinary catalog scan, inside a transaction.
@@ -46,7 +46,7 @@ impl Index {
                 keys.as_mut_ptr(),
             );
             let answer = std::iter::from_fn(|| pg_sys::systable_getnext(scan).as_mut())
-                .find_map(|tuple| examine(&Row { tuple, descriptor: (*catalog).rd_att }));
+                .find_map(|tuple| examine(&Entry { tuple, descriptor: (*catalog).rd_att }));
             pg_sys::systable_endscan(scan);
             pg_sys::table_close(catalog, lock);
             answer
@@ -54,7 +54,7 @@ impl Index {
     }
 }
 
-impl Row {
+impl Entry {
     /// # Safety
     /// The column, counting from 1, holds a `T`, which does not outlive the row.
     pub unsafe fn get<T: FromDatum>(&self, column: usize) -> Option<T> {

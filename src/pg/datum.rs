@@ -1,61 +1,73 @@
-//! SQL values as Rust types. The declarations in `sql/` must agree with the functions in `api`.
+//! SQL values as Rust types. Each `api.sql` must agree with the functions in its `api.rs`.
 
 use std::borrow::Cow;
-use std::ffi::CStr;
+use std::ffi::{CStr, c_int, c_void};
 use std::marker::PhantomData;
-use std::ptr;
 
-use pgrx::callconv::{Arg, ArgAbi, BoxRet, FcInfo};
 use pgrx::pg_sys::{self, Datum, Oid};
-use pgrx::{FromDatum, IntoDatum};
-use sequencer_core::id::layout::Layout;
 use sequencer_core::id::time;
 
 use super::error::{Code, Error};
-use super::{input, text};
+use super::{function, input, text};
+
+/// A type that a function can take. [`argument!`] makes one.
+pub trait Argument {
+    /// # Safety
+    /// `datum` is of the SQL type that this stands for, and lasts as long as the result.
+    unsafe fn read(datum: Datum) -> Self;
+}
+
+/// A type that a function can return. [`result!`] makes one.
+pub trait Returned {
+    fn write(self) -> Datum;
+}
 
 /// Lets functions take a type, given how to read it from a datum that is not null.
 macro_rules! argument {
     ($type:ty, |$datum:ident| $read:expr) => {
-        // SAFETY: `sql/` declares the argument as the type that `$read` expects.
-        unsafe impl<'call> ArgAbi<'call> for $type {
+        #[allow(clippy::extra_unused_lifetimes, reason = "only some types borrow")]
+        impl<'call> $crate::pg::datum::Argument for $type {
             #[inline]
-            unsafe fn unbox_arg_unchecked(arg: Arg<'_, 'call>) -> Self {
+            #[allow(unused_unsafe, reason = "some types are passed by value")]
+            unsafe fn read($datum: pgrx::pg_sys::Datum) -> Self {
+                // SAFETY: the caller's promise.
+                unsafe { $read }
+            }
+        }
+
+        // SAFETY: the argument is declared as the type that `$read` expects.
+        unsafe impl<'call> pgrx::callconv::ArgAbi<'call> for $type {
+            #[inline]
+            unsafe fn unbox_arg_unchecked(arg: pgrx::callconv::Arg<'_, 'call>) -> Self {
                 // SAFETY: any argument can be read as a datum, and this one as its declared type.
                 unsafe {
-                    let $datum: Datum = arg.unbox_arg_using_from_datum().expect("it is not null");
-                    $read
+                    let datum = arg.unbox_arg_using_from_datum().expect("it is not null");
+                    $crate::pg::datum::Argument::read(datum)
                 }
             }
         }
     };
 }
 
-/// Lets functions return a type, alone or in a [`Row`], given how to make a datum of it.
+/// Lets functions return a type, given how to make a datum of it.
 macro_rules! result {
     ($type:ty, |$value:pat_param| $write:expr) => {
-        impl IntoDatum for $type {
+        impl $crate::pg::datum::Returned for $type {
             #[inline]
-            fn into_datum(self) -> Option<Datum> {
+            fn write(self) -> pgrx::pg_sys::Datum {
                 let $value = self;
-                Some($write)
-            }
-
-            /// Only arrays and SPI ask, and neither is given this type.
-            fn type_oid() -> Oid {
-                Oid::INVALID
+                $write
             }
         }
 
-        // SAFETY: `sql/` declares the result as the type that `$write` makes.
-        unsafe impl BoxRet for $type {
+        // SAFETY: the result is declared as the type that `$write` makes.
+        unsafe impl pgrx::callconv::BoxRet for $type {
             #[inline]
             unsafe fn box_into<'call>(
                 self,
-                fcinfo: &mut FcInfo<'call>,
+                fcinfo: &mut pgrx::callconv::FcInfo<'call>,
             ) -> pgrx::datum::Datum<'call> {
-                let $value = self;
-                let datum = $write;
+                let datum = $crate::pg::datum::Returned::write(self);
                 // SAFETY: as above.
                 unsafe { fcinfo.return_raw_datum(datum) }
             }
@@ -63,14 +75,53 @@ macro_rules! result {
     };
 }
 
+pub(crate) use {argument, result};
+
 /// A copy of `bytes` in the current memory context.
 #[inline]
-fn allocate<const N: usize>(bytes: [u8; N]) -> Datum {
-    // SAFETY: palloc returns `N` writable bytes, or raises an error.
+pub fn allocate<const N: usize>(bytes: [u8; N]) -> Datum {
+    unsafe extern "C" {
+        /// pgrx's binding would set up a jump buffer first, which costs more than the call.
+        fn palloc_extended(size: usize, flags: c_int) -> *mut c_void;
+    }
+
+    const { assert!(N <= 1024) };
+    // SAFETY: for so small a size, the first call returns null rather than raise an error. The
+    // second is guarded. Either gives `N` writable bytes.
     unsafe {
-        let copy = pg_sys::palloc(N).cast::<[u8; N]>();
-        copy.write(bytes);
+        let mut copy = palloc_extended(N, pg_sys::MCXT_ALLOC_NO_OOM as c_int);
+        if copy.is_null() {
+            copy = pg_sys::palloc(N);
+        }
+        copy.cast::<[u8; N]>().write(bytes);
         Datum::from(copy)
+    }
+}
+
+/// A type of the extension's own that has 16 bytes. It has no fixed OID.
+#[derive(Clone, Copy)]
+pub struct OwnType {
+    /// The name of its output function in `api.rs`.
+    pub output: &'static str,
+}
+
+impl OwnType {
+    /// Whether `candidate` is this type, or a domain over it.
+    pub(super) fn is(self, candidate: Oid) -> bool {
+        let mut output = Oid::INVALID;
+        // SAFETY: catalog look-ups, inside a transaction.
+        let length = unsafe {
+            pg_sys::getTypeOutputInfo(candidate, &mut output, &mut false);
+            pg_sys::get_typlen(candidate)
+        };
+        length == 16 && function::our_name(output).is_some_and(|name| name == self.output)
+    }
+}
+
+impl Returned for i64 {
+    #[inline]
+    fn write(self) -> Datum {
+        self.into()
     }
 }
 
@@ -78,37 +129,9 @@ fn allocate<const N: usize>(bytes: [u8; N]) -> Datum {
 #[derive(Clone, Copy)]
 pub struct Uuid(pub u128);
 
-impl Uuid {
-    /// # Safety
-    /// `datum` is a `ulid` or a `uuid`.
-    #[inline]
-    pub unsafe fn read(datum: Datum) -> Self {
-        // SAFETY: the datum points at 16 bytes.
-        Self(u128::from_be_bytes(unsafe { datum.cast_mut_ptr::<[u8; 16]>().read() }))
-    }
-}
-
 pgrx::impl_sql_translatable!(Uuid, "uuid");
-argument!(Uuid, |datum| Self::read(datum));
+argument!(Uuid, |datum| Self(u128::from_be_bytes(datum.cast_mut_ptr::<[u8; 16]>().read())));
 result!(Uuid, |Uuid(value)| allocate(value.to_be_bytes()));
-
-/// A `snowflake_layout`.
-#[derive(Clone, Copy)]
-pub struct SnowflakeLayout(pub Layout);
-
-impl SnowflakeLayout {
-    /// # Safety
-    /// `datum` is a `snowflake_layout`.
-    #[inline]
-    pub unsafe fn read(datum: Datum) -> Self {
-        // SAFETY: the datum points at 16 bytes.
-        Self(Layout::from_bytes(unsafe { &*datum.cast_mut_ptr() }))
-    }
-}
-
-pgrx::impl_sql_translatable!(SnowflakeLayout, "snowflake_layout");
-argument!(SnowflakeLayout, |datum| Self::read(datum));
-result!(SnowflakeLayout, |SnowflakeLayout(layout)| allocate(layout.to_bytes()));
 
 /// A `timestamptz` or `timestamp`: microseconds since 2000, with the ends of `i64` for infinity.
 #[derive(Clone, Copy)]
@@ -185,18 +208,6 @@ impl Json<'_> {
     }
 }
 
-/// What the planner passes to a support function.
-pub struct SupportRequest(pub *mut pg_sys::Node);
-
-pgrx::impl_sql_translatable!(SupportRequest, "internal");
-argument!(SupportRequest, |datum| Self(datum.cast_mut_ptr()));
-
-/// What it gets back. A null pointer declines.
-pub struct SupportAnswer(pub *mut pg_sys::Node);
-
-pgrx::impl_sql_translatable!(SupportAnswer, "internal");
-result!(SupportAnswer, |SupportAnswer(node)| Datum::from(node));
-
 /// The unread part of a message, which a receive function takes and uses up.
 pub struct Received<'call>(pub &'call [u8]);
 
@@ -207,60 +218,3 @@ argument!(Received<'call>, |datum| {
     let bytes = pg_sys::pq_getmsgbytes(message, length);
     Self(std::slice::from_raw_parts(bytes.cast(), length as usize))
 });
-
-/// A `text` that may hold more than ASCII.
-pub struct Text(pub String);
-
-result!(Text, |Text(text)| text::encode(&text)
-    .to_bytes()
-    .into_datum()
-    .expect("bytes are never null"));
-
-/// The `cstring` of a ULID.
-#[derive(Clone, Copy)]
-pub struct UlidText(pub [u8; 26]);
-
-/// One row of a function's output parameters. [`row!`] makes one.
-pub struct Row(pub Vec<Option<Datum>>);
-
-macro_rules! row {
-    ($($column:expr),+ $(,)?) => {
-        $crate::pg::datum::Row(vec![$(pgrx::IntoDatum::into_datum($column)),+])
-    };
-}
-pub(crate) use row;
-
-pgrx::impl_sql_translatable!(Row, "record");
-
-// SAFETY: `sql/` declares the columns as the types that the function puts in the row.
-unsafe impl BoxRet for Row {
-    unsafe fn box_into<'call>(self, fcinfo: &mut FcInfo<'call>) -> pgrx::datum::Datum<'call> {
-        let mut nulls: Vec<_> = self.0.iter().map(Option::is_none).collect();
-        let mut values: Vec<_> =
-            self.0.iter().map(|column| column.unwrap_or(Datum::null())).collect();
-        let mut descriptor = ptr::null_mut();
-        // SAFETY: the descriptor is checked to have as many columns as the arrays.
-        unsafe {
-            pg_sys::get_call_result_type(fcinfo.as_mut_ptr(), ptr::null_mut(), &mut descriptor);
-            assert_eq!(
-                descriptor.as_ref().map(|descriptor| descriptor.natts as usize),
-                Some(values.len())
-            );
-            let tuple = pg_sys::heap_form_tuple(
-                pg_sys::BlessTupleDesc(descriptor),
-                values.as_mut_ptr(),
-                nulls.as_mut_ptr(),
-            );
-            fcinfo.return_raw_datum(pg_sys::HeapTupleHeaderGetDatum((*tuple).t_data))
-        }
-    }
-}
-
-/// The text in a `text` datum, in the database's encoding.
-///
-/// # Safety
-/// `datum` is a `text` that lasts as long as the result.
-pub unsafe fn text_bytes<'a>(datum: Datum) -> &'a [u8] {
-    // SAFETY: `text` is laid out as `bytea` is.
-    unsafe { FromDatum::from_datum(datum, false) }.unwrap_or_default()
-}

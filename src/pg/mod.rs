@@ -7,6 +7,7 @@
 // The program that runs the tests is not a server.
 #[cfg(not(test))]
 mod allocator;
+pub mod builder;
 pub mod caller;
 pub mod catalog;
 pub mod clock;
@@ -18,7 +19,9 @@ pub mod function;
 pub mod input;
 pub mod invalidation;
 pub mod local;
+pub mod operator;
 pub mod random;
+pub mod row;
 pub mod sequence;
 pub mod setting;
 pub mod shmem;

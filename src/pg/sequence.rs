@@ -9,7 +9,7 @@ use super::error::{Code, Error};
 use super::{text, transaction, version};
 
 /// `FormData_pg_sequence_data`, the tuple on the page. pgrx does not bind commands/sequence.h.
-#[repr(C)]
+#[repr(C, packed)]
 struct StoredTuple {
     last_value: i64,
     log_cnt: i64,
@@ -17,7 +17,7 @@ struct StoredTuple {
 }
 
 /// `FormData_pg_sequence`, the row in the catalog.
-#[repr(C)]
+#[repr(C, packed)]
 #[derive(Clone, Copy)]
 pub struct Parameters {
     relid: Oid,
@@ -29,6 +29,9 @@ pub struct Parameters {
     pub cache: i64,
     pub cycle: bool,
 }
+
+// Both are packed because a tuple ends with its last column, without a C struct's padding.
+const _: () = assert!(size_of::<StoredTuple>() == 17 && size_of::<Parameters>() == 49);
 
 pub struct Sequence {
     relation: pg_sys::Relation,

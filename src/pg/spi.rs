@@ -3,8 +3,8 @@
 use std::ffi::CStr;
 use std::ptr;
 
+use pgrx::Spi;
 use pgrx::pg_sys::{self, Oid};
-use pgrx::{IntoDatum, Spi};
 use serde::de::DeserializeOwned;
 
 use super::error::{Code, Error};
@@ -78,8 +78,7 @@ fn query_with<T: DeserializeOwned>(
 unsafe fn fetch<T: DeserializeOwned>(sql: &str, parameters: &[&str]) -> Vec<T> {
     let sql = text::encode(&format!("SELECT row_to_json(result) FROM ({sql}) AS result"));
     let mut types = vec![pg_sys::TEXTOID; parameters.len()];
-    let mut values: Vec<_> =
-        parameters.iter().filter_map(|value| text::encode(value).to_bytes().into_datum()).collect();
+    let mut values: Vec<_> = parameters.iter().map(|value| text::to_datum(value)).collect();
     // SAFETY: there is a type and a value for each parameter, and each row has one column.
     unsafe {
         let count = values.len() as i32;

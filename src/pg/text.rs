@@ -63,6 +63,12 @@ pub fn encode(text: &str) -> CString {
     CString::new(bytes).expect("text from PostgreSQL has no NUL")
 }
 
+/// The same as a `text`, in the current memory context.
+pub fn to_datum(text: &str) -> pg_sys::Datum {
+    // SAFETY: it copies a C string.
+    unsafe { pg_sys::cstring_to_text(encode(text).as_ptr()) }.into()
+}
+
 /// Text that is safe in a message. pgrx passes messages on as UTF-8, so in a database of another
 /// encoding all but ASCII is escaped.
 pub fn printable(text: String) -> String {

@@ -1,100 +1,45 @@
 //! Reading PostgreSQL's expression trees without evaluating anything in them.
 
 use std::ffi::c_void;
+use std::marker::PhantomData;
 use std::ptr::NonNull;
 
 use pgrx::pg_sys::{self, NodeTag, Oid};
-use pgrx::{PgList, pg_guard};
-use sequencer_core::id::layout::Layout;
+use pgrx::{FromDatum, PgList, pg_guard};
 
-use super::datum::{self, SnowflakeLayout};
-use super::{function, input, text};
+use super::datum::OwnType;
+use super::{input, text};
 
-/// A node in a tree that lasts as long as the planning or the audit that looks at it.
+/// An expression or a list of them, in memory that lasts for `'t`. A
+/// [`Builder`](super::builder::Builder) gives the first; the rest are its parts.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Tree(NonNull<pg_sys::Node>);
+pub struct Tree<'t>(NonNull<pg_sys::Node>, PhantomData<&'t ()>);
 
-/// A call of one of the extension's functions.
+/// A call of a function.
 #[derive(Clone, Copy)]
-pub struct OurCall {
-    pub node: Tree,
+pub struct Call<'t> {
+    pub tree: Tree<'t>,
     pub function: Oid,
-    pub name: &'static str,
-    arguments: *mut pg_sys::List,
+    pub result_type: Oid,
+    arguments: Option<Tree<'t>>,
 }
 
-/// Defines methods that give a node as a more specific type, if it is one.
+/// Defines methods that give a copy of a tree's root as a more specific type, if it is one.
+/// PostgreSQL fills in parts of trees as it reads them, which rules out a reference.
 macro_rules! views {
-    ($($method:ident: $tag:ident => $type:ident,)+) => {$(
-        pub fn $method<'a>(self) -> Option<&'a pg_sys::$type> {
-            // SAFETY: the tag says what the node is.
-            self.is(NodeTag::$tag).then(|| unsafe { self.0.cast().as_ref() })
+    ($($visibility:vis $method:ident: $tag:ident => $type:ident,)+) => {$(
+        $visibility fn $method(self) -> Option<pg_sys::$type> {
+            // SAFETY: the tag says what the root is.
+            self.is(NodeTag::$tag).then(|| unsafe { self.0.cast().read() })
         }
     )+};
 }
 
-/// The nodes in a list.
-///
-/// # Safety
-/// `list` is null, or a list of pointers to nodes that [`Tree::new`] could take.
-pub unsafe fn elements(list: *mut pg_sys::List) -> impl Iterator<Item = Tree> {
-    // SAFETY: the caller's promise.
-    let list = unsafe { PgList::<pg_sys::Node>::from_pg(list) };
-    (0..list.len()).filter_map(move |index| NonNull::new(list.get_ptr(index)?).map(Tree))
-}
-
-/// The first two nodes in a list, such as an operator's operands.
-///
-/// # Safety
-/// As for [`elements`].
-pub unsafe fn pair(list: *mut pg_sys::List) -> Option<[Tree; 2]> {
-    // SAFETY: the caller's promise.
-    let mut nodes = unsafe { elements(list) };
-    Some([nodes.next()?, nodes.next()?])
-}
-
-/// A new comparison, with its operands relabelled as the types that the operator takes.
-///
-/// # Safety
-/// `operator` gives a boolean and uses no collation, and the operands have its types' representations.
-pub unsafe fn comparison(operator: Oid, [left, right]: [Tree; 2]) -> Tree {
-    let (none, form) = (Oid::INVALID, pg_sys::CoercionForm::COERCE_IMPLICIT_CAST);
-    let (mut left_type, mut right_type) = (none, none);
-    // SAFETY: the caller's promise. The constructors return valid nodes.
-    unsafe {
-        pg_sys::op_input_types(operator, &mut left_type, &mut right_type);
-        let [left, right] = [(left, left_type), (right, right_type)].map(|(operand, of_type)| {
-            pg_sys::applyRelabelType(operand.as_ptr(), of_type, -1, none, form, -1, false).cast()
-        });
-        let clause =
-            pg_sys::make_opclause(operator, pg_sys::BOOLOID, false, left, right, none, none);
-        pg_sys::set_opfuncid(clause.cast());
-        Tree::new(clause).expect("a new node is not null")
-    }
-}
-
-/// A new list of nodes.
-pub fn list(nodes: impl IntoIterator<Item = Tree>) -> *mut pg_sys::List {
-    // SAFETY: it appends to an empty list, or to one that it returned.
-    nodes
-        .into_iter()
-        .fold(std::ptr::null_mut(), |list, node| unsafe { pg_sys::lappend(list, node.as_ptr()) })
-}
-
-impl Tree {
+impl<'t> Tree<'t> {
     /// # Safety
-    /// `node` is null, or a valid tree in a memory context that outlives the result.
-    pub unsafe fn new<T>(node: *mut T) -> Option<Self> {
-        NonNull::new(node.cast()).map(Self)
-    }
-
-    /// Reads a `pg_node_tree`.
-    ///
-    /// # Safety
-    /// `tree` came from a catalog. The reader trusts its input.
-    pub unsafe fn parse(tree: &str) -> Option<Self> {
-        // SAFETY: the caller's promise.
-        unsafe { Self::new(pg_sys::stringToNode(text::encode(tree).as_ptr())) }
+    /// `root` is null, or that of a valid tree which lasts for `'t`.
+    pub(super) unsafe fn new<T>(root: *mut T) -> Option<Self> {
+        NonNull::new(root.cast()).map(|root| Self(root, PhantomData))
     }
 
     pub fn as_ptr<T>(self) -> *mut T {
@@ -102,19 +47,19 @@ impl Tree {
     }
 
     pub fn is(self, tag: NodeTag) -> bool {
-        // SAFETY: every node starts with its tag.
-        unsafe { self.0.as_ref() }.type_ == tag
+        // SAFETY: every root starts with its tag.
+        unsafe { self.0.read() }.type_ == tag
     }
 
     views! {
-        as_constant: T_Const => Const,
-        as_column: T_Var => Var,
-        as_operator: T_OpExpr => OpExpr,
-        as_function: T_FuncExpr => FuncExpr,
-        as_named_argument: T_NamedArgExpr => NamedArgExpr,
-        as_relabel: T_RelabelType => RelabelType,
-        as_cast_to_domain: T_CoerceToDomain => CoerceToDomain,
-        as_cast_via_text: T_CoerceViaIO => CoerceViaIO,
+        pub as_column: T_Var => Var,
+        constant_root: T_Const => Const,
+        operator_root: T_OpExpr => OpExpr,
+        function_root: T_FuncExpr => FuncExpr,
+        named_argument_root: T_NamedArgExpr => NamedArgExpr,
+        relabel_root: T_RelabelType => RelabelType,
+        cast_to_domain_root: T_CoerceToDomain => CoerceToDomain,
+        cast_via_text_root: T_CoerceViaIO => CoerceViaIO,
     }
 
     pub fn equals(self, other: Self) -> bool {
@@ -122,122 +67,128 @@ impl Tree {
         unsafe { pg_sys::equal(self.as_ptr(), other.as_ptr()) }
     }
 
-    /// The elements of a list, or else the node alone.
-    pub fn flatten(self) -> Vec<Self> {
-        if !self.is(NodeTag::T_List) {
-            return vec![self];
-        }
-        // SAFETY: the tag says that it is a list of nodes.
-        unsafe { elements(self.as_ptr()) }.collect()
+    /// The type of an expression. Anything else raises an error.
+    pub fn result_type(self) -> Oid {
+        // SAFETY: the tree is valid.
+        unsafe { pg_sys::exprType(self.as_ptr()) }
     }
 
-    /// The node under any casts that change nothing but the type's name.
-    pub fn unlabelled(self) -> Self {
-        // SAFETY: a part of a valid tree is valid.
-        self.as_relabel()
-            .and_then(|relabel| unsafe { Self::new(relabel.arg) })
-            .map_or(self, Self::unlabelled)
+    pub fn reads_a_column(self) -> bool {
+        // SAFETY: the tree is valid.
+        unsafe { pg_sys::contain_var_clause(self.as_ptr()) }
     }
 
-    /// The node under any casts.
-    pub fn uncast(self) -> Self {
-        let node = self.unlabelled();
-        let is_cast = |call: &&pg_sys::FuncExpr| {
-            call.funcformat != pg_sys::CoercionForm::COERCE_EXPLICIT_CALL
+    /// The elements of a list, or else the tree alone.
+    pub fn elements(self) -> impl Iterator<Item = Self> {
+        let is_list = self.is(NodeTag::T_List);
+        let list = if is_list { self.as_ptr() } else { std::ptr::null_mut() };
+        // SAFETY: the tag says that it is a list of trees, and a part of a valid tree is valid.
+        let elements = unsafe {
+            let list = PgList::<pg_sys::Node>::from_pg(list);
+            (0..list.len()).filter_map(move |index| Self::new(list.get_ptr(index)?))
         };
-        let operand = node
-            .as_cast_via_text()
-            .map(|cast| cast.arg)
-            .or(node.as_cast_to_domain().map(|cast| cast.arg));
-        // SAFETY: a part of a valid tree is valid.
-        let operand = unsafe {
-            match operand {
-                Some(operand) => Self::new(operand),
-                None => {
-                    node.as_function().filter(is_cast).and_then(|cast| elements(cast.args).next())
-                }
-            }
-        };
-        operand.map_or(node, Self::uncast)
+        elements.chain((!is_list).then_some(self))
     }
 
-    pub fn our_call(self) -> Option<OurCall> {
-        let call = self.as_function()?;
-        Some(OurCall {
-            node: self,
-            function: call.funcid,
-            name: function::our_name(call.funcid)?.leak(),
-            arguments: call.args,
+    /// The operator and the operands, if it applies one to two.
+    pub fn as_operator(self) -> Option<(Oid, [Self; 2])> {
+        let root = self.operator_root()?;
+        // SAFETY: a part of a valid tree is valid.
+        Some((root.opno, unsafe { Self::new(root.args) }?.pair()?))
+    }
+
+    pub fn as_call(self) -> Option<Call<'t>> {
+        let root = self.function_root()?;
+        // SAFETY: a part of a valid tree is valid.
+        let arguments = unsafe { Self::new(root.args) };
+        Some(Call {
+            tree: self,
+            function: root.funcid,
+            result_type: root.funcresulttype,
+            arguments,
         })
     }
 
-    /// Every call of the extension's functions in the tree.
-    pub fn our_calls(self) -> Vec<OurCall> {
+    fn pair(self) -> Option<[Self; 2]> {
+        let mut elements = self.elements();
+        Some([elements.next()?, elements.next()?])
+    }
+
+    /// The operand, if it is a cast that prints one type and parses another.
+    pub fn cast_via_text(self) -> Option<Self> {
+        // SAFETY: a part of a valid tree is valid.
+        unsafe { Self::new(self.cast_via_text_root()?.arg) }
+    }
+
+    /// The tree under any casts that change nothing but the type's name.
+    pub fn unlabelled(self) -> Self {
+        // SAFETY: a part of a valid tree is valid.
+        let operand = self.relabel_root().and_then(|relabel| unsafe { Self::new(relabel.arg) });
+        operand.map_or(self, Self::unlabelled)
+    }
+
+    /// The tree under any casts.
+    pub fn uncast(self) -> Self {
+        let tree = self.unlabelled();
+        // SAFETY: a part of a valid tree is valid.
+        let to_domain = || unsafe { Self::new(tree.cast_to_domain_root()?.arg) };
+        let by_function = || {
+            let form = tree.function_root()?.funcformat;
+            tree.as_call()
+                .filter(|_| form != pg_sys::CoercionForm::COERCE_EXPLICIT_CALL)?
+                .argument(0)
+        };
+        tree.cast_via_text().or_else(to_domain).or_else(by_function).map_or(tree, Self::uncast)
+    }
+
+    /// Every call of a function in the tree.
+    pub fn calls(self) -> Vec<Call<'t>> {
         #[pg_guard]
-        unsafe extern "C-unwind" fn visit(node: *mut pg_sys::Node, calls: *mut c_void) -> bool {
-            // SAFETY: `node` is null or part of the tree, and `calls` is the vector below.
+        unsafe extern "C-unwind" fn visit(part: *mut pg_sys::Node, calls: *mut c_void) -> bool {
+            // SAFETY: `part` is null or part of the tree, and `calls` is the vector below.
             unsafe {
-                (*calls.cast::<Vec<OurCall>>()).extend(Tree::new(node).and_then(Tree::our_call));
-                pg_sys::expression_tree_walker(node, Some(visit), calls)
+                (*calls.cast::<Vec<Call>>()).extend(Tree::new(part).and_then(Tree::as_call));
+                pg_sys::expression_tree_walker(part, Some(visit), calls)
             }
         }
 
         let mut calls = Vec::new();
-        // SAFETY: the tree is valid, and the vector outlives the walk.
-        unsafe { visit(self.as_ptr(), (&raw mut calls).cast()) };
+        let list = (&raw mut calls).cast();
+        // SAFETY: the tree is valid, and the vector outlives the walk. The closure owns nothing.
+        unsafe { pg_sys::ffi::pg_guard_ffi_boundary(|| visit(self.as_ptr(), list)) };
         calls
     }
 
     /// The value of a text constant, if it is short enough to be parsed.
     pub fn text(self) -> Option<String> {
-        let is_text = |constant: &&pg_sys::Const| {
-            [pg_sys::TEXTOID, pg_sys::VARCHAROID].contains(&constant.consttype)
-        };
-        let constant = self
-            .unlabelled()
-            .as_constant()
-            .filter(is_text)
-            .filter(|constant| !constant.constisnull)?;
-        // SAFETY: the constant is a text, and is copied at once.
-        let bytes = unsafe { datum::text_bytes(constant.constvalue) };
+        let constant = self.unlabelled().constant_root()?;
+        [pg_sys::TEXTOID, pg_sys::VARCHAROID].contains(&constant.consttype).then_some(())?;
+        // SAFETY: both types are laid out as `bytea` is, and the bytes are copied at once.
+        let bytes = unsafe { <&[u8]>::from_datum(constant.constvalue, constant.constisnull) }?;
         (bytes.len() <= input::MAX_BYTES).then(|| text::verbatim(bytes))
+    }
+
+    /// The value of a constant, if it has that type.
+    pub fn own_constant(self, of_type: OwnType) -> Option<[u8; 16]> {
+        let constant =
+            self.constant_root().filter(|it| !it.constisnull && of_type.is(it.consttype))?;
+        // SAFETY: a value of that type is a pointer to 16 bytes.
+        Some(unsafe { constant.constvalue.cast_mut_ptr::<[u8; 16]>().read() })
     }
 }
 
-impl OurCall {
+impl<'t> Call<'t> {
     /// The argument for the parameter at `position`, whether it was passed by name or not.
-    pub fn argument(&self, position: usize) -> Option<Tree> {
-        // SAFETY: parts of a valid tree are valid.
-        unsafe {
-            elements(self.arguments).enumerate().find_map(|(index, argument)| {
-                match argument.as_named_argument() {
-                    Some(named) => {
-                        Tree::new(named.arg).filter(|_| named.argnumber as usize == position)
-                    }
-                    None => (index == position).then_some(argument),
-                }
-            })
-        }
-    }
-
-    /// The layout of a call of a Snowflake function, if it is a constant.
-    pub fn layout(&self) -> Option<Layout> {
-        if !self.name.starts_with("snowflake_") || self.name.starts_with("snowflake_layout") {
-            return None;
-        }
-        // SAFETY: the last parameter of these functions is a layout.
-        unsafe {
-            let Some(argument) = self.argument(pg_sys::get_func_nargs(self.function) as usize - 1)
-            else {
-                return Some(Layout::default());
-            };
-            match argument.as_cast_via_text() {
-                Some(cast) => Tree::new(cast.arg)?.text()?.parse().ok(),
-                None => argument
-                    .as_constant()
-                    .filter(|it| !it.constisnull)
-                    .map(|it| SnowflakeLayout::read(it.constvalue).0),
+    pub fn argument(self, position: usize) -> Option<Tree<'t>> {
+        self.arguments?.elements().enumerate().find_map(|(index, argument)| {
+            match argument.named_argument_root() {
+                // SAFETY: a part of a valid tree is valid.
+                Some(named) if named.argnumber as usize == position => unsafe {
+                    Tree::new(named.arg)
+                },
+                Some(_) => None,
+                None => (index == position).then_some(argument),
             }
-        }
+        })
     }
 }

@@ -3,64 +3,77 @@
 //! The two types compare alike, but an index or partition key in one of `uuid`'s operator families
 //! knows nothing of `ulid`'s operators, and PostgreSQL's families are not ours to extend.
 
-use pgrx::pg_sys::{self, BOOLOID, NodeTag, Oid, UUIDOID};
+use std::marker::PhantomData;
 
-use super::filter::btree_family;
-use crate::pg::datum::{SupportAnswer, SupportRequest};
-use crate::pg::function;
-use crate::pg::tree::{self, Tree};
+use pgrx::pg_sys::{self, BOOLOID, Datum, NodeTag, Oid, UUIDOID};
+
+use crate::pg::builder::{self, Builder};
+use crate::pg::datum::{argument, result};
+use crate::pg::tree::{Call, Tree};
+use crate::pg::{function, operator};
+
+/// What the planner passes to a support function.
+pub struct SupportRequest<'call>(*mut pg_sys::Node, PhantomData<&'call ()>);
+
+pgrx::impl_sql_translatable!(SupportRequest<'_>, "internal");
+argument!(SupportRequest<'call>, |datum| Self(datum.cast_mut_ptr(), PhantomData));
+
+/// What it gets back. A null pointer declines.
+pub struct SupportAnswer(*mut pg_sys::Node);
+
+pgrx::impl_sql_translatable!(SupportAnswer, "internal");
+result!(SupportAnswer, |SupportAnswer(root)| Datum::from(root));
 
 /// Answers the planner about any of the extension's functions.
-pub fn support(request: SupportRequest) -> SupportAnswer {
-    // SAFETY: a request is a node, whose tag says what it is, and which refers to valid trees.
-    let answer = unsafe {
-        match (*request.0).type_ {
-            NodeTag::T_SupportRequestSimplify => simplify(&*request.0.cast()),
-            NodeTag::T_SupportRequestIndexCondition => index_conditions(&mut *request.0.cast()),
+pub fn support(SupportRequest(request, _): SupportRequest) -> SupportAnswer {
+    // SAFETY: a request's tag says what it is, and it refers to trees that outlast the call.
+    builder::scope(|builder| unsafe {
+        let answer = match (*request).type_ {
+            NodeTag::T_SupportRequestSimplify => {
+                let call = builder.take((*request.cast::<pg_sys::SupportRequestSimplify>()).fcall);
+                call.and_then(Tree::as_call).and_then(|call| simplify(builder, call))
+            }
+            NodeTag::T_SupportRequestIndexCondition => {
+                index_conditions(builder, &mut *request.cast())
+            }
             _ => None,
-        }
-    };
-    SupportAnswer(answer.map_or(std::ptr::null_mut(), Tree::as_ptr))
+        };
+        SupportAnswer(answer.map_or(std::ptr::null_mut(), Tree::as_ptr))
+    })
 }
 
 /// Restates a comparison of a `uuid` column with a `ulid`.
 ///
 /// One with a `uuid` constant stays. The planner would not see that `uuid`'s `=` pins a column of
 /// a `ulid` index, and would sort what that index has in order.
-///
-/// # Safety
-/// The request is the planner's.
-unsafe fn simplify(request: &pg_sys::SupportRequestSimplify) -> Option<Tree> {
-    // SAFETY: the caller's promise. A `ulid` has the representation of a `uuid`.
-    unsafe {
-        let call = &*request.fcall;
-        let operands = tree::pair(call.args).filter(|_| call.funcresulttype == BOOLOID)?;
-        let reads_uuid_column = |operand: &Tree| {
-            pg_sys::exprType(operand.as_ptr()) == UUIDOID
-                && pg_sys::contain_var_clause(operand.as_ptr())
-        };
-        operands.iter().any(reads_uuid_column).then_some(())?;
-        Some(tree::comparison(uuid_operator(call.funcid)?, operands))
-    }
+fn simplify<'t>(builder: Builder<'t>, call: Call<'t>) -> Option<Tree<'t>> {
+    let operands = [call.argument(0)?, call.argument(1)?];
+    let reads_uuid_column = |it: &Tree| it.result_type() == UUIDOID && it.reads_a_column();
+    (call.result_type == BOOLOID && operands.iter().any(reads_uuid_column)).then_some(())?;
+    builder.comparison(uuid_operator(call.function)?, operands)
 }
 
 /// Lets an index in one of `uuid`'s classes, such as btree_gin's, serve a comparison of a `ulid`.
 ///
 /// # Safety
 /// The request is the planner's.
-unsafe fn index_conditions(request: &mut pg_sys::SupportRequestIndexCondition) -> Option<Tree> {
+unsafe fn index_conditions<'t>(
+    builder: Builder<'t>,
+    request: &mut pg_sys::SupportRequestIndexCondition,
+) -> Option<Tree<'t>> {
     // SAFETY: the caller's promise. For an operator, the planner has checked that the other
     // operand can be worked out ahead of the scan.
     unsafe {
-        let mut operands = tree::pair(Tree::new(request.node)?.as_operator()?.args)?;
+        let (_, mut operands) = builder.take(request.node)?.as_operator()?;
         let mut operator = uuid_operator(request.funcid)?;
         if request.indexarg == 1 {
             operands.reverse();
             operator = pg_sys::get_commutator(operator);
         }
         pg_sys::op_in_opfamily(operator, request.opfamily).then_some(())?;
+        let condition = builder.comparison(operator, operands)?;
         request.lossy = false;
-        Tree::new(tree::list([tree::comparison(operator, operands)]))
+        builder.take(builder.list([condition]))
     }
 }
 
@@ -74,8 +87,5 @@ fn uuid_operator(function: Oid) -> Option<Oid> {
         "uuid_gt" => pg_sys::BTGreaterStrategyNumber,
         _ => return None,
     };
-    // SAFETY: a catalog look-up, inside a transaction.
-    Some(unsafe {
-        pg_sys::get_opfamily_member(btree_family(UUIDOID), UUIDOID, UUIDOID, strategy as i16)
-    })
+    operator::find(strategy, [UUIDOID; 2])
 }

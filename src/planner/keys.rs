@@ -6,28 +6,20 @@ use std::collections::HashSet;
 use pgrx::PgList;
 use pgrx::pg_sys::{self, Oid};
 
-use super::Table;
-use crate::pg::catalog::{self, Row};
-use crate::pg::tree::{self, OurCall, Tree};
+use super::table::Table;
+use crate::pg::catalog::{self, Entry};
+use crate::pg::tree::{Call, Tree};
 
 /// Whether the table has an index that serves the filter as well as the primary key could.
-pub fn has_index_on(table: Table, decoder: OurCall) -> bool {
-    // SAFETY: the planner has just built this list of indexes.
+pub fn has_index_on<'t>(table: Table<'t>, decoder: Call<'t>) -> bool {
     !table.has_children
-        && unsafe {
-            PgList::<pg_sys::IndexOptInfo>::from_pg(table.indexes)
-                .iter_ptr()
-                .map(|index| &*index)
-                .any(|index| {
-                    let starts_with_decoder = *index.indexkeys == 0
-                        && tree::elements(index.indexprs)
-                            .next()
-                            .is_some_and(|key| key.equals(decoder.node));
-                    starts_with_decoder
-                        && index.indpred.is_null()
-                        && index.relam == pg_sys::BTREE_AM_OID
-                })
-        }
+        && table.indexes().into_iter().any(|index| {
+            let first = index.expressions.and_then(|keys| keys.elements().next());
+            index.is_btree
+                && index.predicate.is_none()
+                && index.starts_with_expression
+                && first.is_some_and(|key| key.equals(decoder.tree))
+        })
 }
 
 /// Whether an index or partition key calls `function`, on the table or on any table under it.
@@ -36,20 +28,14 @@ pub fn is_keyed_by(table: Table, function: Oid) -> bool {
         let family = LazyCell::new(|| family_of(table.oid));
         return any_key_calling(function, |keyed| family.contains(&keyed));
     }
-    // SAFETY: the planner has just built this list of indexes, and their lists of expressions.
-    unsafe {
-        PgList::<pg_sys::IndexOptInfo>::from_pg(table.indexes)
-            .iter_ptr()
-            .flat_map(|index| [(*index).indexprs, (*index).indpred])
-            .filter_map(|expressions| Tree::new(expressions))
-            .any(|expressions| expressions.our_calls().iter().any(|call| call.function == function))
-    }
+    let lists = table.indexes().into_iter().flat_map(|it| [it.expressions, it.predicate]);
+    lists.flatten().flat_map(Tree::calls).any(|call| call.function == function)
 }
 
 /// Whether any table that has an index or partition key which calls `function` is wanted.
 fn any_key_calling(function: Oid, is_wanted: impl Fn(Oid) -> bool) -> bool {
     // SAFETY: a row of pg_depend starts with the dependent's catalog and OID.
-    let keyed_table = |row: &Row| unsafe {
+    let keyed_table = |row: &Entry| unsafe {
         let relation = row.get(2).filter(|_| row.get(1) == Some(pg_sys::RelationRelationId))?;
         let indexed = pg_sys::IndexGetRelation(relation, true);
         Some(if indexed == Oid::INVALID { relation } else { indexed })

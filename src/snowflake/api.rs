@@ -2,20 +2,38 @@
 
 use pgrx::iter::SetOfIterator;
 use pgrx::pg_extern;
-use sequencer_core::id::layout::{Half, RangeError};
-use sequencer_core::id::timeline::{Edge, Timeline};
+use sequencer_core::id::layout::{Half, Layout, RangeError};
+use sequencer_core::id::timeline::{Edge, Strays, Timeline};
 
 use super::generator;
+use super::layout::SnowflakeLayout;
+use crate::kind::{Kind, Span};
 use crate::pg::caller::Caller;
-use crate::pg::datum::{Row, SnowflakeLayout, Timestamp, row};
+use crate::pg::datum::Timestamp;
 use crate::pg::error::{Code, Error};
 use crate::pg::fast_path::fast_path;
+use crate::pg::row::{Row, row};
 
-fast_path!(
-    "snowflake_nextval",
-    |SnowflakeLayout(layout)| generator::next_id_in_streak(&layout),
-    |SnowflakeLayout(layout), extension| generator::next_id(extension, &layout)
-);
+pub static SNOWFLAKE: Kind = Kind { bound: c"sequencer_snowflake_bound", spans, digits: None };
+
+fn spans(layout: Option<Layout>) -> Vec<Span> {
+    match layout.filter(|layout| layout.bits() < 64) {
+        Some(layout) => {
+            vec![Span { flags: &[false], strays: Half { layout, is_negative: false }.strays() }]
+        }
+        // The latest times may be negative IDs.
+        None => {
+            let strays = Strays { below: true, among: false, above: true };
+            vec![Span { flags: &[false], strays }, Span { flags: &[true], strays }]
+        }
+    }
+}
+
+fast_path!(snowflake_nextval);
+#[inline]
+fn snowflake_nextval(layout: SnowflakeLayout, caller: Caller<'_>) -> i64 {
+    generator::next_id(caller.extension(), &layout.0)
+}
 
 #[pg_extern(sql = false)]
 fn snowflake_series(
@@ -31,10 +49,7 @@ fn snowflake_series(
         .raise();
     }
     let (extension, SnowflakeLayout(layout)) = (caller.extension(), layout);
-    SetOfIterator::new((0..count).map(move |_| {
-        generator::next_id_in_streak(&layout)
-            .unwrap_or_else(|| generator::next_id(extension, &layout))
-    }))
+    SetOfIterator::new((0..count).map(move |_| generator::next_id(extension, &layout)))
 }
 
 #[pg_extern(sql = false)]

@@ -19,9 +19,14 @@ use crate::pg::{clock, transaction};
 
 static BACKEND: BackendLocal<RefCell<Option<Backend>>> = BackendLocal(RefCell::new(None));
 
-/// The next ID, if it takes nothing that can fail or wait.
-#[inline]
-pub fn next_id_in_streak(layout: &Layout) -> Option<i64> {
+#[inline(always)]
+pub fn next_id(extension: Extension, layout: &Layout) -> i64 {
+    next_id_in_streak(layout).unwrap_or_else(|| next_id_with_checks(extension, layout))
+}
+
+/// The next ID, if all but its sequence number was checked for the last.
+#[inline(always)]
+fn next_id_in_streak(layout: &Layout) -> Option<i64> {
     if staleness::is_stale() || transaction::is_read_only() {
         return None;
     }
@@ -30,7 +35,8 @@ pub fn next_id_in_streak(layout: &Layout) -> Option<i64> {
     BACKEND.try_borrow().ok()?.as_ref()?.extend_streak(shared, layout, clock::now_ms)
 }
 
-pub fn next_id(extension: Extension, layout: &Layout) -> i64 {
+#[inline(never)]
+fn next_id_with_checks(extension: Extension, layout: &Layout) -> i64 {
     transaction::require_read_write("generate a Snowflake ID");
     if let Some((_, error)) = settings::lost() {
         error.raise();

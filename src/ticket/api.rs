@@ -5,8 +5,8 @@ use pgrx::pg_sys::Oid;
 use sequencer_core::generator::ticket::{Stripe, Ticket};
 
 use super::generator;
-use crate::pg::datum::{Row, row};
 use crate::pg::error::{Code, Error};
+use crate::pg::row::{Row, row};
 use crate::pg::{input, text};
 
 #[pg_extern(sql = false)]

@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
+use pgrx::PgLogLevel;
 use pgrx::pg_sys::{self, Oid};
-use pgrx::{IntoDatum, PgLogLevel};
 use sequencer_core::generator::log_ahead::{self, Lsn};
 use sequencer_core::generator::ticket::{Block, Position, Ticket};
 use sequencer_core::id::excerpt;
@@ -40,7 +40,7 @@ pub fn create(name: &str, ticket: Ticket, position: Position) -> Oid {
         .detail("A name must not be empty, and one that looks like an OID needs double quotes.")
         .raise();
     }
-    let name = text::encode(name).to_bytes().into_datum().expect("bytes are never null");
+    let name = text::to_datum(name);
     // SAFETY: `name` is a text, and each call takes what the one before returned or raises an error.
     let (schema, relname, qualified) = unsafe {
         let relation =

@@ -1,21 +1,39 @@
 //! Generating and decoding ULIDs and version 7 UUIDs.
 
 use pgrx::pg_extern;
+use sequencer_core::id::encoding::Encoding;
 use sequencer_core::id::timed::Format;
 use sequencer_core::id::timeline::{Edge, Timeline};
 use sequencer_core::id::ulid::Ulid;
 use sequencer_core::id::uuid_v7::UuidV7;
 
 use super::generator::{self, ULIDS, UUIDS};
+use crate::kind::{Kind, Span};
 use crate::pg::datum::{Timestamp, Uuid};
 use crate::pg::fast_path::fast_path;
+
+pub static ULID: Kind = Kind {
+    bound: c"sequencer_uuid_bound",
+    spans: |_| vec![Span { flags: &[false], strays: Ulid.strays() }],
+    digits: Some(Encoding::Crockford),
+};
+
+pub static UUID_V7: Kind = Kind {
+    bound: c"sequencer_uuid_bound",
+    spans: |_| vec![Span { flags: &[true], strays: UuidV7.strays() }],
+    digits: None,
+};
 
 #[pg_extern(sql = false)]
 fn ulid_generate_ordered() -> Uuid {
     Uuid(generator::next_ordered())
 }
 
-fast_path!("ulid_generate", |()| None, |(), _| Uuid(ULIDS.next()));
+fast_path!(ulid_generate);
+#[inline]
+fn ulid_generate() -> Uuid {
+    Uuid(ULIDS.next())
+}
 
 #[pg_extern(sql = false)]
 fn ulid_generate_at(at: Timestamp) -> Uuid {
@@ -37,7 +55,11 @@ fn ulid_max(at: Timestamp) -> Uuid {
     Uuid(Ulid.max(at.ms()))
 }
 
-fast_path!("uuidv7_generate", |()| None, |(), _| Uuid(UUIDS.next()));
+fast_path!(uuidv7_generate);
+#[inline]
+fn uuidv7_generate() -> Uuid {
+    Uuid(UUIDS.next())
+}
 
 #[pg_extern(sql = false)]
 fn uuidv7_generate_at(at: Timestamp) -> Uuid {

@@ -2,4 +2,6 @@
 
 mod api;
 mod datatype;
-pub mod generator;
+mod generator;
+
+pub use api::{ULID, UUID_V7};

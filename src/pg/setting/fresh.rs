@@ -9,7 +9,7 @@ use std::{iter, ptr};
 use pgrx::Array;
 use pgrx::pg_sys::{self, GucAction, GucContext, GucSource, Oid};
 
-use crate::pg::catalog::{self, Row};
+use crate::pg::catalog::{self, Entry};
 
 pub struct Value {
     text: CString,
@@ -54,7 +54,7 @@ pub fn in_catalog(name: &CStr) -> Option<Value> {
     (!is_uncommitted).then_some(value)
 }
 
-fn in_row(row: &Row, name: &CStr) -> Option<CString> {
+fn in_row(row: &Entry, name: &CStr) -> Option<CString> {
     // SAFETY: setconfig is an array of text, which is laid out as bytea is.
     let items: Array<'_, &[u8]> = unsafe { row.get(3) }?;
     let value = |item: &[u8]| {

@@ -6,11 +6,13 @@ use pgrx::iter::SetOfIterator;
 use pgrx::pg_extern;
 use sequencer_core::id::layout::{JS_SAFE_BITS, Layout, PRESETS};
 
+use super::datum::SnowflakeLayout;
 use super::epoch;
 use crate::pg::caller::Caller;
-use crate::pg::datum::{Received, Row, SnowflakeLayout, Timestamp, row};
+use crate::pg::datum::{Received, Timestamp};
 use crate::pg::error::{Code, Error};
 use crate::pg::input;
+use crate::pg::row::{Row, row};
 
 fn parse(bytes: &[u8]) -> Result<SnowflakeLayout, Error> {
     let parse = |text: &str| {

@@ -1,0 +1,94 @@
+//! Which SQL function generates or decodes which kind of ID. The planner, the audit and adoption
+//! recognize functions here and nowhere else.
+
+use pgrx::pg_sys::Oid;
+use sequencer_core::id::layout::Layout;
+
+use crate::kind::Kind;
+use crate::pg::function;
+use crate::pg::tree::{Call, Tree};
+use crate::snowflake::{SNOWFLAKE, layout};
+use crate::ulid::{ULID, UUID_V7};
+
+#[rustfmt::skip]
+pub static TABLE: &[Function] = &[
+    //  symbol                   role             kind        layout
+    row("snowflake_nextval",     Role::Generator, &SNOWFLAKE, Some(0)),
+    row("snowflake_timestamp",   Role::Time,      &SNOWFLAKE, Some(1)),
+    row("snowflake_node",        Role::Part,      &SNOWFLAKE, Some(1)),
+    row("snowflake_slot",        Role::Part,      &SNOWFLAKE, Some(1)),
+    row("snowflake_worker",      Role::Part,      &SNOWFLAKE, Some(1)),
+    row("snowflake_sequence",    Role::Part,      &SNOWFLAKE, Some(1)),
+    row("snowflake_decode",      Role::Part,      &SNOWFLAKE, Some(1)),
+    row("id_encode",             Role::Encoder,   &SNOWFLAKE, None),
+    row("ulid_generate",         Role::Generator, &ULID,      None),
+    row("ulid_generate_ordered", Role::Generator, &ULID,      None),
+    row("ulid_timestamp",        Role::Time,      &ULID,      None),
+    row("uuidv7_generate",       Role::Generator, &UUID_V7,   None),
+    row("uuidv7_timestamp",      Role::Time,      &UUID_V7,   None),
+];
+
+pub struct Function {
+    /// Its name in `api.rs`, which is its symbol without `_wrapper`.
+    pub symbol: &'static str,
+    pub role: Role,
+    pub kind: &'static Kind,
+    /// The place of its layout argument, counting from 0.
+    pub layout: Option<usize>,
+}
+
+/// What a function does. All but a generator take the ID first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Gives an ID of the present.
+    Generator,
+    /// Gives an ID's time.
+    Time,
+    /// Gives other parts of it.
+    Part,
+    /// Gives it as text, in the alphabet that comes second.
+    Encoder,
+}
+
+const fn row(
+    symbol: &'static str,
+    role: Role,
+    kind: &'static Kind,
+    layout: Option<usize>,
+) -> Function {
+    Function { symbol, role, kind, layout }
+}
+
+impl Function {
+    pub fn find(oid: Oid) -> Option<&'static Self> {
+        let name = function::our_name(oid)?;
+        TABLE.iter().find(|function| function.symbol == name)
+    }
+
+    pub fn generates(&self, kind: &Kind) -> bool {
+        self.role == Role::Generator && std::ptr::eq(self.kind, kind)
+    }
+}
+
+/// A call of a function in the table.
+#[derive(Clone, Copy)]
+pub struct KnownCall<'t> {
+    pub call: Call<'t>,
+    pub function: &'static Function,
+}
+
+impl<'t> KnownCall<'t> {
+    pub fn recognize(call: Call<'t>) -> Option<Self> {
+        Some(Self { call, function: Function::find(call.function)? })
+    }
+
+    pub fn layout_argument(self) -> Option<Tree<'t>> {
+        self.call.argument(self.function.layout?)
+    }
+
+    /// Its layout, if it takes one and that is a constant or left out.
+    pub fn layout(self) -> Option<Layout> {
+        let argument = self.call.argument(self.function.layout?);
+        argument.map_or_else(|| Some(Layout::default()), layout::constant)
+    }
+}

@@ -1,0 +1,24 @@
+//! What the planner and the audit must know of a kind of ID. Its feature's `api.rs` says it.
+
+use std::ffi::CStr;
+
+use sequencer_core::id::encoding::Encoding;
+use sequencer_core::id::layout::Layout;
+use sequencer_core::id::timeline::Strays;
+
+pub struct Kind {
+    /// The SQL function that gives a timeline's bound. It takes `at timestamptz, upper boolean,
+    /// inclusive boolean`, then the [`Span`]'s flags, then the layout if the decoder has one.
+    pub bound: &'static CStr,
+    /// The timelines that hold all the IDs with a time. It is given the layout, if that is known.
+    pub spans: fn(Option<Layout>) -> Vec<Span>,
+    /// The digits in which its type prints, if a collation could put them out of order.
+    pub digits: Option<Encoding>,
+}
+
+/// One timeline of a kind.
+pub struct Span {
+    /// The arguments that tell [`Kind::bound`] which one is meant.
+    pub flags: &'static [bool],
+    pub strays: Strays,
+}

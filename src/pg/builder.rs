@@ -1,0 +1,147 @@
+//! Making expression trees. Each constructor checks the types of its parts, since the executor
+//! will take them on trust.
+
+use std::ffi::CStr;
+use std::marker::PhantomData;
+
+use pgrx::pg_sys::{self, BOOLOID, BoolExprType, CoercionForm, Oid, TIMESTAMPTZOID};
+
+use super::datum::{Returned, Timestamp};
+use super::extension::Extension;
+use super::tree::Tree;
+use super::{operator, text, version};
+
+const NO_COLLATION: Oid = Oid::INVALID;
+
+/// Makes trees in the current memory context, which lasts for `'t`.
+#[derive(Clone, Copy)]
+pub struct Builder<'t>(PhantomData<&'t ()>);
+
+/// No tree can leave `action`, and no safe code can change or reset the memory context during it.
+pub fn scope<T>(action: impl for<'t> FnOnce(Builder<'t>) -> T) -> T {
+    action(Builder(PhantomData))
+}
+
+impl<'t> Builder<'t> {
+    /// Takes a tree from PostgreSQL.
+    ///
+    /// # Safety
+    /// `root` is null, or that of a valid tree which outlasts this builder's [`scope`].
+    pub unsafe fn take<T>(self, root: *mut T) -> Option<Tree<'t>> {
+        // SAFETY: the caller's promise.
+        unsafe { Tree::new(root) }
+    }
+
+    /// Reads a `pg_node_tree`.
+    ///
+    /// # Safety
+    /// `stored` came from a catalog. The reader trusts its input.
+    pub unsafe fn parse(self, stored: &str) -> Option<Tree<'t>> {
+        // SAFETY: the caller's promise.
+        unsafe { self.take(pg_sys::stringToNode(text::encode(stored).as_ptr())) }
+    }
+
+    /// PostgreSQL has no empty list but the null pointer.
+    pub fn list(self, trees: impl IntoIterator<Item = Tree<'t>>) -> *mut pg_sys::List {
+        // SAFETY: it appends to an empty list, or to one that it returned.
+        let append = |list, tree: Tree| unsafe { pg_sys::lappend(list, tree.as_ptr()) };
+        trees.into_iter().fold(std::ptr::null_mut(), append)
+    }
+
+    pub fn boolean(self, value: bool) -> Tree<'t> {
+        // SAFETY: it makes a new tree.
+        unsafe { self.made(pg_sys::makeBoolConst(value, false)) }
+    }
+
+    pub fn timestamp(self, value: Timestamp) -> Tree<'t> {
+        let value = value.write();
+        // SAFETY: a `timestamptz` has 8 bytes, and is passed by value.
+        unsafe {
+            self.made(pg_sys::makeConst(TIMESTAMPTZOID, -1, NO_COLLATION, 8, value, false, true))
+        }
+    }
+
+    pub fn all(self, conditions: Vec<Tree<'t>>) -> Tree<'t> {
+        self.combine(BoolExprType::AND_EXPR, conditions)
+    }
+
+    pub fn any(self, conditions: Vec<Tree<'t>>) -> Tree<'t> {
+        self.combine(BoolExprType::OR_EXPR, conditions)
+    }
+
+    fn combine(self, how: BoolExprType::Type, conditions: Vec<Tree<'t>>) -> Tree<'t> {
+        assert!(!conditions.is_empty() && conditions.iter().all(|it| it.result_type() == BOOLOID));
+        // SAFETY: they are boolean expressions.
+        unsafe { self.made(pg_sys::makeBoolExpr(how, self.list(conditions), -1)) }
+    }
+
+    pub fn is_not_null(self, expression: Tree<'t>) -> Tree<'t> {
+        let test = pg_sys::NullTest {
+            xpr: pg_sys::Expr { type_: pg_sys::NodeTag::T_NullTest },
+            arg: expression.as_ptr(),
+            nulltesttype: pg_sys::NullTestType::IS_NOT_NULL,
+            argisrow: false,
+            location: -1,
+        };
+        // SAFETY: `test` is a valid tree, and is copied before it goes out of scope.
+        unsafe { self.made(pg_sys::copyObjectImpl((&raw const test).cast())) }
+    }
+
+    /// A comparison, if there is such an operator and the operands can be relabelled as its types.
+    pub fn comparison(self, operator: Oid, operands: [Tree<'t>; 2]) -> Option<Tree<'t>> {
+        // SAFETY: a catalog look-up, which gives no type for an operator that does not exist.
+        (unsafe { pg_sys::get_op_rettype(operator) } == BOOLOID).then_some(())?;
+        let (types, form) = (operator::operand_types(operator), CoercionForm::COERCE_IMPLICIT_CAST);
+        let relabel = |side: usize| {
+            let (operand, wanted) = (operands[side], types[side]);
+            // SAFETY: the two types have one representation.
+            unsafe {
+                pg_sys::IsBinaryCoercible(operand.result_type(), wanted).then(|| {
+                    pg_sys::applyRelabelType(
+                        operand.as_ptr(),
+                        wanted,
+                        -1,
+                        NO_COLLATION,
+                        form,
+                        -1,
+                        false,
+                    )
+                })
+            }
+        };
+        let (left, right, none) = (relabel(0)?.cast(), relabel(1)?.cast(), NO_COLLATION);
+        // SAFETY: the operands and the result have the operator's types.
+        unsafe {
+            let clause = pg_sys::make_opclause(operator, BOOLOID, false, left, right, none, none);
+            pg_sys::set_opfuncid(clause.cast());
+            Some(self.made(clause))
+        }
+    }
+
+    /// A call of the extension's function with this name and these arguments' types, if the
+    /// database has it and the role may run it.
+    pub fn call(
+        self,
+        extension: Extension,
+        name: &CStr,
+        arguments: &[Tree<'t>],
+    ) -> Option<Tree<'t>> {
+        let types: Vec<_> = arguments.iter().map(|argument| argument.result_type()).collect();
+        let function =
+            extension.find_function(name, &types).filter(|&it| version::may_execute(it))?;
+        let (arguments, none) = (self.list(arguments.iter().copied()), NO_COLLATION);
+        // SAFETY: the arguments and the result have the function's types.
+        unsafe {
+            let (result, form) =
+                (pg_sys::get_func_rettype(function), CoercionForm::COERCE_EXPLICIT_CALL);
+            Some(self.made(pg_sys::makeFuncExpr(function, result, arguments, none, none, form)))
+        }
+    }
+
+    /// # Safety
+    /// `root` is what one of PostgreSQL's constructors has just returned.
+    unsafe fn made<T>(self, root: *mut T) -> Tree<'t> {
+        // SAFETY: they return valid trees in the current memory context.
+        unsafe { self.take(root) }.expect("a new tree is not null")
+    }
+}

@@ -1,0 +1,38 @@
+//! Looking operators up in the B-tree family of a type.
+
+use pgrx::pg_sys::{self, Oid};
+
+pub fn operand_types(operator: Oid) -> [Oid; 2] {
+    let (mut left, mut right) = (Oid::INVALID, Oid::INVALID);
+    // SAFETY: a catalog look-up, inside a transaction.
+    unsafe { pg_sys::op_input_types(operator, &mut left, &mut right) };
+    [left, right]
+}
+
+/// The strategy that `operator` has in the family of `of_type`, or else 0.
+pub fn strategy(operator: Oid, of_type: Oid) -> u32 {
+    // SAFETY: a catalog look-up, inside a transaction.
+    unsafe { pg_sys::get_op_opfamily_strategy(operator, family(of_type)) as u32 }
+}
+
+/// The operator with that strategy in the family of `left`, or of its base type if it is a domain.
+pub fn find(strategy: u32, [left, right]: [Oid; 2]) -> Option<Oid> {
+    // SAFETY: catalog look-ups, inside a transaction.
+    let operator = unsafe {
+        let left = pg_sys::getBaseType(left);
+        pg_sys::get_opfamily_member(family(left), left, right, strategy as i16)
+    };
+    (operator != Oid::INVALID).then_some(operator)
+}
+
+pub fn function(operator: Oid) -> Oid {
+    // SAFETY: a catalog look-up, inside a transaction.
+    unsafe { pg_sys::get_opcode(operator) }
+}
+
+fn family(of_type: Oid) -> Oid {
+    // SAFETY: it returns a cache entry, or raises an error if there is no such type.
+    unsafe {
+        (*pg_sys::lookup_type_cache(of_type, pg_sys::TYPECACHE_BTREE_OPFAMILY as i32)).btree_opf
+    }
+}

@@ -1,0 +1,31 @@
+//! A layout as an argument, a result, a column and a constant.
+
+use sequencer_core::id::layout::Layout;
+
+use crate::pg::datum::{OwnType, allocate, argument, result};
+use crate::pg::row::Value;
+use crate::pg::tree::Tree;
+
+const TYPE: OwnType = OwnType { output: "snowflake_layout_out" };
+
+/// A `snowflake_layout`.
+#[derive(Clone, Copy)]
+pub struct SnowflakeLayout(pub Layout);
+
+pgrx::impl_sql_translatable!(SnowflakeLayout, "snowflake_layout");
+argument!(SnowflakeLayout, |datum| Self(Layout::from_bytes(&*datum.cast_mut_ptr())));
+result!(SnowflakeLayout, |SnowflakeLayout(layout)| allocate(layout.to_bytes()));
+
+impl From<SnowflakeLayout> for Value {
+    fn from(SnowflakeLayout(layout): SnowflakeLayout) -> Self {
+        Self::Own(TYPE, layout.to_bytes())
+    }
+}
+
+/// The layout that an expression gives, if it is a constant or a cast of a text constant.
+pub fn constant(expression: Tree) -> Option<Layout> {
+    match expression.cast_via_text() {
+        Some(operand) => operand.text()?.parse().ok(),
+        None => Some(Layout::from_bytes(&expression.own_constant(TYPE)?)),
+    }
+}
