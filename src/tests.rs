@@ -4,6 +4,11 @@
 #[allow(clippy::module_inception, reason = "pgrx-tests looks in the schema of this name")]
 mod tests {
     use pgrx::{Spi, pg_test};
+    use sequencer_core::id::layout::Layout;
+
+    use crate::functions::{Role, TABLE};
+    use crate::pg::builder;
+    use crate::snowflake::layout;
 
     fn run(sql: &str) {
         Spi::run(sql).unwrap();
@@ -214,6 +219,55 @@ mod tests {
             "''",
         ] {
             holds(&format!("id_unmask({token}, ARRAY[{old}]) IS NULL"));
+        }
+    }
+
+    #[pg_test]
+    fn the_table_of_functions_agrees_with_their_declarations() {
+        for function in TABLE {
+            let (symbol, gives_time) = (function.symbol, function.role == Role::Time);
+            let layout = function.layout.map_or("NULL".to_owned(), |place| place.to_string());
+            // A decoder without a support function would not load the library, and so the hook.
+            holds(&format!(
+                "array_position(proargtypes, 'snowflake_layout'::regtype::oid) IS NOT DISTINCT FROM {layout}
+                     AND (prorettype = 'timestamptz'::regtype) = {gives_time}
+                     AND (prosupport = 'sequencer_time_support'::regproc) = {gives_time}
+                     AND (provolatile = 'v') = {}
+                 FROM pg_proc WHERE prosrc = '{symbol}_wrapper'",
+                function.role == Role::Generator
+            ));
+        }
+    }
+
+    #[pg_test]
+    fn only_a_constant_of_its_type_is_read_as_a_layout() {
+        run("CREATE TABLE t (layout snowflake_layout DEFAULT 'tsid', same_size uuid DEFAULT '00000000-0000-0000-0000-000000000000',
+                             also_ours ulid DEFAULT '00000000000000000000000000', by_value int DEFAULT 8)");
+        let read = |column: i32| {
+            let query = format!(
+                "SELECT adbin::text FROM pg_attrdef WHERE adrelid = 't'::regclass AND adnum = {column}"
+            );
+            let stored: String = Spi::get_one(&query).unwrap().unwrap();
+            // SAFETY: the query read it from a catalog.
+            builder::scope(|builder| layout::constant(unsafe { builder.parse(&stored) }.unwrap()))
+        };
+        assert_eq!([1, 2, 3, 4].map(read), ["tsid".parse::<Layout>().ok(), None, None, None]);
+    }
+
+    #[pg_test]
+    fn a_row_of_other_types_than_were_declared_is_refused() {
+        for (case, columns) in [
+            ("a number for a pointer", "OUT name text, OUT layout bigint"),
+            ("another type of 16 bytes", "OUT name text, OUT layout uuid"),
+            ("the wrong order", "OUT layout snowflake_layout, OUT name text"),
+            ("a column too many", "OUT name text, OUT layout snowflake_layout, OUT more text"),
+        ] {
+            run(&format!(
+                "CREATE FUNCTION wrong({columns}) RETURNS SETOF record
+                     LANGUAGE c AS '$libdir/sequencer', 'snowflake_layouts_wrapper';
+                 DO $$ BEGIN PERFORM wrong(); RAISE 'accepted {case}';
+                 EXCEPTION WHEN datatype_mismatch THEN DROP FUNCTION wrong; END $$"
+            ));
         }
     }
 
