@@ -1,0 +1,53 @@
+//! The rules that ARCHITECTURE.md gives for the source.
+
+mod imports;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use imports::{Module, imports, tangled};
+
+fn files(directory: &str) -> BTreeMap<Module, String> {
+    let files =
+        imports::files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(directory), &[]);
+    assert!(files.len() > 20, "{directory} has only {} files", files.len());
+    files
+}
+
+#[test]
+fn no_files_import_each_other() {
+    for directory in ["src", "core/src"] {
+        assert_eq!(tangled(imports(&files(directory))), [""; 0], "in {directory}");
+    }
+}
+
+#[test]
+fn a_circle_is_found_however_its_paths_are_written() {
+    let files = [
+        ("a", "mod b; pub use b::B;"),
+        ("a::b", "mod inner { use super::super::{c::{self}}; }"),
+        ("a::c", "fn f() { crate::a::f() }"),
+        ("d", "use std::fmt;"),
+    ];
+    let files = files.map(|(path, text)| (path.split("::").map(Into::into).collect(), text.into()));
+    assert_eq!(tangled(imports(&files.into())), ["a", "a::b", "a::c"]);
+}
+
+#[test]
+fn pg_imports_no_feature() {
+    let is_in_pg = |module: &Module| module.first().is_some_and(|folder| folder == "pg");
+    for (module, others) in imports(&files("src")).into_iter().filter(|(it, _)| is_in_pg(it)) {
+        assert!(others.iter().all(is_in_pg), "{module:?} imports {others:?}");
+    }
+}
+
+#[test]
+fn every_feature_has_an_api_and_none_of_them_is_unsafe() {
+    let files = files("src");
+    for folder in files.keys().filter(|it| it.len() > 1 && it[0] != "pg").map(|it| &it[0]) {
+        assert!(files.contains_key(&[folder.clone(), "api".to_owned()][..]), "{folder} has none");
+    }
+    for (module, text) in files.iter().filter(|(it, _)| it.last().is_some_and(|it| it == "api")) {
+        assert!(!text.contains("unsafe"), "{module:?}");
+    }
+}
