@@ -1,17 +1,17 @@
-# Each target installs what it needs. PG_CONFIG picks the PostgreSQL; on Debian and Ubuntu the
-# default is the system's. Only `install` writes to that PostgreSQL: the rest use a private copy.
+# Each target installs what it needs, but never a service. PG_CONFIG picks the PostgreSQL; on Debian
+# and Ubuntu the default is the system's. Only `install` writes to it: the rest use a private copy.
 export PG_CONFIG DESTDIR
 
 # Arguments for the test harness or the benchmarks, such as the name of one of them.
 ARGS ?=
 SOAK_SECONDS ?= 60
 
-.PHONY: build demo psql install package test test-all test-conda soak lint bench clean
+.PHONY: build demo psql install package test test-tools test-all test-conda soak lint bench clean
 
 build demo psql install package lint:
 	@scripts/$@.sh
 
-test bench:
+test test-tools bench:
 	@scripts/$@.sh $(ARGS)
 
 test-all:

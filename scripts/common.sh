@@ -10,9 +10,11 @@ PGRX_VERSION=$(sed -n 's/^pgrx = "=\(.*\)"/\1/p' Cargo.toml)
 # Private servers and tools. The path is short enough for a socket and, unlike a checkout
 # in /root, readable by the user that servers run as.
 WORK=${SEQUENCER_WORK:-/var/tmp/sequencer-$(id -u)}
+# The files of the distribution's packages that would bring a service if they were installed.
+UNPACKED=$WORK/unpacked
 
 export VERSION
-export PATH=$WORK/bin:$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
+export PATH=$WORK/bin:$PATH:${CARGO_HOME:-$HOME/.cargo}/bin:/usr/sbin:$UNPACKED/usr/sbin
 # cargo-pgrx's extra linker flag is not needed here, and would make every build happen twice.
 export CARGO_PGRX_DISABLE_GC_SECTIONS_WORKAROUND=1
 # This would make every #[pg_test] pass without running.
@@ -46,3 +48,7 @@ mkdir -p "$WORK"
 source scripts/tools.sh
 # shellcheck source=scripts/postgres.sh
 source scripts/postgres.sh
+# shellcheck source=scripts/extension.sh
+source scripts/extension.sh
+# shellcheck source=scripts/harness.sh
+source scripts/harness.sh

@@ -3,6 +3,9 @@
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
+if [[ -z ${PG_CONFIG:-} ]] && have apt-get && ! installed_major >/dev/null; then
+    die "there is no PostgreSQL to install into; install what Debian calls postgresql, or set PG_CONFIG"
+fi
 find_postgres
 build_extension
 if [[ -n ${DESTDIR:-} || -w $("$PG_CONFIG" --pkglibdir) ]]; then

@@ -11,7 +11,7 @@ use_private_postgres
 cargo fmt --all --check
 cargo clippy --locked --workspace --all-targets --no-default-features --features "sequencer/pg$MAJOR" -- -D warnings
 cargo clippy --locked --package sequencer-core --features loom --test interleavings -- -D warnings
-shellcheck --external-sources .ci/run scripts/*.sh
+shellcheck --external-sources .ci/run scripts/*.sh scripts/for-root/*
 
 "$PYTHON_ENV/bin/ruff" format --check --no-cache examples/python
 "$PYTHON_ENV/bin/ruff" check --no-cache examples/python

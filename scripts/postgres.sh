@@ -1,29 +1,31 @@
-# Finds a PostgreSQL, builds for it, and makes a private copy to run the result in.
+# Finds a PostgreSQL, and makes a private copy of it to run the extension in.
 # shellcheck shell=bash
 
-# Installs the distribution's server without the cluster that it would create and start.
-apt_install_server() {
-    local setting=/etc/postgresql-common/createcluster.d/sequencer-setup.conf status=0
-    as_root mkdir -p "$(dirname "$setting")"
-    echo 'create_main_cluster = false' | as_root tee "$setting" >/dev/null
-    apt_install "postgresql-$1" || status=$?
-    as_root rm "$setting"
-    return "$status"
+# Prints the newest major version whose server Debian or Ubuntu has installed. It fails if none.
+installed_major() {
+    local major
+    for major in 18 17 16 15 14; do
+        [[ -x /usr/lib/postgresql/$major/bin/postgres ]] && echo "$major" && return
+    done
+    return 1
 }
 
-# Sets PG_CONFIG to the newest PostgreSQL that Debian or Ubuntu has installed, or installs one.
+# Sets PG_CONFIG to that version, or else to a private copy of the distribution's.
 choose_debian_postgres() {
     local major
-    for major in 18 17 16 15 14 ''; do
-        [[ -x /usr/lib/postgresql/$major/bin/postgres ]] && break
-    done
-    if [[ -z $major ]]; then
+    if major=$(installed_major); then
+        need_packages "postgresql-server-dev-$major"
+        PG_CONFIG=/usr/lib/postgresql/$major/bin/pg_config
+        return
+    fi
+    if [[ ! -f $UNPACKED/postgresql ]]; then
         apt_update
         major=$(apt-cache depends postgresql | sed -n 's/.*Depends: postgresql-\([0-9]*\)$/\1/p')
-        apt_install_server "$major"
+        apt_unpack "postgresql-$major" "postgresql-client-$major" "postgresql-server-dev-$major"
+        need_packages libicu-dev tzdata
+        echo "$major" >"$UNPACKED/postgresql"
     fi
-    [[ -f /usr/include/postgresql/$major/server/postgres.h ]] || apt_install "postgresql-server-dev-$major"
-    PG_CONFIG=/usr/lib/postgresql/$major/bin/pg_config
+    PG_CONFIG=$UNPACKED/usr/lib/postgresql/$(<"$UNPACKED/postgresql")/bin/pg_config
 }
 
 # Prints the pg_config of conda-forge's build of a major version, installing it if need be.
@@ -57,7 +59,6 @@ find_postgres() {
         export C_INCLUDE_PATH=$WORK/include${C_INCLUDE_PATH:+:$C_INCLUDE_PATH}
     fi
     export PGRX_PG_CONFIG_PATH=$PG_CONFIG
-    FEATURES=(--no-default-features --features "pg$MAJOR")
 }
 
 # Replaces PG_CONFIG with that of a copy, so that tests write nothing to the original.
@@ -82,55 +83,6 @@ use_private_postgres() {
     PG_CONFIG=$copy$bindir/pg_config
     [[ $("$PG_CONFIG" --pkglibdir) == "$copy"/* ]] || die "the PostgreSQL in $bindir does not work from a copy"
     export PGRX_PG_CONFIG_PATH=$PG_CONFIG
-}
-
-# Builds the release library and its SQL into $BUILD/lib and $BUILD/extension.
-build_extension() {
-    need_build_tools
-    BUILD=$TARGET/pg$MAJOR
-    rm -rf "$BUILD"
-    PGRX_BUILD_FLAGS=--locked cargo-pgrx pgrx package --pg-config "$PG_CONFIG" "${FEATURES[@]}" --out-dir "$BUILD/tree" >&2
-    mv "$BUILD/tree$("$PG_CONFIG" --sharedir)/extension" "$BUILD/extension"
-    mkdir "$BUILD/lib"
-    mv "$BUILD/tree$("$PG_CONFIG" --pkglibdir)"/sequencer.* "$BUILD/lib"
-    rm -r "$BUILD/tree"
-}
-
-# build_release VERSION COMMIT
-# Builds an earlier release from the project's history, once, and prints where it is.
-build_release() {
-    local build=$WORK/releases/$1-pg$MAJOR source
-    if [[ ! -d $build ]]; then
-        say "building release $1"
-        git cat-file -e "$2^{commit}" || die "the upgrade tests need commit $2; run git fetch --unshallow"
-        source=$(mktemp -d "$TARGET/source.XXXXXX")
-        git archive "$2" | tar -C "$source" -xf -
-        # A copy spares compiling the dependencies again. Sharing the directory would leave the
-        # old library where cargo takes it for the working tree's.
-        mkdir "$source/target"
-        cp -a "$TARGET/release" "$source/target"
-        CARGO_TARGET_DIR=$source/target "$source/scripts/build.sh" || die "could not build release $1"
-        mkdir -p "$WORK/releases"
-        mv "$source/target/pg$MAJOR" "$build"
-        rm -rf "$source"
-    fi
-    echo "$build"
-}
-
-install_extension() { sh scripts/install-files.sh "$PG_CONFIG" "$BUILD"; }
-
-# A private PostgreSQL with a release build in it: where the demo, psql and benchmarks start.
-prepare_private_postgres() {
-    use_private_postgres
-    build_extension
-    install_extension
-}
-
-# Tells the harness in tests/src where to find the server and the library that steers its clock.
-prepare_harness() {
-    cargo build --locked --quiet --package steered-clock
-    SEQUENCER_SERVER_USER=$(server_user)
-    export PG_CONFIG SEQUENCER_SERVER_USER STEERED_CLOCK_LIBRARY=$TARGET/debug/libsteered_clock.so
 }
 
 # Starts a server that is removed when the script ends, and points psql at it.

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs every test on conda-forge's build of each major version given.
+# Runs `make test` on conda-forge's build of each major version given.
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 

@@ -6,6 +6,7 @@ apt_update() {
     APT_IS_CURRENT=1
 }
 
+# Only for packages without a service: apt would enable and start one. See apt_unpack.
 apt_install() {
     have apt-get || die "install what Debian calls $*, then try again"
     say "installing $*"
@@ -13,21 +14,43 @@ apt_install() {
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-upgrade --no-install-recommends "$@"
 }
 
+# Installs those of the packages that are missing, on a system that has such packages.
+need_packages() {
+    have dpkg-query || return 0
+    local package missing=()
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+    done
+    ((${#missing[@]} == 0)) || apt_install "${missing[@]}"
+}
+
+# Puts the files of packages in $UNPACKED, and installs only the libraries that they need.
+apt_unpack() {
+    have apt-get || die "install what Debian calls $*, then try again"
+    say "unpacking $* in $UNPACKED"
+    apt_update
+    local downloads libraries file
+    mapfile -t libraries < <(apt-cache depends "$@" | sed -n 's/^  Depends: \(z\?lib.*\)/\1/p' | sort -u)
+    need_packages "${libraries[@]}"
+    downloads=$(mktemp -d "$WORK/downloads.XXXXXX")
+    (cd "$downloads" && apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$@")
+    for file in "$downloads"/*.deb; do dpkg-deb --extract "$file" "$UNPACKED"; done
+    rm -r "$downloads"
+}
+
 # need COMMAND [PACKAGE]
 need() { have "$1" || apt_install "${2:-$1}"; }
 
 need_build_tools() {
     have cargo || die "install Rust (https://rustup.rs), then try again"
-    if have dpkg-query; then
-        local package missing=()
-        for package in build-essential pkg-config libssl-dev libclang-dev; do
-            [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
-        done
-        ((${#missing[@]} == 0)) || apt_install "${missing[@]}"
-    else
-        need cc build-essential
-        need pkg-config
-    fi
+    need_packages build-essential libclang-dev
+    need cc build-essential
+}
+
+# Only the tests need it: pgrx-tests runs it, and release 0.1.0 is built with it.
+need_cargo_pgrx() {
+    need_packages libssl-dev
+    need pkg-config
     if [[ $(cargo-pgrx pgrx --version 2>/dev/null) != *" $PGRX_VERSION" ]]; then
         say "building cargo-pgrx $PGRX_VERSION"
         cargo install --locked --debug --force --root "$WORK" "cargo-pgrx@$PGRX_VERSION"
@@ -53,13 +76,4 @@ need_example_tools() {
     need javac default-jdk-headless
     export JDBC_JAR=${JDBC_JAR:-/usr/share/java/postgresql.jar}
     [[ -f $JDBC_JAR ]] || apt_install libpostgresql-jdbc-java
-}
-
-need_test_tools() {
-    export PATH=$PATH:/usr/sbin
-    need git
-    need pgbouncer
-    need dpkg-shlibdeps dpkg-dev
-    if is_root; then need sudo; fi
-    need_example_tools
 }

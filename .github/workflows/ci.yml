@@ -24,7 +24,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [lint, test, package]
+        target: [lint, test, test-tools, package]
     steps:
       - uses: actions/checkout@v4
         with:

@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Tests with drivers, poolers and packages, or runs only the matching tests.
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+need_example_tools
+need git
+need dpkg-shlibdeps dpkg-dev
+have pgbouncer || apt_unpack pgbouncer
+
+prepare_private_postgres
+prepare_harness
+cargo build --locked --quiet --package sequencer-example
+export RUST_EXAMPLE=$TARGET/debug/sequencer-example
+run_harness --test tools -- "$@"
