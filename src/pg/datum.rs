@@ -53,7 +53,7 @@ macro_rules! argument {
 macro_rules! result {
     ($type:ty, |$value:pat_param| $write:expr) => {
         impl $crate::pg::datum::Returned for $type {
-            #[inline]
+            #[inline(always)]
             fn write(self) -> pgrx::pg_sys::Datum {
                 let $value = self;
                 $write
@@ -78,23 +78,27 @@ macro_rules! result {
 pub(crate) use {argument, result};
 
 /// A copy of `bytes` in the current memory context.
-#[inline]
+#[inline(always)]
 pub fn allocate<const N: usize>(bytes: [u8; N]) -> Datum {
     unsafe extern "C" {
         /// pgrx's binding would set up a jump buffer first, which costs more than the call.
         fn palloc_extended(size: usize, flags: c_int) -> *mut c_void;
     }
 
+    #[cold]
+    #[inline(never)]
+    fn allocate_or_raise(size: usize) -> *mut c_void {
+        // SAFETY: it has no preconditions in a backend.
+        unsafe { pg_sys::palloc(size) }
+    }
+
     const { assert!(N <= 1024) };
-    // SAFETY: for so small a size, the first call returns null rather than raise an error. The
-    // second is guarded. Either gives `N` writable bytes.
+    // SAFETY: for so small a size it raises no error, and gives null or `N` writable bytes.
     unsafe {
-        let mut copy = palloc_extended(N, pg_sys::MCXT_ALLOC_NO_OOM as c_int);
-        if copy.is_null() {
-            copy = pg_sys::palloc(N);
-        }
-        copy.cast::<[u8; N]>().write(bytes);
-        Datum::from(copy)
+        let memory = palloc_extended(N, pg_sys::MCXT_ALLOC_NO_OOM as c_int);
+        let memory = if memory.is_null() { allocate_or_raise(N) } else { memory };
+        memory.cast::<[u8; N]>().write(bytes);
+        Datum::from(memory)
     }
 }
 
