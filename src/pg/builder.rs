@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 
 use pgrx::pg_sys::{self, BOOLOID, BoolExprType, CoercionForm, Oid, TIMESTAMPTZOID};
 
-use super::datum::{Returned, Timestamp};
+use super::datum::Timestamp;
 use super::extension::Extension;
 use super::tree::Tree;
 use super::{operator, text, version};
@@ -54,7 +54,7 @@ impl<'t> Builder<'t> {
     }
 
     pub fn timestamp(self, value: Timestamp) -> Tree<'t> {
-        let value = value.write();
+        let value = value.0.into();
         // SAFETY: a `timestamptz` has 8 bytes, and is passed by value.
         unsafe {
             self.made(pg_sys::makeConst(TIMESTAMPTZOID, -1, NO_COLLATION, 8, value, false, true))

@@ -17,11 +17,6 @@ pub trait Argument {
     unsafe fn read(datum: Datum) -> Self;
 }
 
-/// A type that a function can return. [`result!`] makes one.
-pub trait Returned {
-    fn write(self) -> Datum;
-}
-
 /// Lets functions take a type, given how to read it from a datum that is not null.
 macro_rules! argument {
     ($type:ty, |$datum:ident| $read:expr) => {
@@ -52,22 +47,15 @@ macro_rules! argument {
 /// Lets functions return a type, given how to make a datum of it.
 macro_rules! result {
     ($type:ty, |$value:pat_param| $write:expr) => {
-        impl $crate::pg::datum::Returned for $type {
-            #[inline(always)]
-            fn write(self) -> pgrx::pg_sys::Datum {
-                let $value = self;
-                $write
-            }
-        }
-
         // SAFETY: the result is declared as the type that `$write` makes.
         unsafe impl pgrx::callconv::BoxRet for $type {
-            #[inline]
+            #[inline(always)]
             unsafe fn box_into<'call>(
                 self,
                 fcinfo: &mut pgrx::callconv::FcInfo<'call>,
             ) -> pgrx::datum::Datum<'call> {
-                let datum = $crate::pg::datum::Returned::write(self);
+                let $value = self;
+                let datum = $write;
                 // SAFETY: as above.
                 unsafe { fcinfo.return_raw_datum(datum) }
             }
@@ -119,13 +107,6 @@ impl OwnType {
             pg_sys::get_typlen(candidate)
         };
         length == 16 && function::our_name(output).is_some_and(|name| name == self.output)
-    }
-}
-
-impl Returned for i64 {
-    #[inline]
-    fn write(self) -> Datum {
-        self.into()
     }
 }
 

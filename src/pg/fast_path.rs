@@ -1,19 +1,18 @@
-//! Entry points for the few functions that cost little more than `#[pg_extern]` does.
+//! An entry point for a function so cheap that `#[pg_extern]` adds a tenth to its cost.
 //!
-//! Like pgrx's, they catch whatever unwinds, so the functions have no special duty. But they do so
-//! inline and read the arguments directly, and they enter pgrx's guard only to report an error.
+//! Like pgrx's, it catches whatever unwinds, so the function has no duty not to panic or fail. But
+//! it does so inline, reads the argument directly, and enters pgrx's guard only to report an error.
 
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 
 use pgrx::pg_guard;
-use pgrx::pg_sys::{Datum, FunctionCallInfo};
+use pgrx::pg_sys::{Datum, FunctionCallInfo, NullableDatum};
 
 use super::caller::Caller;
-use super::datum::{Argument, Returned};
+use super::datum::Argument;
 
-/// Exports a strict function as `#[pg_extern]` would. It takes nothing, or one argument and a
-/// [`Caller`].
+/// Exports a strict function of one argument and a [`Caller`], which gives a `bigint`.
 macro_rules! fast_path {
     ($function:ident) => {
         const _: () = {
@@ -35,14 +34,19 @@ macro_rules! fast_path {
 pub(crate) use fast_path;
 
 /// # Safety
-/// PostgreSQL is making this call of `function`, and no frame between here and its own has
-/// anything to drop.
+/// PostgreSQL is making this call, with an `A` that is not null, and no frame between here and its
+/// own has anything to drop.
 #[inline(always)]
-pub unsafe fn enter<A>(function: impl Exported<A> + Copy, fcinfo: FunctionCallInfo) -> Datum {
+pub unsafe fn enter<A: Argument>(
+    function: impl FnOnce(A, Caller) -> i64 + Copy,
+    fcinfo: FunctionCallInfo,
+) -> Datum {
     // SAFETY: the caller's promise.
     unsafe {
-        match panic::catch_unwind(AssertUnwindSafe(|| function.call(fcinfo))) {
-            Ok(result) => result,
+        let first = (&raw const (*fcinfo).args).cast::<NullableDatum>();
+        let call = || function(A::read((*first).value), Caller::new(fcinfo));
+        match panic::catch_unwind(AssertUnwindSafe(call)) {
+            Ok(result) => result.into(),
             Err(cause) => report(cause),
         }
     }
@@ -54,30 +58,4 @@ pub unsafe fn enter<A>(function: impl Exported<A> + Copy, fcinfo: FunctionCallIn
 #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
 unsafe extern "C-unwind" fn report(cause: Box<dyn Any + Send>) -> Datum {
     panic::resume_unwind(cause)
-}
-
-/// A function that [`fast_path!`] can export. `A` is its SQL arguments.
-pub trait Exported<A> {
-    /// # Safety
-    /// `fcinfo` is that of a call with these arguments, and none is null.
-    unsafe fn call(self, fcinfo: FunctionCallInfo) -> Datum;
-}
-
-impl<F: FnOnce() -> R, R: Returned> Exported<()> for F {
-    #[inline(always)]
-    unsafe fn call(self, _fcinfo: FunctionCallInfo) -> Datum {
-        self().write()
-    }
-}
-
-impl<F: FnOnce(A, Caller) -> R, A: Argument, R: Returned> Exported<(A,)> for F {
-    #[inline(always)]
-    unsafe fn call(self, fcinfo: FunctionCallInfo) -> Datum {
-        // SAFETY: the caller's promise.
-        let (argument, caller) = unsafe {
-            let first = (&raw const (*fcinfo).args).cast::<pgrx::pg_sys::NullableDatum>();
-            (A::read((*first).value), Caller::new(fcinfo))
-        };
-        self(argument, caller).write()
-    }
 }

@@ -7,7 +7,7 @@ use pgrx::datetime::Interval;
 use pgrx::pg_sys::{self, Datum};
 use pgrx::{IntoDatum, PgTupleDesc};
 
-use super::datum::{self, OwnType, Returned, Timestamp};
+use super::datum::{self, OwnType, Timestamp};
 use super::error::{Code, Error};
 use super::text;
 
@@ -86,7 +86,7 @@ impl Value {
             Self::Integer(value) => value.into_datum(),
             Self::Bigint(value) => value.into_datum(),
             Self::Float(value) => value.into_datum(),
-            Self::Timestamp(value) => Some(value.write()),
+            Self::Timestamp(value) => value.0.into_datum(),
             Self::Interval(value) => value.into_datum(),
             Self::Text(value) => Some(text::to_datum(&value)),
             Self::Texts(values) => {

@@ -10,7 +10,6 @@ use sequencer_core::id::uuid_v7::UuidV7;
 use super::generator::{self, ULIDS, UUIDS};
 use crate::kind::{Kind, Span};
 use crate::pg::datum::{Timestamp, Uuid};
-use crate::pg::fast_path::fast_path;
 
 pub static ULID: Kind = Kind {
     bound: c"sequencer_uuid_bound",
@@ -29,8 +28,7 @@ fn ulid_generate_ordered() -> Uuid {
     Uuid(generator::next_ordered())
 }
 
-fast_path!(ulid_generate);
-#[inline]
+#[pg_extern(sql = false)]
 fn ulid_generate() -> Uuid {
     Uuid(ULIDS.next())
 }
@@ -55,8 +53,7 @@ fn ulid_max(at: Timestamp) -> Uuid {
     Uuid(Ulid.max(at.ms()))
 }
 
-fast_path!(uuidv7_generate);
-#[inline]
+#[pg_extern(sql = false)]
 fn uuidv7_generate() -> Uuid {
     Uuid(UUIDS.next())
 }

@@ -3,26 +3,13 @@
 use std::ffi::CStr;
 
 use pgrx::pg_extern;
-use pgrx::pg_sys::Datum;
 use sequencer_core::id::ulid;
 
+use super::datum::UlidText;
 use crate::pg::caller::Caller;
-use crate::pg::datum::{self, Returned, Uuid};
+use crate::pg::datum::Uuid;
 use crate::pg::error::{Code, Error};
-use crate::pg::fast_path::fast_path;
 use crate::pg::input;
-
-/// The `cstring` of a ULID.
-struct UlidText([u8; ulid::TEXT_LENGTH]);
-
-impl Returned for UlidText {
-    #[inline]
-    fn write(self) -> Datum {
-        let mut terminated = [0; ulid::TEXT_LENGTH + 1];
-        terminated[..ulid::TEXT_LENGTH].copy_from_slice(&self.0);
-        datum::allocate(terminated)
-    }
-}
 
 #[pg_extern(sql = false)]
 fn ulid_in(text: &CStr, caller: Caller<'_>) -> Option<Uuid> {
@@ -30,9 +17,8 @@ fn ulid_in(text: &CStr, caller: Caller<'_>) -> Option<Uuid> {
         .map_or_else(|error| caller.fail(error), |id| Some(Uuid(id)))
 }
 
-fast_path!(ulid_out);
-#[inline]
-fn ulid_out(id: Uuid, _caller: Caller<'_>) -> UlidText {
+#[pg_extern(sql = false)]
+fn ulid_out(id: Uuid) -> UlidText {
     UlidText(ulid::format(id.0))
 }
 
