@@ -20,7 +20,7 @@ choose_debian_postgres() {
     fi
     if [[ ! -f $UNPACKED/postgresql ]]; then
         apt_update
-        major=$(apt-cache depends postgresql | sed -n 's/.*Depends: postgresql-\([0-9]*\)$/\1/p')
+        major=$(apt_dependencies postgresql | sed -n 's/^postgresql-\([0-9]*\)$/\1/p')
         apt_unpack "postgresql-$major" "postgresql-client-$major" "postgresql-server-dev-$major"
         need_packages libicu-dev tzdata
         echo "$major" >"$UNPACKED/postgresql"

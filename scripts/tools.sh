@@ -24,13 +24,16 @@ need_packages() {
     ((${#missing[@]} == 0)) || apt_install "${missing[@]}"
 }
 
+# Prints the packages that those given depend on. apt would translate its labels.
+apt_dependencies() { LC_ALL=C apt-cache depends "$@" | sed -n 's/^  Depends: //p' | sort -u; }
+
 # Puts the files of packages in $UNPACKED, and installs only the libraries that they need.
 apt_unpack() {
     have apt-get || die "install what Debian calls $*, then try again"
     say "unpacking $* in $UNPACKED"
     apt_update
     local downloads libraries file
-    mapfile -t libraries < <(apt-cache depends "$@" | sed -n 's/^  Depends: \(z\?lib.*\)/\1/p' | sort -u)
+    mapfile -t libraries < <(apt_dependencies "$@" | grep '^z\?lib')
     need_packages "${libraries[@]}"
     downloads=$(mktemp -d "$WORK/downloads.XXXXXX")
     (cd "$downloads" && apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$@")
