@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs `make test` on conda-forge's build of each major version given.
+# Runs every test on conda-forge's build of each major version given.
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -7,4 +7,5 @@ source "$(dirname "$0")/common.sh"
 for major in "$@"; do
     config=$(conda_pg_config "$major")
     PG_CONFIG=$config scripts/test.sh
+    PG_CONFIG=$config scripts/test-tools.sh
 done
