@@ -34,10 +34,21 @@ fn a_circle_is_found_however_its_paths_are_written() {
 }
 
 #[test]
-fn pg_imports_no_feature() {
-    let is_in_pg = |module: &Module| module.first().is_some_and(|folder| folder == "pg");
-    for (module, others) in imports(&files("src")).into_iter().filter(|(it, _)| is_in_pg(it)) {
-        assert!(others.iter().all(is_in_pg), "{module:?} imports {others:?}");
+fn imports_point_down_the_rows_of_the_architecture() {
+    let page = include_str!("../../ARCHITECTURE.md");
+    let places = page.lines().filter_map(|line| line.strip_prefix("| `")?.split('|').next());
+    for directory in ["src", "core/src"] {
+        let rows: Vec<_> = places.clone().filter(|row| row.starts_with(directory)).collect();
+        let row_of = |module: &Module| {
+            let is_named = |row: &&str| row.split(['/', '`', '.']).any(|word| word == module[0]);
+            rows.iter().position(is_named).unwrap_or_else(|| panic!("{module:?} is in no row"))
+        };
+        let is_placed = |module: &Module| module.first().is_some_and(|name| name != "tests");
+        for (module, others) in imports(&files(directory)).iter().filter(|it| is_placed(it.0)) {
+            for other in others {
+                assert!(row_of(other) >= row_of(module), "{module:?} imports {other:?}");
+            }
+        }
     }
 }
 
