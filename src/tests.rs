@@ -254,6 +254,11 @@ mod tests {
         assert_eq!([1, 2, 3, 4].map(read), ["tsid".parse::<Layout>().ok(), None, None, None]);
     }
 
+    #[pg_test(error = "a tree was made in another memory context")]
+    fn no_tree_is_made_in_memory_that_ends_before_its_scope() {
+        builder::scope(|builder| _ = Spi::connect(|_| builder.boolean(true)));
+    }
+
     #[pg_test]
     fn a_row_of_other_types_than_were_declared_is_refused() {
         for (case, columns) in [

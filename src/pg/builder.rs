@@ -13,21 +13,28 @@ use super::{operator, text, version};
 
 const NO_COLLATION: Oid = Oid::INVALID;
 
-/// Makes trees in the current memory context, which lasts for `'t`.
+/// Makes trees in a memory context that lasts for `'t`.
 #[derive(Clone, Copy)]
-pub struct Builder<'t>(PhantomData<&'t ()>);
+pub struct Builder<'t>(pg_sys::MemoryContext, PhantomData<&'t ()>);
 
-/// No tree can leave `action`, and no safe code can change or reset the memory context during it.
+/// Works on trees in the current memory context. None can leave `action`.
 pub fn scope<T>(action: impl for<'t> FnOnce(Builder<'t>) -> T) -> T {
-    action(Builder(PhantomData))
+    action(Builder(current_context(), PhantomData))
+}
+
+fn current_context() -> pg_sys::MemoryContext {
+    // SAFETY: only this thread writes the variable.
+    unsafe { pg_sys::CurrentMemoryContext }
 }
 
 impl<'t> Builder<'t> {
     /// Takes a tree from PostgreSQL.
     ///
     /// # Safety
-    /// `root` is null, or that of a valid tree which outlasts this builder's [`scope`].
+    /// `root` is null, or that of a valid tree which is in the current memory context or
+    /// outlasts this builder's [`scope`].
     pub unsafe fn take<T>(self, root: *mut T) -> Option<Tree<'t>> {
+        self.check_context();
         // SAFETY: the caller's promise.
         unsafe { Tree::new(root) }
     }
@@ -43,6 +50,7 @@ impl<'t> Builder<'t> {
 
     /// PostgreSQL has no empty list but the null pointer.
     pub fn list(self, trees: impl IntoIterator<Item = Tree<'t>>) -> *mut pg_sys::List {
+        self.check_context();
         // SAFETY: it appends to an empty list, or to one that it returned.
         let append = |list, tree: Tree| unsafe { pg_sys::lappend(list, tree.as_ptr()) };
         trees.into_iter().fold(std::ptr::null_mut(), append)
@@ -136,6 +144,11 @@ impl<'t> Builder<'t> {
                 (pg_sys::get_func_rettype(function), CoercionForm::COERCE_EXPLICIT_CALL);
             Some(self.made(pg_sys::makeFuncExpr(function, result, arguments, none, none, form)))
         }
+    }
+
+    /// Safe code can enter a context that ends sooner, as `Spi::connect` does.
+    fn check_context(self) {
+        assert!(self.0 == current_context(), "a tree was made in another memory context");
     }
 
     /// # Safety
