@@ -17,16 +17,14 @@ pub trait Argument {
     unsafe fn read(datum: Datum) -> Self;
 }
 
-/// Lets functions take a type, given how to read it from a datum that is not null.
+/// Lets functions take a type, given the body of [`Argument::read`].
 macro_rules! argument {
     ($type:ty, |$datum:ident| $read:expr) => {
         #[allow(clippy::extra_unused_lifetimes, reason = "only some types borrow")]
         impl<'call> $crate::pg::datum::Argument for $type {
             #[inline]
-            #[allow(unused_unsafe, reason = "some types are passed by value")]
             unsafe fn read($datum: pgrx::pg_sys::Datum) -> Self {
-                // SAFETY: the caller's promise.
-                unsafe { $read }
+                $read
             }
         }
 
@@ -93,7 +91,7 @@ pub fn allocate<const N: usize>(bytes: [u8; N]) -> Datum {
 /// A type of the extension's own that has 16 bytes. It has no fixed OID.
 #[derive(Clone, Copy)]
 pub struct OwnType {
-    /// The name of its output function in `api.rs`.
+    /// Its output function's symbol. The library may have been installed under any path.
     pub output: &'static str,
 }
 
@@ -106,7 +104,8 @@ impl OwnType {
             pg_sys::getTypeOutputInfo(candidate, &mut output, &mut false);
             pg_sys::get_typlen(candidate)
         };
-        length == 16 && function::our_name(output).is_some_and(|name| name == self.output)
+        length == 16
+            && function::library_and_symbol(output).is_some_and(|[_, it]| it == self.output)
     }
 }
 
@@ -115,7 +114,10 @@ impl OwnType {
 pub struct Uuid(pub u128);
 
 pgrx::impl_sql_translatable!(Uuid, "uuid");
-argument!(Uuid, |datum| Self(u128::from_be_bytes(datum.cast_mut_ptr::<[u8; 16]>().read())));
+argument!(Uuid, |datum| {
+    // SAFETY: the datum points at 16 bytes.
+    Self(u128::from_be_bytes(unsafe { *datum.cast_mut_ptr() }))
+});
 result!(Uuid, |Uuid(value)| allocate(value.to_be_bytes()));
 
 /// A `timestamptz` or `timestamp`: microseconds since 2000, with the ends of `i64` for infinity.
@@ -165,7 +167,10 @@ argument!(Date, |datum| Self(datum.value() as i32));
 pub struct Name(pub String);
 
 pgrx::impl_sql_translatable!(Name, "name");
-argument!(Name, |datum| Self(text::from_c(datum.cast_mut_ptr())));
+argument!(Name, |datum| {
+    // SAFETY: a name is a C string.
+    Self(unsafe { text::from_c(datum.cast_mut_ptr()) })
+});
 
 /// A `jsonb`, which lasts as long as the call.
 pub struct Json<'call>(Datum, PhantomData<&'call ()>);
@@ -198,8 +203,11 @@ pub struct Received<'call>(pub &'call [u8]);
 
 pgrx::impl_sql_translatable!(Received<'_>, "internal");
 argument!(Received<'call>, |datum| {
-    let message: pg_sys::StringInfo = datum.cast_mut_ptr();
-    let length = (*message).len - (*message).cursor;
-    let bytes = pg_sys::pq_getmsgbytes(message, length);
-    Self(std::slice::from_raw_parts(bytes.cast(), length as usize))
+    // SAFETY: the datum is a message, which has that many bytes left.
+    unsafe {
+        let message: pg_sys::StringInfo = datum.cast_mut_ptr();
+        let length = (*message).len - (*message).cursor;
+        let bytes = pg_sys::pq_getmsgbytes(message, length);
+        Self(std::slice::from_raw_parts(bytes.cast(), length as usize))
+    }
 });

@@ -1,8 +1,7 @@
 //! Telling functions by the code that they run, which no renaming changes.
 
-use std::ffi::c_char;
-use std::ptr;
-
+use pgrx::FromDatum;
+use pgrx::pg_sys::SysCacheIdentifier::PROCOID;
 use pgrx::pg_sys::{self, Oid};
 
 use super::text;
@@ -13,22 +12,37 @@ pub fn our_name(function: Oid) -> Option<String> {
     if function.to_u32() < pg_sys::FirstNormalObjectId {
         return None;
     }
-    let [library, symbol] = library_and_symbol(function);
-    library.filter(|library| library == "$libdir/sequencer")?;
-    Some(symbol?.strip_suffix("_wrapper")?.to_owned())
+    let [library, symbol] = library_and_symbol(function)?;
+    Some(symbol.strip_suffix("_wrapper").filter(|_| library == "$libdir/sequencer")?.to_owned())
+}
+
+/// Where the code of a function in C is. `fmgr_symbol` would not say for one that has been given a
+/// setting or made SECURITY DEFINER.
+pub(super) fn library_and_symbol(function: Oid) -> Option<[String; 2]> {
+    // SAFETY: both columns are `text`, which is laid out as `bytea` is. They are copied while the
+    // row is pinned.
+    unsafe {
+        let row = pg_sys::SearchSysCache1(PROCOID as i32, function.into());
+        (!row.is_null()).then_some(())?;
+        let read = |column: u32| {
+            let mut is_null = false;
+            let value = pg_sys::SysCacheGetAttr(PROCOID as i32, row, column as i16, &mut is_null);
+            <&[u8]>::from_datum(value, is_null).map(text::verbatim)
+        };
+        // Only a function in C has a library.
+        let found = read(pg_sys::Anum_pg_proc_probin)
+            .and_then(|library| Some([library, read(pg_sys::Anum_pg_proc_prosrc)?]));
+        pg_sys::ReleaseSysCache(row);
+        found
+    }
 }
 
 /// The name of PostgreSQL's own code that a function in language `internal` runs.
 pub fn built_in_name(function: Oid) -> Option<String> {
-    let [library, symbol] = library_and_symbol(function);
-    symbol.filter(|_| library.is_none())
-}
-
-fn library_and_symbol(function: Oid) -> [Option<String>; 2] {
-    let (mut library, mut symbol) = (ptr::null_mut(), ptr::null_mut());
+    let (mut library, mut symbol) = (std::ptr::null_mut(), std::ptr::null_mut());
     // SAFETY: it sets each to null or to a C string.
     unsafe {
         pg_sys::fmgr_symbol(function, &mut library, &mut symbol);
-        [library, symbol].map(|name: *mut c_char| (!name.is_null()).then(|| text::from_c(name)))
+        (library.is_null() && !symbol.is_null()).then(|| text::from_c(symbol))
     }
 }

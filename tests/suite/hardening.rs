@@ -103,3 +103,24 @@ fn one_databases_owner_cannot_make_anothers_calls_fail_or_repeat() {
     }
     assert_distinct(ids);
 }
+
+#[test]
+fn a_function_is_still_known_after_it_is_given_a_setting() {
+    let server = Server::start();
+    let mut session = server.connect();
+    session.run(
+        "ALTER FUNCTION snowflake_nextval SET search_path = pg_catalog;
+         ALTER FUNCTION snowflake_layout_out SECURITY DEFINER;
+         CREATE TABLE t (id bigint DEFAULT snowflake_nextval('twitter'), narrow int DEFAULT snowflake_nextval('tsid'))",
+    );
+    session.fails("SELECT snowflake_adopt('t', 'id')", "55006", "cannot move column");
+    session.holds("SELECT count(*) = 1 FROM sequencer_audit() WHERE object = 'public.t.narrow'");
+}
+
+#[test]
+fn rows_hold_layouts_whatever_path_the_library_was_installed_under() {
+    let server = Server::start();
+    let mut session = server.connect();
+    session.run("UPDATE pg_proc SET probin = 'sequencer' WHERE probin = '$libdir/sequencer'");
+    session.holds("SELECT count(layout) = 12 FROM snowflake_layouts");
+}

@@ -6,14 +6,17 @@ use crate::pg::datum::{OwnType, allocate, argument, result};
 use crate::pg::row::Value;
 use crate::pg::tree::Tree;
 
-const TYPE: OwnType = OwnType { output: "snowflake_layout_out" };
+const TYPE: OwnType = OwnType { output: "snowflake_layout_out_wrapper" };
 
 /// A `snowflake_layout`.
 #[derive(Clone, Copy)]
 pub struct SnowflakeLayout(pub Layout);
 
 pgrx::impl_sql_translatable!(SnowflakeLayout, "snowflake_layout");
-argument!(SnowflakeLayout, |datum| Self(Layout::from_bytes(&*datum.cast_mut_ptr())));
+argument!(SnowflakeLayout, |datum| {
+    // SAFETY: the datum points at 16 bytes.
+    Self(Layout::from_bytes(unsafe { &*datum.cast_mut_ptr() }))
+});
 result!(SnowflakeLayout, |SnowflakeLayout(layout)| allocate(layout.to_bytes()));
 
 impl From<SnowflakeLayout> for Value {
