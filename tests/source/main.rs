@@ -46,7 +46,10 @@ fn imports_point_down_the_rows_of_the_architecture() {
         let is_placed = |module: &Module| module.first().is_some_and(|name| name != "tests");
         for (module, others) in imports(&files(directory)).iter().filter(|it| is_placed(it.0)) {
             for other in others {
-                assert!(row_of(other) >= row_of(module), "{module:?} imports {other:?}");
+                assert!(
+                    row_of(other) >= row_of(module),
+                    "{module:?} imports {other:?}, which is above it in ARCHITECTURE.md"
+                );
             }
         }
     }

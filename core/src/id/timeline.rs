@@ -9,7 +9,8 @@ pub trait Timeline {
     /// The time in an ID, or `None` for a stray.
     fn time_ms(&self, id: Self::Id) -> Option<i64>;
 
-    /// The first and last ID with a time in `times_ms`, if there are any.
+    /// The first and last ID with a time in `times_ms`, if there are any. For a format with longer
+    /// ticks, that means rounding the start up and the end down.
     fn ids_within(&self, times_ms: RangeInclusive<i64>) -> Option<RangeInclusive<Self::Id>>;
 
     fn strays(&self) -> Strays;
