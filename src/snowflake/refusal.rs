@@ -55,7 +55,7 @@ pub fn explain(refusal: Refusal) -> Error {
                 .hint("Use a layout with more node bits, or have a superuser lower sequencer.node_id.")
         }
         Refusal::NodeIdLost => Error::new(Code::ERRCODE_CANT_CHANGE_RUNTIME_PARAM, "sequencer.node_id is not set")
-            .detail("This database has issued IDs under a node ID. Tree 0 may belong to another server.")
+            .detail("This database has issued IDs under a node ID. Node 0 may belong to another server.")
             .hint("A superuser can set sequencer.node_id, in the configuration or with ALTER DATABASE; the database's owner cannot. Set it to 0 if this is node 0."),
     }
 }

@@ -73,7 +73,10 @@ fn an_open_session_takes_the_first_node_id_that_a_new_one_would_get() {
          ALTER ROLE loader SET sequencer.node_id = 3; ALTER ROLE loader IN DATABASE postgres SET sequencer.node_id = 4",
     );
     assert_eq!(server.connect_as("loader", "postgres").number(NODE), 4);
-    clerk.fails(NEXTVAL, "55P02", "is not set");
+    assert_eq!(
+        clerk.fails(NEXTVAL, "55P02", "is not set").detail(),
+        Some("This database has issued IDs under a node ID. Node 0 may belong to another server.")
+    );
     admin.run("ALTER DATABASE postgres SET sequencer.node_id = 7");
     assert_eq!(
         loader.numbers(&format!("{NODE}; ROLLBACK; DISCARD TEMP; RESET ALL; {NODE}")),
