@@ -23,6 +23,46 @@ $first$;
 COMMENT ON FUNCTION @extschema@.sequencer_retreat() IS
     'takes back a sequencer_advance into the future';
 
+-- The claim. Whoever could restore a dump still can.
+
+CREATE SEQUENCE @extschema@.sequencer_claim MINVALUE 0 START 0;
+COMMENT ON SEQUENCE @extschema@.sequencer_claim IS
+    'the node ID that this database last generated under, and the server that did';
+SELECT pg_catalog.pg_extension_config_dump('@extschema@.sequencer_claim'::regclass, ''::text);
+GRANT SELECT ON SEQUENCE @extschema@.sequencer_claim TO PUBLIC;
+
+DO $claim$
+DECLARE
+    writer text;
+BEGIN
+    FOR writer IN
+        SELECT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END
+        FROM pg_class, aclexplode(relacl)
+        WHERE oid = '@extschema@.sequencer_mark'::regclass AND privilege_type = 'UPDATE'
+    LOOP
+        EXECUTE format('GRANT UPDATE ON SEQUENCE %s TO %s', '@extschema@.sequencer_claim'::regclass, writer);
+    END LOOP;
+END
+$claim$;
+
+CREATE FUNCTION @extschema@.sequencer_claim() RETURNS void
+    VOLATILE STRICT PARALLEL UNSAFE LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_claim_wrapper';
+COMMENT ON FUNCTION @extschema@.sequencer_claim() IS
+    'takes over the node ID from a server that has stopped';
+
+CREATE FUNCTION @extschema@.sequencer_node(
+    OUT node_id integer,
+    OUT source text,
+    OUT server text,
+    OUT is_copy boolean
+)
+    VOLATILE STRICT PARALLEL UNSAFE LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_node_wrapper';
+COMMENT ON FUNCTION @extschema@.sequencer_node() IS 'implements the view sequencer_node';
+
+CREATE VIEW @extschema@.sequencer_node AS SELECT * FROM @extschema@.sequencer_node();
+COMMENT ON VIEW @extschema@.sequencer_node IS 'which node this server is, and whether it is a copy';
+GRANT SELECT ON @extschema@.sequencer_node TO PUBLIC;
+
 -- Comparing a ulid
 
 CREATE FUNCTION @extschema@.ulid_uuid_support(internal) RETURNS internal
@@ -194,10 +234,11 @@ FROM pg_catalog.pg_class
 WHERE classoid = 'pg_catalog.pg_class'::regclass AND objoid = oid AND objsubid = 0
   AND oid = ANY (ARRAY[
       '@extschema@.sequencer_mark', '@extschema@.sequencer_status', '@extschema@.sequencer_workers',
-      '@extschema@.snowflake_layouts']::regclass[]);
+      '@extschema@.sequencer_claim', '@extschema@.sequencer_node', '@extschema@.snowflake_layouts']::regclass[]);
 
 -- From PostgreSQL 17 on, the roles in pg_init_privs are tracked here.
 DELETE FROM pg_catalog.pg_shdepend
-USING pg_catalog.pg_class AS mark, pg_catalog.pg_database AS here
-WHERE mark.oid = '@extschema@.sequencer_mark'::regclass AND here.datname = pg_catalog.current_database()
-  AND (dbid, classid, objid, deptype) = (here.oid, mark.tableoid, mark.oid, 'i') AND refobjid <> mark.relowner;
+USING pg_catalog.pg_class AS sequence, pg_catalog.pg_database AS here
+WHERE sequence.oid IN ('@extschema@.sequencer_mark'::regclass, '@extschema@.sequencer_claim'::regclass)
+  AND here.datname = pg_catalog.current_database()
+  AND (dbid, classid, objid, deptype) = (here.oid, sequence.tableoid, sequence.oid, 'i') AND refobjid <> sequence.relowner;

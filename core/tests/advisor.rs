@@ -91,11 +91,11 @@ fn bad_json_is_refused_by_key() {
 }
 
 #[test]
-fn the_default_plan_fails_only_with_a_duplicate_node_id() {
+fn the_default_plan_fails_only_where_two_nodes_have_one_node_id() {
     for scenario in Scenario::ALL {
         let outcome = stress(&json!({}), scenario);
-        let want =
-            if scenario == Scenario::DuplicateNodeId { Verdict::Fail } else { Verdict::Pass };
+        let has_twins = matches!(scenario, Scenario::DuplicateNodeId | Scenario::ClonedServer);
+        let want = if has_twins { Verdict::Fail } else { Verdict::Pass };
         assert_eq!(
             (outcome.verdict, outcome.ids, outcome.refused),
             (want, 200_000, 0),
@@ -110,7 +110,7 @@ fn a_stress_run_shows_each_weakness() {
     use Scenario::*;
     use Verdict::*;
     type Shows = fn(&Outcome) -> bool;
-    let cases: [(Value, Scenario, Verdict, Shows); 13] = [
+    let cases: [(Value, Scenario, Verdict, Shows); 18] = [
         (json!({}), Steady, Pass, |it| it.longest_wait_ms == 0.0 && it.worst_disorder_ms == 0.0),
         (json!({"clock_skew_ms": 250}), ClockSkew, Pass, |it| {
             (249.0..=251.0).contains(&it.worst_disorder_ms)
@@ -136,6 +136,17 @@ fn a_stress_run_shows_each_weakness() {
         (json!({"scheme": "sequence", "nodes": 1}), CrashRestart, Fail, |it| it.duplicates > 0),
         (json!({"scheme": "ticket"}), CrashRestart, Pass, |it| it.worst_disorder_ms > 100.0),
         (json!({"scheme": "uuidv7"}), DuplicateNodeId, Pass, |it| it.ids == 200_000),
+        (json!({"on_copy": "error", "nodes": 2}), ClonedServer, Warn, |it| {
+            (it.ids, it.duplicates, it.refused) == (100_000, 0, 100_000)
+        }),
+        (json!({"on_copy": "error"}), DuplicateNodeId, Fail, |it| it.refused == 0),
+        (json!({"on_copy": "ignore", "nodes": 1}), ClonedServer, Fail, |it| {
+            it.duplicates == 100_000
+        }),
+        (json!({"on_copy": "error", "scheme": "ticket"}), ClonedServer, Fail, |it| {
+            it.duplicates > 0
+        }),
+        (json!({"scheme": "ulid"}), ClonedServer, Pass, |it| it.ids == 200_000),
     ];
     for (plan, scenario, verdict, shows) in cases {
         let outcome = stress(&plan, scenario);

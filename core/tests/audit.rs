@@ -2,7 +2,7 @@
 
 use sequencer_core::audit::Severity::{self, Error, Warning};
 use sequencer_core::audit::sequences::{self, Column, Progress};
-use sequencer_core::audit::{Finding, layouts};
+use sequencer_core::audit::{Finding, citus, layouts};
 use sequencer_core::id::layout::Layout;
 use sequencer_core::id::time::YEAR_MS;
 
@@ -133,4 +133,20 @@ fn a_decoder_must_have_the_layout_of_the_default() {
         |text| layouts::check_decoder("i", "snowflake_node", &layout(text), &layout("tsid"));
     assert_eq!(check("time:42 node:10 sequence:12 epoch:2020-01-01"), None);
     assert!(check("pgedge").unwrap().hint.ends_with(" to snowflake_node()."));
+}
+
+#[test]
+fn citus_nodes_are_reported_if_they_share_a_node_id_or_do_not_answer() {
+    let answers =
+        [("a", true, ""), ("b", true, "1"), ("c", true, "0"), ("d", false, "1"), ("e", true, "2")];
+    let answers = answers.map(|(node, success, result)| citus::Answer {
+        node: node.into(),
+        success,
+        result: result.into(),
+    });
+    let findings: Vec<_> =
+        citus::check(&answers).into_iter().map(|it| (it.severity, it.finding)).collect();
+    let shared = "These Citus nodes share node ID 0, so their IDs can repeat: a, c.";
+    let unchecked = "The node ID of this Citus node was not checked: 1";
+    assert_eq!(findings, [(Severity::Warning, unchecked.into()), (Severity::Error, shared.into())]);
 }

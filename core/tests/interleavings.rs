@@ -3,8 +3,9 @@
 use loom::sync::atomic::{AtomicI64, Ordering::SeqCst};
 use loom::sync::{Arc, Mutex};
 use loom::thread;
+use sequencer_core::generator::claim::{Claim, ClaimStore, Fingerprint};
 use sequencer_core::generator::mark::{Mark, MarkStore, Tag};
-use sequencer_core::generator::settings::{ClockSettings, NodeId, Policy};
+use sequencer_core::generator::settings::{ClockSettings, NodeId, OnCopy, Policy};
 use sequencer_core::generator::shared::{SharedState, Slot};
 use sequencer_core::generator::snowflake::{Backend, Call, Failure, Host, Step};
 use sequencer_core::id::layout::Layout;
@@ -45,6 +46,21 @@ impl MarkStore for &Server {
     fn unlock(&mut self) {}
 }
 
+/// The claim has no atomics, so this is a database without one.
+impl ClaimStore for &Server {
+    fn server(&self) -> Fingerprint {
+        Fingerprint::default()
+    }
+
+    fn read_claim(&mut self) -> Result<Option<Claim>, ()> {
+        Ok(None)
+    }
+
+    fn write_claim(&mut self, _claim: Claim) -> Result<(), ()> {
+        Err(())
+    }
+}
+
 impl Host for &Server {
     type Mark = Self;
 
@@ -62,6 +78,16 @@ impl Host for &Server {
     }
 
     fn report_rollback(&mut self, _behind_ms: i64) {}
+
+    fn on_copy(&self) -> OnCopy {
+        OnCopy::Error
+    }
+
+    fn report_copy(&mut self, _claim: Claim, _is_news: bool) {}
+
+    fn is_outdated(&mut self, _node_id: NodeId, _claimed: u32) -> bool {
+        false
+    }
 }
 
 impl Server {

@@ -1,7 +1,9 @@
 //! Adoption's plans, from surveys that are written out here.
 
 use sequencer_core::id::layout::Layout;
-use sequencer_core::migrate::{Column, Obstacle, OldSequence, Step, Survey, Target};
+use sequencer_core::migrate::{
+    CitusColumn, CitusKind, Column, Obstacle, OldSequence, Step, Survey, Target,
+};
 
 const SET_DEFAULT: &str = "ALTER TABLE s.t ALTER COLUMN id SET DEFAULT x.snowflake_nextval(\
     'time:41 node:5 slot:5 sequence:12 epoch:2024-01-01 tick:1ms'::x.snowflake_layout)";
@@ -19,6 +21,7 @@ fn serial() -> Survey {
         is_adopted: false,
         columns: vec![narrow("s.t", "id")],
         sequences: vec![OldSequence { name: "s.t_id_seq".into(), blockers: Vec::new() }],
+        citus_columns: Vec::new(),
     }
 }
 
@@ -121,4 +124,25 @@ fn old_values_must_be_below_the_cutover() {
     let check = |highest| Survey::check_cutover(highest, 77);
     assert_eq!([check(None), check(Some(76))], [Ok(()), Ok(())]);
     assert_eq!(check(Some(77)), Err(Obstacle::Overlap { highest: 77, cutover: 77 }));
+}
+
+#[test]
+fn what_citus_would_not_alter_is_refused() {
+    use CitusKind::*;
+    for (case, table, is_narrow, kind, is_refused) in [
+        ("a default for a distribution column", "s.t", false, Distribution, true),
+        ("dropping an identity", "s.t", false, Identity, true),
+        ("a default for a bigserial", "s.t", false, Serial, false),
+        ("widening a serial", "s.t", true, Serial, true),
+        ("widening a child's distribution column", "s.child", true, Distribution, true),
+        ("a child that is wide already", "s.child", false, Distribution, false),
+        ("an unrelated table", "s.other", true, Distribution, false),
+    ] {
+        let survey = Survey {
+            columns: ["s.t", "s.child"].map(|it| Column { is_narrow, ..narrow(it, "id") }).into(),
+            citus_columns: vec![CitusColumn { table: table.into(), column: "id".into(), kind }],
+            ..serial()
+        };
+        assert_eq!(matches!(survey.check(), Err(Obstacle::Distributed(_))), is_refused, "{case}");
+    }
 }

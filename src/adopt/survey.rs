@@ -5,6 +5,7 @@ use sequencer_core::migrate::{Obstacle, Survey, Target};
 use serde::Deserialize;
 
 use crate::functions::Function;
+use crate::node::citus;
 use crate::pg::error::{Code, Error};
 use crate::pg::spi;
 use crate::snowflake::SNOWFLAKE;
@@ -52,6 +53,11 @@ pub fn take(table: Oid, column: &str) -> Result<Survey, Error> {
         is_adopted: functions.any(|function| function.generates(&SNOWFLAKE)),
         columns: spi::query(include_str!("columns.sql"), &parameters),
         sequences: spi::query(include_str!("sequences.sql"), &parameters),
+        citus_columns: if citus::is_installed() {
+            spi::query(include_str!("citus.sql"), &[])
+        } else {
+            Vec::new()
+        },
     };
     survey.check().map_err(|obstacle| refuse(&survey, obstacle))?;
     Ok(survey)

@@ -3,7 +3,7 @@
 use pgrx::iter::SetOfIterator;
 use pgrx::pg_extern;
 
-use super::{expressions, keys, node, sequences};
+use super::{citus, expressions, keys, node, sequences};
 use crate::pg::caller::Caller;
 use crate::pg::row::{Row, row};
 use crate::pg::text;
@@ -11,6 +11,7 @@ use crate::pg::text;
 #[pg_extern(sql = false)]
 fn sequencer_audit(caller: Caller<'_>) -> SetOfIterator<'static, Row> {
     let mut findings = node::check(caller.extension());
+    findings.extend(citus::check(caller.extension()));
     findings.extend(sequences::check(caller.extension()));
     findings.extend(expressions::check());
     findings.extend(keys::check());

@@ -3,7 +3,7 @@
 WITH ours (pattern) AS (
     SELECT ':funcid (' || string_agg(oid::text, '|') || ') '
     FROM pg_proc
-    WHERE probin = '$libdir/sequencer'
+    WHERE probin ~ '(^|/)sequencer$'
 ), stored AS (
     SELECT d.relid::bigint AS table,
            d.relid::regclass || '.' || quote_ident(a.attname) AS object,

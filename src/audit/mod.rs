@@ -1,6 +1,7 @@
 //! Looking through the current database's catalogs for IDs at risk.
 
 mod api;
+mod citus;
 mod expressions;
 mod keys;
 mod node;

@@ -1,45 +1,67 @@
-//! The node's ID and clock.
+//! The node's ID, claim and clock.
 
 use sequencer_core::audit::{Finding, Severity};
-use sequencer_core::generator::settings::NodeId;
-use sequencer_core::generator::snowflake::Refusal;
+use sequencer_core::generator::claim::Claim;
+use sequencer_core::generator::settings::{NodeId, OnCopy};
 use serde::Deserialize;
 
-use crate::node::mark::{self, MarkSequence};
-use crate::node::{id, mending, settings};
+use crate::node::store::{self, Store};
+use crate::node::{copies, mending, settings};
 use crate::pg::error::Error;
 use crate::pg::extension::Extension;
-use crate::pg::spi;
-use crate::snowflake::refusal;
+use crate::pg::{server, spi};
 
 const SETTING: &str = "sequencer.node_id";
 
 pub fn check(extension: Extension) -> Vec<Finding> {
-    let mark = MarkSequence(extension).get();
-    let fails = |object, error: Error| {
-        let finding = format!("Snowflake generation fails: {}.", error.message);
-        Severity::Error.finding(object, finding, error.hint.unwrap_or_default())
-    };
-    if mark.had_node_id && matches!(id::get(), Ok(NodeId::Unset)) {
-        id::catch_up();
+    let mut findings = check_node_id(extension);
+    findings.extend(settings::lost().map(|(name, error)| fails(name, error)));
+    if settings::on_copy() == OnCopy::Error && !Store(extension).has_claim() {
+        findings.push(Severity::Warning.finding(
+            "sequencer.on_copy",
+            "This database has no claim, so a copy of it would not be noticed.",
+            "Run ALTER EXTENSION sequencer UPDATE.",
+        ));
     }
-    let of_node_id = match id::get() {
-        Err(error) => Some(fails(SETTING, error)),
-        Ok(NodeId::Unset) if mark.had_node_id => Some(fails(SETTING, refusal::explain(Refusal::NodeIdLost))),
-        Ok(NodeId::Unset) => replicates().then(|| {
-            Severity::Warning.finding(
-                SETTING,
-                "The node ID is unset, and the database has publications or subscriptions. Another writer may be node 0 too.",
-                "Have a superuser give every server that generates Snowflake IDs its own sequencer.node_id.",
-            )
-        }),
-        Ok(_) => None,
+    findings.extend(check_clock(extension));
+    findings
+}
+
+fn fails(object: &str, error: Error) -> Finding {
+    let finding = format!("Snowflake generation fails: {}.", error.message);
+    Severity::Error.finding(object, finding, error.hint.unwrap_or_default())
+}
+
+fn check_node_id(extension: Extension) -> Vec<Finding> {
+    let (node_id, original) = match copies::assess(extension) {
+        Ok(found) => found,
+        Err(error) => return vec![fails(SETTING, error)],
     };
+    let of_replication = (node_id == NodeId::Unset && replicates()).then(|| {
+        Severity::Warning.finding(
+            SETTING,
+            "The node ID is unset, and the database has publications or subscriptions. Another writer may be node 0 too.",
+            "Have a superuser give every server that generates Snowflake IDs its own sequencer.node_id.",
+        )
+    });
+    of_replication.into_iter().chain(original.map(report_copy)).collect()
+}
 
-    let of_settings = settings::lost().map(|(name, error)| fails(name, error));
+fn report_copy(claim: Claim) -> Finding {
+    let (severity, state) = match settings::on_copy() {
+        _ if server::is_standby() => (Severity::Info, "Once promoted, this standby will be a copy"),
+        OnCopy::Error => (Severity::Error, "Snowflake generation fails, as this server is a copy"),
+        OnCopy::Warn => (Severity::Warning, "This server is a copy"),
+        OnCopy::Ignore => (Severity::Info, "This server is a copy"),
+    };
+    let finding = format!("{state} of node {}. {}", claim.node_id, copies::describe(claim));
+    severity.finding(SETTING, finding, copies::CURES)
+}
 
-    let behind_ms = mark::clock_behind_ms(mark);
-    let of_clock = (behind_ms > 0).then(|| {
+fn check_clock(extension: Extension) -> Option<Finding> {
+    let mark = Store(extension).mark();
+    let behind_ms = store::clock_behind_ms(mark);
+    (behind_ms > 0).then(|| {
         let severity = if behind_ms > settings::max_drift_ms() { Severity::Error } else { Severity::Warning };
         severity.finding(
             "clock",
@@ -50,8 +72,7 @@ pub fn check(extension: Extension) -> Vec<Finding> {
                 "Correct the clock or let it catch up. If it was ahead and is now right, a superuser can call sequencer_reset_clock().".to_owned()
             },
         )
-    });
-    of_node_id.into_iter().chain(of_settings).chain(of_clock).collect()
+    })
 }
 
 fn replicates() -> bool {

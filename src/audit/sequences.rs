@@ -4,7 +4,7 @@ use sequencer_core::audit::Finding;
 use sequencer_core::audit::sequences::{self, Column, Progress};
 use serde::Deserialize;
 
-use crate::node::mark::MarkSequence;
+use crate::node::store::Store;
 use crate::pg::extension::Extension;
 use crate::pg::sequence::{Parameters, Sequence};
 use crate::pg::{clock, spi};
@@ -20,8 +20,10 @@ struct Row {
 }
 
 pub fn check(extension: Extension) -> Vec<Finding> {
-    let mark = MarkSequence(extension).oid().to_u32().to_string();
-    let rows: Vec<Row> = spi::scan(include_str!("sequences.sql"), &[&mark]);
+    let own: Vec<_> =
+        Store(extension).sequences().iter().map(|it| it.to_u32().to_string()).collect();
+    let rows: Vec<Row> =
+        spi::scan(include_str!("sequences.sql"), &[&format!("{{{}}}", own.join(","))]);
     let with = |is_readable| rows.iter().filter(move |row| row.is_readable == Some(is_readable));
     let unread = sequences::report_unread(with(false).map(|row| &*row.name).collect());
     with(true).filter_map(check_one).chain(unread).collect()

@@ -1,4 +1,4 @@
--- The sequences other than the mark, $1, each with the narrowest column that it fills.
+-- The sequences other than the extension's own, $1, each with the narrowest column that it fills.
 WITH feeds (sequence, relid, attnum) AS MATERIALIZED (
     SELECT objid, refobjid, refobjsubid
     FROM pg_depend
@@ -25,5 +25,5 @@ SELECT c.oid::bigint,
 FROM pg_class AS c
 LEFT JOIN narrowest AS n ON n.sequence = c.oid
 WHERE c.relkind = 'S'
-  AND c.oid <> $1::oid
+  AND c.oid <> ALL ($1::oid[])
   AND (c.relpersistence = 'p' OR c.relpersistence = 'u' AND NOT pg_is_in_recovery())

@@ -5,8 +5,8 @@ use pgrx::iter::SetOfIterator;
 use pgrx::pg_extern;
 use sequencer_core::generator::settings::NodeId;
 
-use super::mark::{self, MarkSequence};
-use super::{id, mending, segment, settings};
+use super::store::{self, Store};
+use super::{copies, id, mending, segment, settings};
 use crate::pg::caller::Caller;
 use crate::pg::datum::Timestamp;
 use crate::pg::row::{Row, row};
@@ -27,8 +27,24 @@ fn sequencer_reset_clock(caller: Caller<'_>) {
 }
 
 #[pg_extern(sql = false)]
+fn sequencer_claim(caller: Caller<'_>) {
+    copies::take_over(caller.extension());
+}
+
+#[pg_extern(sql = false)]
+fn sequencer_node(caller: Caller<'_>) -> Row {
+    let found = copies::assess(caller.extension()).ok();
+    row![
+        found.map(|(node_id, _)| node_id.number() as i32),
+        id::source(),
+        store::fingerprint().to_string(),
+        found.is_some_and(|(_, original)| original.is_some()),
+    ]
+}
+
+#[pg_extern(sql = false)]
 fn sequencer_status(caller: Caller<'_>) -> Row {
-    let (shared, mark) = (&segment::get().snowflake, MarkSequence(caller.extension()).get());
+    let (shared, mark) = (&segment::get().snowflake, Store(caller.extension()).mark());
     let statistics = &shared.statistics;
     row![
         id::get()
@@ -36,7 +52,7 @@ fn sequencer_status(caller: Caller<'_>) -> Row {
             .filter(|&node_id| node_id != NodeId::Unset)
             .map(|node_id| node_id.number() as i32),
         settings::clock().policy.name(),
-        Interval::new(0, 0, mark::clock_behind_ms(mark) * 1000).ok(),
+        Interval::new(0, 0, store::clock_behind_ms(mark) * 1000).ok(),
         (mark.bound_ms > 0).then(|| Timestamp::from_ms(mark.bound_ms)),
         shared.issued() as i64,
         statistics.exhaustion_waits.get() as i64,

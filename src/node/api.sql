@@ -1,4 +1,4 @@
--- The mark, and watching and mending the Snowflake generator.
+-- The mark, the claim, and watching and mending the Snowflake generator.
 
 CREATE SEQUENCE @extschema@.sequencer_mark MINVALUE 0 START 0;
 COMMENT ON SEQUENCE @extschema@.sequencer_mark IS
@@ -53,3 +53,29 @@ COMMENT ON FUNCTION @extschema@.sequencer_workers() IS 'implements the view sequ
 CREATE VIEW @extschema@.sequencer_workers AS SELECT * FROM @extschema@.sequencer_workers();
 COMMENT ON VIEW @extschema@.sequencer_workers IS 'the backends that hold a slot';
 GRANT SELECT ON @extschema@.sequencer_workers TO PUBLIC;
+
+-- The claim is dumped and granted as the mark is.
+CREATE SEQUENCE @extschema@.sequencer_claim MINVALUE 0 START 0;
+COMMENT ON SEQUENCE @extschema@.sequencer_claim IS
+    'the node ID that this database last generated under, and the server that did';
+SELECT pg_catalog.pg_extension_config_dump('@extschema@.sequencer_claim'::regclass, ''::text);
+GRANT SELECT ON SEQUENCE @extschema@.sequencer_claim TO PUBLIC;
+GRANT UPDATE ON SEQUENCE @extschema@.sequencer_claim TO pg_database_owner, @extowner@;
+
+CREATE FUNCTION @extschema@.sequencer_claim() RETURNS void
+    VOLATILE STRICT PARALLEL UNSAFE LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_claim_wrapper';
+COMMENT ON FUNCTION @extschema@.sequencer_claim() IS
+    'takes over the node ID from a server that has stopped';
+
+CREATE FUNCTION @extschema@.sequencer_node(
+    OUT node_id integer,
+    OUT source text,
+    OUT server text,
+    OUT is_copy boolean
+)
+    VOLATILE STRICT PARALLEL UNSAFE LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_node_wrapper';
+COMMENT ON FUNCTION @extschema@.sequencer_node() IS 'implements the view sequencer_node';
+
+CREATE VIEW @extschema@.sequencer_node AS SELECT * FROM @extschema@.sequencer_node();
+COMMENT ON VIEW @extschema@.sequencer_node IS 'which node this server is, and whether it is a copy';
+GRANT SELECT ON @extschema@.sequencer_node TO PUBLIC;

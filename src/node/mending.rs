@@ -4,27 +4,20 @@ use pgrx::{PgLogLevel, pg_sys};
 use sequencer_core::generator::mark::{LEAD_MS, MAX_TIME_MS};
 use sequencer_core::id::time::Iso;
 
-use super::mark::MarkSequence;
 use super::segment;
+use super::store::Store;
 use crate::pg::error::{Code, Error};
 use crate::pg::extension::Extension;
-use crate::pg::{clock, sequence, transaction};
-
-fn open_to_amend(extension: Extension, action: &str) -> MarkSequence {
-    let mark = MarkSequence(extension);
-    sequence::require_privilege(mark.oid(), pg_sys::ACL_UPDATE);
-    transaction::require_read_write(action);
-    mark
-}
+use crate::pg::{clock, transaction};
 
 pub fn advance(extension: Extension, time_ms: i64) {
-    let mut mark = open_to_amend(extension, "advance the mark");
+    let mut store = Store::open_to_amend(extension, "advance the mark");
     if time_ms > MAX_TIME_MS || time_ms == i64::MIN {
         Error::new(Code::ERRCODE_DATETIME_FIELD_OVERFLOW, "time is out of range for the mark")
             .detail(format!("The time must be finite, and no later than {}.", Iso(MAX_TIME_MS)))
             .raise();
     }
-    let Ok(floor_ms) = segment::get().snowflake.advance(&mut mark, time_ms);
+    let Ok(floor_ms) = segment::get().snowflake.advance(&mut store, time_ms);
     if floor_ms > clock::now_ms() + LEAD_MS {
         let message =
             format!("this database cannot generate Snowflake IDs until {}", Iso(floor_ms));
@@ -50,10 +43,10 @@ pub fn way_back(extension: Extension) -> String {
 }
 
 pub fn retreat(extension: Extension) {
-    let (mut mark, shared) =
-        (open_to_amend(extension, "take back the mark"), &segment::get().snowflake);
-    let Ok(found) = shared.retreat(&mut mark, clock::now_ms());
-    let left_ms = mark.get().bound_ms;
+    let (mut store, shared) =
+        (Store::open_to_amend(extension, "take back the mark"), &segment::get().snowflake);
+    let Ok(found) = shared.retreat(&mut store, clock::now_ms());
+    let left_ms = store.mark().bound_ms;
     if left_ms < found.bound_ms {
         Error::new(
             Code::ERRCODE_WARNING,
@@ -81,9 +74,9 @@ pub fn reset_clock(extension: Extension) {
         .raise();
     }
     transaction::require_read_write("reset sequencer's clock");
-    let (segment, mut mark) = (segment::get(), MarkSequence(extension));
-    let reached_ms = segment.snowflake.reached_ms(mark.get());
-    let Ok(()) = segment.snowflake.reset(&mut mark, segment::new_tag(), clock::now_us());
+    let (segment, mut store) = (segment::get(), Store(extension));
+    let reached_ms = segment.snowflake.reached_ms(store.mark());
+    let Ok(()) = segment.snowflake.reset(&mut store, segment::new_tag(), clock::now_us());
 
     let detail = format!(
         "IDs may have been issued up to {}; the clock reads {}.",

@@ -1,15 +1,21 @@
-//! This server as a maker of IDs: its node ID, its clock, its shared state and its marks.
+//! This server as a maker of IDs: its node ID, its clock, its shared state, its marks and claims.
 
 mod api;
+pub mod citus;
+pub mod copies;
 pub mod id;
-pub mod mark;
 pub mod mending;
+mod register;
 pub mod segment;
 pub mod settings;
 pub mod staleness;
+pub mod store;
+
+use crate::pg::invalidation;
 
 pub fn init() {
     id::define();
     settings::define();
-    crate::pg::invalidation::listen(mark::notice);
+    invalidation::listen(id::notice);
+    invalidation::listen(store::notice);
 }

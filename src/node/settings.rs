@@ -1,9 +1,11 @@
-//! The settings that say what to do about the clock, and whether any setting was lost.
+//! The settings that say what to do about the clock and on a copy, and whether any setting was lost.
+
+use std::ffi::{c_int, c_void};
 
 use pgrx::guc::{GucContext, GucFlags, GucRegistry, GucSetting, PostgresGucEnum};
-use sequencer_core::generator::settings::{ClockSettings, DEFAULT_MAX_DRIFT_MS, Policy};
+use sequencer_core::generator::settings::{ClockSettings, DEFAULT_MAX_DRIFT_MS, OnCopy, Policy};
 
-use super::id;
+use super::{id, staleness};
 use crate::pg::error::Error;
 use crate::pg::local::BackendLocal;
 use crate::pg::setting::placeholder::{self, Vital};
@@ -18,13 +20,29 @@ enum ClockPolicy {
     Logical,
 }
 
+#[derive(Clone, Copy, PostgresGucEnum)]
+enum CopyPolicy {
+    #[name = c"warn"]
+    Warn,
+    #[name = c"error"]
+    Error,
+    #[name = c"ignore"]
+    Ignore,
+}
+
 static CLOCK_POLICY: GucSetting<ClockPolicy> = GucSetting::<ClockPolicy>::new(ClockPolicy::Wait);
 static MAX_CLOCK_DRIFT_MS: GucSetting<i32> = GucSetting::<i32>::new(DEFAULT_MAX_DRIFT_MS);
+static ON_COPY: GucSetting<CopyPolicy> = GucSetting::<CopyPolicy>::new(CopyPolicy::Warn);
 
 static VITAL_POLICY: BackendLocal<Vital> = BackendLocal(Vital::new(c"sequencer.clock_policy"));
 static VITAL_DRIFT: BackendLocal<Vital> = BackendLocal(Vital::new(c"sequencer.max_clock_drift"));
+static VITAL_ON_COPY: BackendLocal<Vital> = BackendLocal(Vital::new(c"sequencer.on_copy"));
 
 pub(super) fn define() {
+    unsafe extern "C-unwind" fn on_assign(_value: c_int, _extra: *mut c_void) {
+        staleness::set();
+    }
+
     VITAL_POLICY.define(|name| {
         GucRegistry::define_enum_guc(
             name,
@@ -47,12 +65,26 @@ pub(super) fn define() {
             placeholder::flags() | GucFlags::UNIT_MS,
         );
     });
+    // SAFETY: the hook cannot fail.
+    VITAL_ON_COPY.define(|name| unsafe {
+        GucRegistry::define_enum_guc_with_hooks(
+            name,
+            c"Sets what Snowflake generation does on a copy that has the original's node ID.",
+            c"It warns, fails, or goes on in silence.",
+            &ON_COPY,
+            GucContext::Suset,
+            placeholder::flags(),
+            None,
+            Some(on_assign),
+            None,
+        );
+    });
 }
 
 /// Any setting that Snowflake generation depends on, and that was lost as the library loaded.
 #[inline]
 pub fn lost() -> Option<(&'static str, Error)> {
-    [&id::VITAL, &VITAL_POLICY, &VITAL_DRIFT].into_iter().find_map(|setting| {
+    [&id::VITAL, &VITAL_POLICY, &VITAL_DRIFT, &VITAL_ON_COPY].into_iter().find_map(|setting| {
         let error = setting.check().err()?;
         Some((setting.name.to_str().expect("the names are ASCII"), error))
     })
@@ -72,4 +104,12 @@ pub fn clock() -> ClockSettings {
         ClockPolicy::Logical => Policy::Logical,
     };
     ClockSettings { policy, max_drift_ms: max_drift_ms() }
+}
+
+pub fn on_copy() -> OnCopy {
+    match ON_COPY.get() {
+        CopyPolicy::Warn => OnCopy::Warn,
+        CopyPolicy::Error => OnCopy::Error,
+        CopyPolicy::Ignore => OnCopy::Ignore,
+    }
 }

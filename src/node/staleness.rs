@@ -1,5 +1,6 @@
-//! Whether the node ID or the mark's sequence may have changed since this backend's generator
-//! looked. PostgreSQL can say so in the middle of a call, while the generator is in use.
+//! Whether the node ID, `on_copy`, or the sequence of the mark or claim may have changed since this
+//! backend's generator looked. PostgreSQL can say so in the middle of a call, while the generator
+//! is in use.
 
 use std::cell::Cell;
 

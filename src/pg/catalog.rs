@@ -29,28 +29,38 @@ impl Index {
     /// this transaction has changed them.
     pub fn find<T>(&self, values: [Oid; 2], examine: impl Fn(&Entry) -> Option<T>) -> Option<T> {
         let mut keys = [pg_sys::ScanKeyData::default(); 2];
-        let (equal, lock) = (pg_sys::BTEqualStrategyNumber as u16, pg_sys::AccessShareLock as i32);
-        // SAFETY: an ordinary catalog scan, inside a transaction.
-        unsafe {
-            for ((key, column), value) in keys.iter_mut().zip(self.columns).zip(values) {
-                pg_sys::ScanKeyInit(key, column, equal, pg_sys::F_OIDEQ.into(), value.into());
-            }
-            let catalog = pg_sys::table_open(self.catalog, lock);
-            let snapshot = std::ptr::null_mut();
-            let scan = pg_sys::systable_beginscan(
-                catalog,
-                self.index,
-                true,
-                snapshot,
-                2,
-                keys.as_mut_ptr(),
-            );
-            let answer = std::iter::from_fn(|| pg_sys::systable_getnext(scan).as_mut())
-                .find_map(|tuple| examine(&Entry { tuple, descriptor: (*catalog).rd_att }));
-            pg_sys::systable_endscan(scan);
-            pg_sys::table_close(catalog, lock);
-            answer
+        for ((key, column), value) in keys.iter_mut().zip(self.columns).zip(values) {
+            let (strategy, equal) = (pg_sys::BTEqualStrategyNumber as u16, pg_sys::F_OIDEQ.into());
+            // SAFETY: the key is writable, and the function compares OIDs.
+            unsafe { pg_sys::ScanKeyInit(key, column, strategy, equal, value.into()) };
         }
+        scan(self.catalog, self.index, &mut keys, examine)
+    }
+}
+
+/// The same for all the rows of a small table.
+pub fn find<T>(table: Oid, examine: impl Fn(&Entry) -> Option<T>) -> Option<T> {
+    scan(table, Oid::INVALID, &mut [], examine)
+}
+
+fn scan<T>(
+    table: Oid,
+    index: Oid,
+    keys: &mut [pg_sys::ScanKeyData],
+    examine: impl Fn(&Entry) -> Option<T>,
+) -> Option<T> {
+    let (lock, snapshot) = (pg_sys::AccessShareLock as i32, std::ptr::null_mut());
+    let (has_index, count) = (index != Oid::INVALID, keys.len() as i32);
+    // SAFETY: an ordinary catalog scan, inside a transaction.
+    unsafe {
+        let table = pg_sys::table_open(table, lock);
+        let scan =
+            pg_sys::systable_beginscan(table, index, has_index, snapshot, count, keys.as_mut_ptr());
+        let answer = std::iter::from_fn(|| pg_sys::systable_getnext(scan).as_mut())
+            .find_map(|tuple| examine(&Entry { tuple, descriptor: (*table).rd_att }));
+        pg_sys::systable_endscan(scan);
+        pg_sys::table_close(table, lock);
+        answer
     }
 }
 

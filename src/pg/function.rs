@@ -13,7 +13,8 @@ pub fn our_name(function: Oid) -> Option<String> {
         return None;
     }
     let [library, symbol] = library_and_symbol(function)?;
-    Some(symbol.strip_suffix("_wrapper").filter(|_| library == "$libdir/sequencer")?.to_owned())
+    let is_ours = library.rsplit('/').next() == Some("sequencer");
+    Some(symbol.strip_suffix("_wrapper").filter(|_| is_ours)?.to_owned())
 }
 
 /// Where the code of a function in C is. `fmgr_symbol` would not say for one that has been given a

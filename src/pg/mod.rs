@@ -23,6 +23,7 @@ pub mod operator;
 pub mod random;
 pub mod row;
 pub mod sequence;
+pub mod server;
 pub mod setting;
 pub mod shmem;
 pub mod spi;

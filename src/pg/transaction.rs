@@ -13,6 +13,7 @@ use sequencer_core::generator::log_ahead::Lsn;
 
 use super::error::{Code, Error};
 use super::local::BackendLocal;
+use super::server;
 
 static NUMBER: BackendLocal<Cell<u64>> = BackendLocal(Cell::new(0));
 static RELIED_ON: BackendLocal<Cell<Lsn>> = BackendLocal(Cell::new(0));
@@ -46,8 +47,7 @@ pub fn require_read_write(action: &str) {
         return;
     }
     let code = Code::ERRCODE_READ_ONLY_SQL_TRANSACTION;
-    // SAFETY: it has no preconditions in a backend.
-    if unsafe { pg_sys::RecoveryInProgress() } {
+    if server::is_standby() {
         Error::new(code, format!("cannot {action} on a standby"))
             .detail("A standby is read-only, so it cannot record what it has issued.")
             .hint("Connect to the primary. ULIDs and version 7 UUIDs can be generated anywhere.")

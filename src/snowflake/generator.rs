@@ -5,13 +5,15 @@ use std::ffi::c_int;
 
 use pgrx::PgLogLevel;
 use pgrx::pg_sys::{self, Datum};
+use sequencer_core::generator::claim::Claim;
+use sequencer_core::generator::settings::{NodeId, OnCopy};
 use sequencer_core::generator::shared::SLOTS;
 use sequencer_core::generator::snowflake::{Backend, Call, Failure, Host, Refusal, Step};
 use sequencer_core::id::layout::Layout;
 
 use super::refusal;
-use crate::node::mark::{self, MarkSequence};
-use crate::node::{id, mending, segment, settings, staleness};
+use crate::node::store::{self, Store};
+use crate::node::{copies, id, mending, segment, settings, staleness};
 use crate::pg::error::{Code, Error};
 use crate::pg::extension::Extension;
 use crate::pg::local::BackendLocal;
@@ -31,7 +33,7 @@ fn next_id_in_streak(layout: &Layout) -> Option<i64> {
         return None;
     }
     let shared = &segment::get_if_attached()?.snowflake;
-    mark::rely_on_flush();
+    store::rely_on_flush();
     BACKEND.try_borrow().ok()?.as_ref()?.extend_streak(shared, layout, clock::now_ms)
 }
 
@@ -45,9 +47,10 @@ fn next_id_with_checks(extension: Extension, layout: &Layout) -> i64 {
     let outcome = match draw(extension, layout) {
         // Another session has shown that the database has a node ID by now.
         Err(Refusal::NodeIdLost) if id::catch_up() => draw(extension, layout),
+        Err(Refusal::NodeIdOutdated) => draw(extension, layout),
         outcome => outcome,
     };
-    mark::rely_on_flush();
+    store::rely_on_flush();
     outcome.unwrap_or_else(|refused| explain(extension, refused).raise())
 }
 
@@ -57,10 +60,14 @@ fn draw(extension: Extension, layout: &Layout) -> Result<i64, Refusal> {
         Some(backend) if !staleness::is_stale() => backend,
         backend => refresh(backend),
     };
-    let (shared, mut host, mut call) =
-        (&segment::get().snowflake, Server(MarkSequence(extension)), Call::default());
+    let mut host = Server { store: Store(extension), unreported_copy: None };
+    let (shared, mut call) = (&segment::get().snowflake, Call::default());
     loop {
-        match backend.step(&mut call, shared, &mut host, layout, settings::clock()) {
+        let step = backend.step(&mut call, shared, &mut host, layout, settings::clock());
+        if let Some((claim, is_news)) = host.unreported_copy.take() {
+            copies::report(claim, is_news);
+        }
+        match step {
             Ok(Step::Issued(issued)) => return Ok(issued),
             Ok(Step::Sleep(duration_us)) => clock::sleep(duration_us),
             Err(Failure::Refused(refused)) => return Err(refused),
@@ -71,7 +78,7 @@ fn draw(extension: Extension, layout: &Layout) -> Result<i64, Refusal> {
 #[cold]
 fn explain(extension: Extension, refused: Refusal) -> Error {
     match refused {
-        Refusal::MarkAhead { retry_ms, .. } if MarkSequence(extension).get().is_advanced() => {
+        Refusal::MarkAhead { retry_ms, .. } if Store(extension).mark().is_advanced() => {
             let hint = format!("Retry in {retry_ms} ms. {}", mending::way_back(extension));
             refusal::explain(refused).hint(hint)
         }
@@ -103,14 +110,18 @@ fn claim_slot() -> usize {
     slot
 }
 
-/// The real clocks, and the current database's mark.
-struct Server(MarkSequence);
+/// The real clocks and settings, and the current database's mark and claim.
+struct Server {
+    store: Store,
+    /// Sending to a client can block, so it waits until the mark's lock is released.
+    unreported_copy: Option<(Claim, bool)>,
+}
 
 impl Host for Server {
-    type Mark = MarkSequence;
+    type Mark = Store;
 
-    fn mark(&mut self) -> &mut MarkSequence {
-        &mut self.0
+    fn mark(&mut self) -> &mut Store {
+        &mut self.store
     }
 
     #[inline]
@@ -131,5 +142,17 @@ impl Host for Server {
             .detail(format!("The clock is {behind_ms} ms behind its highest reading."))
             .report(PgLogLevel::LOG);
         }
+    }
+
+    fn on_copy(&self) -> OnCopy {
+        settings::on_copy()
+    }
+
+    fn report_copy(&mut self, claim: Claim, is_news: bool) {
+        self.unreported_copy.get_or_insert((claim, is_news));
+    }
+
+    fn is_outdated(&mut self, node_id: NodeId, claimed: u32) -> bool {
+        id::follow_server(node_id, claimed)
     }
 }

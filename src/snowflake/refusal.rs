@@ -5,7 +5,7 @@ use sequencer_core::generator::snowflake::Refusal;
 use sequencer_core::id::layout::RangeError;
 use sequencer_core::id::time::Iso;
 
-use crate::node::settings;
+use crate::node::{copies, id, settings};
 use crate::pg::error::{Code, Error};
 
 const RETRY: Code = Code::ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE;
@@ -54,8 +54,11 @@ pub fn explain(refusal: Refusal) -> Error {
                 .detail(format!("The layout holds node IDs from 0 to {max}."))
                 .hint("Use a layout with more node bits, or have a superuser lower sequencer.node_id.")
         }
-        Refusal::NodeIdLost => Error::new(Code::ERRCODE_CANT_CHANGE_RUNTIME_PARAM, "sequencer.node_id is not set")
-            .detail("This database has issued IDs under a node ID. Node 0 may belong to another server.")
-            .hint("A superuser can set sequencer.node_id, in the configuration or with ALTER DATABASE; the database's owner cannot. Set it to 0 if this is node 0."),
+        Refusal::NodeIdLost => id::explain_loss(),
+        Refusal::NodeIdOutdated => {
+            Error::new(RETRY, "could not generate a Snowflake ID because the node ID keeps changing")
+                .hint("Retry once sequencer.node_id has settled.")
+        }
+        Refusal::Copy(claim) => copies::explain_refusal(claim),
     }
 }

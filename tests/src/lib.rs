@@ -2,6 +2,7 @@
 //!
 //! The Makefile sets the environment that this reads. Every failure is a panic.
 
+mod builder;
 mod clock;
 mod server;
 mod session;
@@ -9,8 +10,9 @@ mod session;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+pub use builder::Builder;
 pub use clock::Clock;
-pub use server::{Builder, Server};
+pub use server::Server;
 pub use session::{Session, assert_error};
 
 /// A query with one row for each thing that a program can depend on.

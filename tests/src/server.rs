@@ -11,92 +11,18 @@ use tempfile::TempDir;
 
 use crate::{Clock, Session, eventually, output, variable};
 
-/// A crash of the processes loses unflushed WAL even without fsync. The delays keep background
-/// processes from flushing it by chance.
-const TEST_SETTINGS: &str = "fsync = off\nwal_writer_delay = 10s\nbgwriter_delay = 10s\nautovacuum = off\nshared_buffers = 32MB";
-
-pub struct Builder {
-    pg_config: String,
-    settings: String,
-    steers_clock: bool,
-}
-
 pub struct Server {
     directory: TempDir,
     bindir: PathBuf,
     /// The user and group that the server runs as.
     owner: (u32, u32),
     steers_clock: bool,
-    /// It has no effect on a server that was built with [`Builder::realistic`].
+    /// It has no effect on a server that was built with [`realistic`](crate::Builder::realistic).
     pub clock: Clock,
 }
 
-impl Builder {
-    /// Adds lines to postgresql.conf.
-    pub fn set(mut self, lines: &str) -> Self {
-        self.settings = format!("{}\n{lines}", self.settings);
-        self
-    }
-
-    /// PostgreSQL's default settings and the real clock, for measuring. Call it first.
-    pub fn realistic(self) -> Self {
-        Self { settings: String::new(), steers_clock: false, ..self }
-    }
-
-    pub fn pg_config(self, pg_config: &str) -> Self {
-        Self { pg_config: pg_config.to_owned(), ..self }
-    }
-
-    /// A server that is initialized but not running.
-    pub fn initialize(self) -> Server {
-        let server = Server::empty(
-            output(Command::new(&self.pg_config).arg("--bindir")).into(),
-            self.steers_clock,
-        );
-        let options =
-            ["--auth=trust", "--username=postgres", "--encoding=UTF8", "--no-locale", "--no-sync"];
-        output(server.tool("initdb").args(options).arg(server.data()));
-        server.configure(&format!("timezone = 'UTC'\nlisten_addresses = ''\n{}", self.settings));
-        server
-    }
-
-    /// A running server that pg_upgrade has made from `old`, which must have stopped.
-    pub fn upgrade_from(self, old: &Server) -> Server {
-        let new = self.initialize();
-        // initdb turns them on from PostgreSQL 18, and both servers must agree.
-        if new.has_checksums() && !old.has_checksums() {
-            output(new.tool("pg_checksums").args(["--disable", "--no-sync"]).arg(new.data()));
-        }
-        let mut upgrade = new.tool("pg_upgrade");
-        upgrade.arg("--old-bindir").arg(old.bindir()).arg("--old-datadir").arg(old.data());
-        output(upgrade.arg("--new-datadir").arg(new.data()));
-        new.launch();
-        new
-    }
-
-    /// A running server, with the extension in database `postgres`.
-    pub fn start(self) -> Server {
-        let server = self.initialize();
-        server.launch();
-        server.connect().run("CREATE EXTENSION sequencer");
-        server
-    }
-}
-
 impl Server {
-    pub fn builder() -> Builder {
-        Builder {
-            pg_config: variable("PG_CONFIG"),
-            settings: TEST_SETTINGS.to_owned(),
-            steers_clock: true,
-        }
-    }
-
-    pub fn start() -> Self {
-        Self::builder().start()
-    }
-
-    fn empty(bindir: PathBuf, steers_clock: bool) -> Self {
+    pub(crate) fn empty(bindir: PathBuf, steers_clock: bool) -> Self {
         let id = |flag: &str| {
             output(Command::new("id").args([flag, &variable("SEQUENCER_SERVER_USER")]))
                 .parse()
@@ -107,6 +33,7 @@ impl Server {
         std::os::unix::fs::chown(&directory, Some(owner.0), Some(owner.1)).unwrap();
         // The server's user may not be able to read the checkout.
         fs::copy(variable("STEERED_CLOCK_LIBRARY"), directory.path().join("clock.so")).unwrap();
+        fs::write(directory.path().join("host_name"), "db").unwrap();
         Self {
             clock: Clock::create(&directory.path().join("clock")),
             directory,
@@ -173,7 +100,16 @@ impl Server {
         output(self.tool("pg_ctl").arg("--pgdata").arg(self.data()).args(arguments));
     }
 
+    /// It has effect where the clock has.
+    pub fn rename_host(&self, name: &str) {
+        fs::write(self.directory().join("host_name"), name).unwrap();
+    }
+
     pub fn launch(&self) {
+        self.launch_with(|_| {});
+    }
+
+    pub fn launch_with(&self, change: impl FnOnce(&mut Command)) {
         let log = fs::File::options()
             .create(true)
             .append(true)
@@ -184,15 +120,11 @@ impl Server {
         if self.steers_clock {
             command
                 .env("LD_PRELOAD", self.directory().join("clock.so"))
-                .env("STEERED_CLOCK", self.directory().join("clock"));
+                .env("STEERED_CLOCK", self.directory().join("clock"))
+                .env("STEERED_HOST_NAME", self.directory().join("host_name"));
         }
-        let mut postmaster = command
-            .arg("-D")
-            .arg(self.data())
-            .stdout(log.try_clone().unwrap())
-            .stderr(log)
-            .spawn()
-            .unwrap();
+        change(command.arg("-D").arg(self.data()));
+        let mut postmaster = command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap();
         eventually("the server starts", || {
             assert!(postmaster.try_wait().unwrap().is_none(), "the server did not start");
             self.is_up()
@@ -222,6 +154,13 @@ impl Server {
         eventually("the server recovers", || recoveries() > before && self.is_up());
     }
 
+    /// Sets the clock to the mark of database `postgres`, which spares a wait for that.
+    pub fn pass_the_mark(&self) {
+        let bound_ms =
+            self.connect().number("SELECT (last_value >> 29) * 1000 FROM sequencer_mark");
+        self.clock.run_from(self.clock.now_ms().max(bound_ms));
+    }
+
     /// Keeps one of the server's backends off the CPU during `action`.
     pub fn while_stopped(&self, pid: i32, action: impl FnOnce()) {
         signal(pid, libc::SIGSTOP);
@@ -235,12 +174,26 @@ impl Server {
 
     /// A running standby that streams from this server.
     pub fn standby(&self) -> Self {
-        let standby = Self::empty(self.bindir.clone(), self.steers_clock);
-        let options = ["--write-recovery-conf", "--checkpoint=fast", "--no-sync", "--pgdata"];
-        output(self.tool("pg_basebackup").args(options).arg(standby.data()));
-        standby.configure("");
-        standby.launch();
-        standby
+        self.base_backup(&["--write-recovery-conf"])
+    }
+
+    /// A running server that pg_basebackup has made from this one.
+    pub fn base_backup(&self, options: &[&str]) -> Self {
+        self.copy(|data| {
+            let mut backup = self.tool("pg_basebackup");
+            output(
+                backup.args(["--checkpoint=fast", "--no-sync"]).args(options).arg("-D").arg(data),
+            );
+        })
+    }
+
+    /// Runs another server on the data directory that `fill` creates.
+    pub fn copy(&self, fill: impl FnOnce(&Path)) -> Self {
+        let copy = Self::empty(self.bindir.clone(), self.steers_clock);
+        fill(&copy.data());
+        copy.configure("");
+        copy.launch();
+        copy
     }
 
     /// Waits until this standby has replayed all that `primary` has flushed.
@@ -293,11 +246,6 @@ impl Server {
         self.connect().run(&format!("CREATE DATABASE {database}"));
         output(self.tool("pg_restore").args(["--exit-on-error", "--dbname", database]).arg(dump));
         self.connect_as("postgres", database)
-    }
-
-    fn has_checksums(&self) -> bool {
-        let control = output(self.tool("pg_controldata").arg(self.data()));
-        control.lines().any(|line| line.starts_with("Data page checksum") && line.ends_with('1'))
     }
 
     pub fn major_version(&self) -> i64 {

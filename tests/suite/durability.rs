@@ -188,6 +188,14 @@ fn a_mark_that_a_rollback_would_take_back_covers_no_id() {
 }
 
 #[test]
+fn a_claim_that_a_rollback_would_take_back_covers_no_id() {
+    let server = Server::start();
+    let mut session = server.connect();
+    session.run(&format!("{NEXTVAL}; BEGIN; ALTER SEQUENCE sequencer_claim CACHE 1"));
+    session.fails(NEXTVAL, "55006", "cannot rely on sequence \"sequencer_claim\"");
+}
+
+#[test]
 #[ignore = "needs PostgreSQL 15"]
 fn from_15_an_unlogged_mark_covers_no_id() {
     let server = Server::start();

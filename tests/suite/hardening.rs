@@ -118,9 +118,14 @@ fn a_function_is_still_known_after_it_is_given_a_setting() {
 }
 
 #[test]
-fn rows_hold_layouts_whatever_path_the_library_was_installed_under() {
+fn functions_are_known_whatever_path_the_library_was_installed_under() {
     let server = Server::start();
     let mut session = server.connect();
     session.run("UPDATE pg_proc SET probin = 'sequencer' WHERE probin = '$libdir/sequencer'");
     session.holds("SELECT count(layout) = 12 FROM snowflake_layouts");
+    session
+        .run("CREATE TABLE t (narrow int DEFAULT snowflake_nextval()); SELECT snowflake_nextval()");
+    session.holds(
+        "SELECT is_called FROM sequencer_claim, sequencer_audit() WHERE object = 'public.t.narrow'",
+    );
 }

@@ -5,8 +5,10 @@ mod advancing;
 mod advisor;
 mod audit;
 mod bad_input;
+mod claims;
 mod clock;
 mod concurrency;
+mod copies;
 mod crashes;
 mod durability;
 mod hardening;
@@ -15,6 +17,7 @@ mod monitoring;
 mod node_id;
 mod restores;
 mod settings;
+mod sources;
 mod stored;
 mod tickets;
 mod time_filters;
@@ -26,6 +29,7 @@ use sequencer_tests::{Server, Session, variable};
 
 const NEXTVAL: &str = "SELECT snowflake_nextval()";
 const NODE: &str = "SELECT snowflake_node(snowflake_nextval())";
+const CLAIM: &str = "SELECT last_value FROM sequencer_claim";
 /// Both draw from the ticket `t`.
 const BLOCK: &str = "SELECT generate_series(first, last, step) FROM ticket_reserve('t')";
 const NEXT: &str = "SELECT ticket_nextval('t')";

@@ -138,7 +138,9 @@ fn an_ordinary_role_cannot_choose_the_node_id() {
     let mut clerk = server.connect_as("clerk", "postgres");
     clerk.run("SET sequencer.node_id = 9");
     assert_eq!(clerk.number(NODE), 4);
-    for setting in ["node_id = 9", "clock_policy = logical", "max_clock_drift = 0"] {
+    for setting in
+        ["node_id = 9", "clock_policy = logical", "max_clock_drift = 0", "on_copy = ignore"]
+    {
         clerk.fails(&format!("SET sequencer.{setting}"), "42501", "permission denied");
     }
 }

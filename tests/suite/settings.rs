@@ -5,7 +5,7 @@ use sequencer_tests::{Server, Session, eventually};
 use crate::{NEXTVAL, NODE};
 
 const CONFIGURATION: &str = "sequencer.node_id = 7\nsequencer.clock_policy = error
-    sequencer.max_clock_drift = 10ms\nsequencer.time_filters = off";
+    sequencer.max_clock_drift = 10ms\nsequencer.on_copy = ignore\nsequencer.time_filters = off";
 const SETTINGS: &str =
     "SELECT setting FROM pg_settings WHERE name LIKE 'sequencer.%' ORDER BY name";
 const IN_PARALLEL: &str = "SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0";
@@ -52,7 +52,7 @@ fn every_way_of_loading_the_library_keeps_every_setting() {
             assert!(!has_library(&mut session), "{way}");
             session.run(sql);
             assert!(has_library(&mut session), "{way}");
-            assert_eq!(session.lines(SETTINGS), ["error", "10", node_id, "off"], "{way}");
+            assert_eq!(session.lines(SETTINGS), ["error", "10", node_id, "ignore", "off"], "{way}");
             assert_eq!(session.text(NODE), node_id, "{way}");
         }
     }
@@ -101,7 +101,12 @@ fn an_apply_worker_generates_under_the_databases_node_id() {
 fn a_connection_option_that_displaces_a_setting_stops_generation() {
     let server = Server::builder().set(CONFIGURATION).start();
     server.connect().run("CREATE ROLE clerk LOGIN");
-    for (name, value) in [("node_id", "9"), ("clock_policy", "logical"), ("max_clock_drift", "1")] {
+    for (name, value) in [
+        ("node_id", "9"),
+        ("clock_policy", "logical"),
+        ("max_clock_drift", "1"),
+        ("on_copy", "warn"),
+    ] {
         let option = format!("-c sequencer.{name}={value}");
         let connect = |user| server.connect_with(|config| _ = config.user(user).options(&option));
         let mut clerk = connect("clerk");

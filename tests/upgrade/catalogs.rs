@@ -87,6 +87,7 @@ fn the_update_mends_dumps_that_name_a_dropped_installer_and_keeps_the_users_gran
         server.connect().run(UPDATE);
         server.restore(&server.dump("mended"), "copy").holds(
             "SELECT has_sequence_privilege('clerk', 'sequencer_mark', 'UPDATE')
+                    AND has_sequence_privilege('clerk', 'sequencer_claim', 'UPDATE')
                     AND NOT has_table_privilege('clerk', 'sequencer_workers', 'SELECT')",
         );
     }

@@ -100,7 +100,36 @@ fn old_backends_survive_the_update_and_it_stops_no_insert() {
             );
             old.try_rows(&probe).is_err().then(|| name.to_owned())
         });
-    assert_eq!(unknown_to_old.collect::<Vec<_>>(), ["sequencer_retreat"]);
+    assert_eq!(
+        unknown_to_old.collect::<Vec<_>>(),
+        ["sequencer_claim", "sequencer_node", "sequencer_retreat"]
+    );
+}
+
+#[test]
+fn copies_are_noticed_from_the_update_on_and_sources_work_before_it() {
+    const NODE: &str = "SELECT snowflake_node(snowflake_nextval())";
+    let turn = Turn::take();
+    let old_files = turn.install_old_files();
+    let server =
+        Server::builder().set("sequencer.node_id = hostname\nsequencer.on_copy = error").start();
+    old_files.replace();
+
+    let mut session = server.connect();
+    server.rename_host("a-3");
+    for kind in ["TABLE", "SEQUENCE"] {
+        let columns = if kind == "TABLE" { "()" } else { "" };
+        session.run(&format!("CREATE {kind} sequencer_claim {columns}"));
+        assert_eq!(server.connect().number(NODE), 3);
+        session.run(&format!("DROP {kind} sequencer_claim"));
+    }
+    assert_eq!(session.text("SELECT hint FROM sequencer_audit()"), format!("Run {UPDATE}."));
+
+    session.run(&format!("{NODE}; {UPDATE}"));
+    server.pass_the_mark();
+    assert_eq!(session.text(&format!("{NODE}; SELECT * FROM sequencer_audit()")), "3");
+    server.rename_host("b-3");
+    server.connect().fails(NODE, "55P02", "on a copy of node 3");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The audit's rules. Each takes what the catalogs say of one object, and gives its findings.
 
+pub mod citus;
 mod finding;
 pub mod layouts;
 pub mod sequences;

@@ -1,5 +1,7 @@
 //! The generators: state machines over a clock, shared words and a durable mark.
 
+pub mod claim;
+mod copies;
 mod host;
 pub mod log_ahead;
 pub mod mark;
@@ -9,5 +11,6 @@ pub mod rising;
 pub mod settings;
 pub mod shared;
 pub mod snowflake;
+pub mod source;
 pub mod ticket;
 mod wait;

@@ -1,5 +1,6 @@
 //! What a step of the Snowflake generator can come to.
 
+use super::claim::Claim;
 use crate::id::layout::RangeError;
 use crate::id::time::Iso;
 
@@ -37,6 +38,10 @@ pub enum Refusal {
     },
     /// The node ID is unset, but the mark says that the database had one.
     NodeIdLost,
+    /// The server has another node ID by now, which the backend must take.
+    NodeIdOutdated,
+    /// Another server has this claim to the node ID.
+    Copy(Claim),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -33,6 +33,16 @@ pub struct ClockSettings {
     pub max_drift_ms: i64,
 }
 
+/// What to do on a server whose node ID another server has claimed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum OnCopy {
+    #[default]
+    Warn,
+    Error,
+    Ignore,
+}
+
 /// A backend's node ID, and where it came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NodeId {
@@ -40,7 +50,9 @@ pub enum NodeId {
     Unset,
     /// Set for one session, which says nothing about the database.
     Session(u32),
-    /// Set in the configuration, or for a database or role.
+    /// Set for a role. Other roles may have others.
+    Role(u32),
+    /// Set in the configuration, or for a database.
     Configured(u32),
 }
 
@@ -49,12 +61,17 @@ impl NodeId {
     pub const fn number(self) -> u32 {
         match self {
             Self::Unset => 0,
-            Self::Session(number) | Self::Configured(number) => number,
+            Self::Session(number) | Self::Role(number) | Self::Configured(number) => number,
         }
     }
 
     /// Whether the mark must record that the database has a node ID.
     pub(super) const fn is_lasting(self) -> bool {
-        matches!(self, Self::Configured(1..))
+        matches!(self, Self::Role(1..) | Self::Configured(1..))
+    }
+
+    /// Whether it stands for the whole server. No other reads or writes the claim.
+    pub const fn is_the_servers(self) -> bool {
+        matches!(self, Self::Unset | Self::Configured(_))
     }
 }

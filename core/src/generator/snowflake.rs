@@ -14,6 +14,9 @@
 //! then it has raised the node's highest reading, which no later call goes below. A backend
 //! reads the mark before the highest reading, so it meets the one or the other.
 //!
+//! **Across servers.** Only the node ID keeps them apart. A backend checks the database's
+//! [`claim`](super::claim) to it whenever it reads the mark.
+//!
 //! **Order.** A call reads the word and the highest reading first and the clock last. A clock
 //! that is then lower has really gone back; it was not merely read before someone else's.
 //!
@@ -22,7 +25,9 @@
 
 use std::sync::atomic::Ordering::SeqCst;
 
+use super::copies;
 pub use super::host::Host;
+use super::host::Outcome;
 use super::mark::{self, Mark, MarkStore, Tag};
 pub use super::outcome::{Failure, Refusal, Step};
 use super::settings::{ClockSettings, NodeId};
@@ -34,8 +39,6 @@ use crate::id::time::Iso;
 
 /// How soon to try an early raise again when another backend had the lock.
 const RAISE_RETRY_MS: i64 = 20;
-
-type Outcome<T, H> = Result<T, Failure<<<H as Host>::Mark as MarkStore>::Interrupt>>;
 
 /// What a backend knows of its database's mark.
 #[derive(Clone, Copy, Debug, Default)]
@@ -255,7 +258,9 @@ impl Backend {
         }
         self.run = run;
         self.since_ms = self.since_ms.max(shared.started_ms.load(SeqCst));
-        self.heed(host.mark().read().map_err(Failure::Interrupted)?)?;
+        let found = host.mark().read().map_err(Failure::Interrupted)?;
+        self.heed(found)?;
+        copies::check(host, self.node_id, found.tag != run)?;
         self.cover.generation = generation;
         Ok(())
     }
@@ -305,6 +310,8 @@ impl Backend {
         if time_ms < self.cover.floor_ms {
             return Ok(false);
         }
+        copies::renew(host, self.node_id, found.tag != self.run)
+            .inspect_err(|_| self.forget_mark())?;
 
         let mut bound_ms = found.bound_ms.max(self.cover.bound_ms);
         if time_ms >= bound_ms - mark::EARLY_MS {

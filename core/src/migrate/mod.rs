@@ -4,4 +4,4 @@ mod plan;
 mod survey;
 
 pub use plan::{LOCK, Step};
-pub use survey::{Column, Obstacle, OldSequence, Survey, Target};
+pub use survey::{CitusColumn, CitusKind, Column, Obstacle, OldSequence, Survey, Target};

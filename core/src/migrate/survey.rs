@@ -14,6 +14,8 @@ pub struct Survey {
     /// The column and all that must be as wide, with those of a table next to each other.
     pub columns: Vec<Column>,
     pub sequences: Vec<OldSequence>,
+    /// All of the database's, whether or not they are among `columns`.
+    pub citus_columns: Vec<CitusColumn>,
 }
 
 /// What kind of column it is.
@@ -46,6 +48,23 @@ pub struct OldSequence {
     pub blockers: Vec<String>,
 }
 
+/// A column of a Citus table, whose type Citus refuses to change.
+#[derive(Clone, Debug, Deserialize)]
+pub struct CitusColumn {
+    pub table: String,
+    pub column: String,
+    pub kind: CitusKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum CitusKind {
+    Distribution,
+    Identity,
+    /// The only kind that can be given a default.
+    Serial,
+}
+
 /// Why a column cannot be adopted.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Obstacle {
@@ -57,6 +76,8 @@ pub enum Obstacle {
     NotSerial,
     #[error("{}", .0.join("\n"))]
     Blocked(Vec<String>),
+    #[error("{}", .0.join("\n"))]
+    Distributed(Vec<String>),
     #[error(
         "Its highest value is {highest}, but new IDs would start at {cutover}. They would sort before it, and later collide."
     )]
@@ -71,6 +92,9 @@ impl Obstacle {
             Self::Blocked(_) => Some(
                 "Remove what is in the way, adopt the column, and put it back, in one transaction.",
             ),
+            Self::Distributed(_) => {
+                Some("Call undistribute_table(), adopt the column, and distribute the table again.")
+            }
             Self::Overlap { .. } => Some(
                 "If the values come from another generator, pass its layout as the layout argument, such as layout => 'pgedge'.",
             ),
@@ -83,13 +107,15 @@ impl Survey {
         let target = self.target;
         let is_generated =
             target.is_identity || target.has_other_generator || !self.sequences.is_empty();
-        let blockers = self.blockers();
+        let (blockers, of_citus) = (self.blockers(), self.citus_blockers());
         if target.is_inherited {
             Err(Obstacle::Inherited)
         } else if self.is_adopted {
             Err(Obstacle::Adopted)
         } else if !target.is_integer || !is_generated {
             Err(Obstacle::NotSerial)
+        } else if !of_citus.is_empty() {
+            Err(Obstacle::Distributed([of_citus, blockers].concat()))
         } else if !blockers.is_empty() {
             Err(Obstacle::Blocked(blockers))
         } else {
@@ -104,6 +130,26 @@ impl Survey {
             Some(highest) if highest >= cutover => Err(Obstacle::Overlap { highest, cutover }),
             _ => Ok(()),
         }
+    }
+
+    fn citus_blockers(&self) -> Vec<String> {
+        let blocker = |CitusColumn { table, column, kind }: &CitusColumn| {
+            let is_widened = self
+                .columns
+                .iter()
+                .any(|it| it.is_narrow && (&it.table, &it.column) == (table, column));
+            let is_target = (table, column) == (&self.table, &self.column);
+            let what = match kind {
+                CitusKind::Distribution if is_widened || is_target => "the distribution column",
+                CitusKind::Identity if is_widened || is_target => "an identity column",
+                CitusKind::Serial if is_widened => "a narrow serial column",
+                _ => return None,
+            };
+            Some(format!(
+                "Column {table}.{column} cannot be altered: it is {what} of a Citus table."
+            ))
+        };
+        self.citus_columns.iter().filter_map(blocker).collect()
     }
 
     fn blockers(&self) -> Vec<String> {

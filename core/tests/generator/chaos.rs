@@ -1,12 +1,9 @@
 //! Backends, cancels, clock steps and stalls, crashes, failovers and restores, all drawn from
 //! one seed, with the promises checked on every ID.
-//!
-//! `SEED=n` replays one run. `SOAK_SECONDS=n` tries new seeds for that long.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
 use std::ops::Range;
-use std::time::{Duration, Instant, SystemTime};
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -17,6 +14,7 @@ use sequencer_core::generator::snowflake::{Backend, Call, Failure, Step};
 use sequencer_core::id::layout::Layout;
 
 use crate::rig::{POLICIES, START_MS};
+use crate::seeds;
 
 /// Narrow, so that sequences run out and backends share words. Some share words with each other.
 const LAYOUTS: [&str; 5] = [
@@ -349,26 +347,8 @@ impl<'a> World<'a> {
 
 #[test]
 fn the_promises_hold_under_random_faults() {
-    let variable = |name| std::env::var(name).ok().map(|value| value.parse::<u64>().expect(name));
-    let started = Instant::now();
-    let seeds: Box<dyn Iterator<Item = u64>> = match (variable("SEED"), variable("SOAK_SECONDS")) {
-        (Some(seed), _) => Box::new(seed..=seed),
-        (None, Some(seconds)) => {
-            let first = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_micros() as u64;
-            Box::new(
-                (first..).take_while(move |_| started.elapsed() < Duration::from_secs(seconds)),
-            )
-        }
-        (None, None) => Box::new(0..5000),
-    };
-
     let coverage = Coverage::default();
-    for seed in seeds {
-        let run = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-            World::new(seed, &coverage).run()
-        }));
-        assert!(run.is_ok(), "replay this with SEED={seed}");
-    }
+    seeds::each(5000, |seed| World::new(seed, &coverage).run());
     println!("{coverage:?}");
     let Coverage { ids, refusals, cancels, sleeps } = coverage;
     assert!(

@@ -1,8 +1,12 @@
 //! The generators on a simulated machine: each rule by itself, then all of them under random faults.
 
 mod chaos;
+mod chaos_in_fleets;
+mod claim;
 mod clock;
 mod mark;
 mod rig;
 mod schemes;
+mod seeds;
+mod sources;
 mod tickets;

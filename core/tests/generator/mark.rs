@@ -248,6 +248,7 @@ fn only_a_configured_node_id_is_remembered() {
     for (node_id, want) in [
         (NodeId::Session(7), None),
         (NodeId::Configured(0), None),
+        (NodeId::Role(7), Some(Refusal::NodeIdLost)),
         (NodeId::Configured(7), Some(Refusal::NodeIdLost)),
     ] {
         let rig = Rig::new();

@@ -1,7 +1,8 @@
 //! One simulated machine, and backends that are stepped by hand.
 
 use sequencer_core::advisor::simulation::{Cancelled, Clock, Machine, Point, Time};
-use sequencer_core::generator::mark::{Mark, MarkStore};
+use sequencer_core::generator::claim::ClaimStore;
+use sequencer_core::generator::mark::Mark;
 use sequencer_core::generator::settings::{ClockSettings, NodeId, Policy};
 use sequencer_core::generator::snowflake::{Backend, Call, Failure, Refusal, Step};
 use sequencer_core::id::layout::Layout;
@@ -30,6 +31,12 @@ impl Rig {
     pub fn new() -> Self {
         let time = Time::new((START_MS * 1000).into());
         Self { machine: Machine::boot(Clock::new(time.clone(), 0), 2, 4), time }
+    }
+
+    /// A base backup, on a machine whose clock agrees.
+    pub fn copy(&self) -> Self {
+        let time = self.time.clone();
+        Self { machine: self.machine.copy(Clock::new(time.clone(), 0), 1), time }
     }
 
     pub fn client(&self, slot: usize, layout: &str, policy: Policy) -> Client<'_> {
@@ -82,7 +89,7 @@ impl Rig {
     }
 
     /// A session that nothing interrupts.
-    fn administrator(&self) -> impl MarkStore<Interrupt = Cancelled> {
+    pub fn administrator(&self) -> impl ClaimStore<Interrupt = Cancelled> {
         self.machine.session(0, |_| Ok(()))
     }
 }

@@ -12,13 +12,22 @@ use pgrx::pg_sys::{self, GucAction, GucContext, GucSource, Oid};
 use crate::pg::catalog::{self, Entry};
 
 pub struct Value {
-    text: CString,
-    source: GucSource::Type,
+    pub text: CString,
+    pub source: GucSource::Type,
+    is_committed: bool,
 }
 
 impl Value {
-    /// Makes it this session's for good, as if the session had begun with it.
+    pub fn new(text: CString, source: GucSource::Type) -> Self {
+        Self { text, source, is_committed: true }
+    }
+
+    /// Makes it this session's for good, as if the session had begun with it. Nothing changes if
+    /// it can still be rolled back, or if the session has a value from a stronger source.
     pub fn take(&self, name: &CStr) {
+        if !self.is_committed {
+            return;
+        }
         let (context, action) = (GucContext::PGC_SUSET, GucAction::GUC_ACTION_SET);
         // SAFETY: both are C strings. The context is the one in which a new session applies them.
         unsafe {
@@ -36,7 +45,7 @@ impl Value {
     }
 }
 
-/// From `ALTER DATABASE` or `ALTER ROLE`, unless that can still be rolled back.
+/// From `ALTER DATABASE` or `ALTER ROLE`.
 pub fn in_catalog(name: &CStr) -> Option<Value> {
     // SAFETY: both are set once, as the backend starts.
     let (database, role) = unsafe { (pg_sys::MyDatabaseId, pg_sys::GetAuthenticatedUserId()) };
@@ -46,12 +55,11 @@ pub fn in_catalog(name: &CStr) -> Option<Value> {
         ([database, Oid::INVALID], GucSource::PGC_S_DATABASE),
         ([Oid::INVALID, Oid::INVALID], GucSource::PGC_S_GLOBAL),
     ];
-    let (value, is_uncommitted) = strongest_first.into_iter().find_map(|(keys, source)| {
+    strongest_first.into_iter().find_map(|(keys, source)| {
         catalog::SETTINGS.find(keys, |row| {
-            Some((Value { text: in_row(row, name)?, source }, row.is_uncommitted()))
+            Some(Value { text: in_row(row, name)?, source, is_committed: !row.is_uncommitted() })
         })
-    })?;
-    (!is_uncommitted).then_some(value)
+    })
 }
 
 fn in_row(row: &Entry, name: &CStr) -> Option<CString> {
@@ -94,6 +102,6 @@ pub fn in_files(name: &CStr) -> Option<Value> {
                 CStr::from_ptr(item.name).to_bytes().eq_ignore_ascii_case(name.to_bytes())
             })
             .last()?;
-        Some(Value { text: CStr::from_ptr(last.value).to_owned(), source: GucSource::PGC_S_FILE })
+        Some(Value::new(CStr::from_ptr(last.value).to_owned(), GucSource::PGC_S_FILE))
     }
 }

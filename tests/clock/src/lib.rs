@@ -3,8 +3,10 @@
 //! The file named by `STEERED_CLOCK` holds one word: microseconds, shifted left by one. If the
 //! low bit is clear they are added to the real time; if it is set they are the time, frozen.
 //! A frozen time does not reach `gettimeofday`, by which the server's timeouts would never expire.
+//!
+//! The host's name is the content of the file named by `STEERED_HOST_NAME`.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::{c_char, c_int, c_void};
 use std::os::fd::AsRawFd;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
@@ -85,5 +87,17 @@ pub unsafe extern "C" fn gettimeofday(time: *mut libc::timeval, _zone: *mut c_vo
     unsafe {
         time.write(libc::timeval { tv_sec: now_us / 1_000_000, tv_usec: now_us % 1_000_000 })
     };
+    0
+}
+
+/// # Safety
+/// As for the C library's.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gethostname(name: *mut c_char, length: usize) -> c_int {
+    let file = std::env::var_os("STEERED_HOST_NAME").expect("STEERED_HOST_NAME is set");
+    let mut steered = std::fs::read(file).expect("its file opens");
+    steered.resize(length, 0);
+    // SAFETY: the caller's promise.
+    unsafe { name.copy_from(steered.as_ptr().cast(), length) };
     0
 }

@@ -8,6 +8,8 @@
 mod logged;
 mod machine;
 mod sequence;
+mod session;
 
-pub use machine::{Cancelled, Clock, Database, Machine, Point, Session, Time};
+pub use machine::{Clock, Database, Machine, Time};
 pub use sequence::Sequence;
+pub use session::{Cancelled, Point, Session};

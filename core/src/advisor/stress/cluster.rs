@@ -55,7 +55,7 @@ pub(super) struct Cluster<'a> {
 
 impl<'a> Cluster<'a> {
     pub(super) fn boot(plan: &'a Plan, scenario: Scenario, time: &Time) -> Self {
-        let twins = scenario == Scenario::DuplicateNodeId;
+        let twins = scenario.has_twins();
         let nodes = plan.nodes.0.max(if twins { 2 } else { 1 });
         let skew_us = if scenario == Scenario::ClockSkew { plan.clock_skew_ms.0 * 1000 } else { 0 };
         let boot = |index: i64| {
@@ -64,7 +64,21 @@ impl<'a> Cluster<'a> {
             Server::boot(plan, clock, Stripe { index: node_id, count: nodes })
         };
         let random = Xoshiro256PlusPlus::seed_from_u64(!plan.seed.0.cast_unsigned());
-        Self { plan, time: time.clone(), servers: (0..nodes).map(boot).collect(), random }
+        let mut cluster =
+            Self { plan, time: time.clone(), servers: (0..nodes).map(boot).collect(), random };
+        if scenario == Scenario::ClonedServer {
+            cluster.clone_first_server();
+        }
+        cluster
+    }
+
+    /// Makes the second server a base backup of the first, once that has been in use.
+    fn clone_first_server(&mut self) {
+        while let Draw::Sleep(duration_us) = self.draw(0, 0) {
+            self.time.update(|time| time + duration_us);
+        }
+        let clock = Clock::new(self.time.clone(), 0);
+        self.servers[1].machine = self.servers[0].machine.copy(clock, 1);
     }
 
     pub(super) fn nodes(&self) -> usize {
@@ -126,6 +140,7 @@ impl Server {
             flushed_at_us: 0,
             processes: Vec::new(),
         };
+        server.machine.on_copy.set(plan.on_copy);
         server.connect(backends);
         server
     }

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::advisor::json::{self, GivenLayout, InputError, Whole};
 use crate::advisor::{Scheme, Sharding};
-use crate::generator::settings::{DEFAULT_MAX_DRIFT_MS, Policy};
+use crate::generator::settings::{DEFAULT_MAX_DRIFT_MS, OnCopy, Policy};
 use crate::generator::shared::SLOTS;
 use crate::id::layout::Doubt;
 use crate::id::time::DAY_MS;
@@ -20,6 +20,7 @@ pub struct Plan {
     pub(super) layout: GivenLayout,
     pub(super) clock_policy: Policy,
     pub(super) max_clock_drift_ms: Whole<0, { i32::MAX as i64 }>,
+    pub(super) on_copy: OnCopy,
     pub(super) nodes: Whole<1>,
     pub(super) backends: Whole<1>,
     pub(super) ids_per_second: Whole<1>,
@@ -37,6 +38,7 @@ impl Default for Plan {
             layout: GivenLayout::default(),
             clock_policy: Policy::default(),
             max_clock_drift_ms: Whole(DEFAULT_MAX_DRIFT_MS.into()),
+            on_copy: OnCopy::default(),
             nodes: Whole(3),
             backends: Whole(8),
             ids_per_second: Whole(100_000),
@@ -59,10 +61,11 @@ pub enum Scenario {
     CrashRestart,
     DuplicateNodeId,
     HotShards,
+    ClonedServer,
 }
 
 impl Scenario {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Steady,
         Self::ClockSkew,
         Self::ClockRollback,
@@ -71,6 +74,7 @@ impl Scenario {
         Self::CrashRestart,
         Self::DuplicateNodeId,
         Self::HotShards,
+        Self::ClonedServer,
     ];
 
     pub const fn name(self) -> &'static str {
@@ -83,12 +87,18 @@ impl Scenario {
             Self::CrashRestart => "crash_restart",
             Self::DuplicateNodeId => "duplicate_node_id",
             Self::HotShards => "hot_shards",
+            Self::ClonedServer => "cloned_server",
         }
     }
 
     /// Whether each second's IDs are drawn in one bulk insert on each node.
     pub(super) const fn is_bursty(self) -> bool {
         matches!(self, Self::SequenceExhaustion | Self::RollbackDuringExhaustion)
+    }
+
+    /// Whether the first two nodes have one node ID or stripe, and draw at the same moments.
+    pub(super) const fn has_twins(self) -> bool {
+        matches!(self, Self::DuplicateNodeId | Self::ClonedServer)
     }
 
     pub(super) const fn sets_clocks_back(self) -> bool {

@@ -49,6 +49,9 @@ impl Plan {
                 "Two nodes have one node ID or stripe, and draw at the same moments.".to_owned()
             }
             Scenario::HotShards => format!("The IDs are routed to {} shards.", self.shard_count()),
+            Scenario::ClonedServer => {
+                "A node is a base backup of another, and they draw at the same moments.".to_owned()
+            }
         }
     }
 
@@ -58,6 +61,9 @@ impl Plan {
             let cure = match (self.scheme, scenario) {
                 (Scheme::Sequence, _) => {
                     "a sequence is unique on one node only, and only for callers that commit"
+                }
+                (Scheme::Snowflake, Scenario::ClonedServer) => {
+                    "give the copy its own node ID, and set sequencer.on_copy to error to stop one that has none"
                 }
                 _ => "give every node its own node ID or stripe",
             };
@@ -86,6 +92,12 @@ impl Plan {
                 return (
                     Verdict::Fail,
                     format!("{refused} calls failed: no mark can cover {time}."),
+                );
+            }
+            Some(Refusal::Copy(_)) => {
+                return (
+                    Verdict::Warn,
+                    format!("{refused} calls failed on the copy rather than repeat an ID."),
                 );
             }
             Some(_) => {

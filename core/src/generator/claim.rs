@@ -1,0 +1,111 @@
+//! The claim: the node ID that a database last generated under, and on which server.
+//!
+//! It travels with every copy of the database, and the server's fingerprint does not. A server
+//! that finds its own node ID claimed by another is therefore a copy, or has taken over. From
+//! inside the two look the same, so a setting decides, and only an administrator ends the doubt.
+//!
+//! A claim is written under the mark's lock, and flushed with the mark before an ID is issued.
+//! So any copy that has one of a server's rows also has its claim.
+
+use std::fmt;
+
+use sha2::{Digest, Sha256};
+
+use super::mark::MarkStore;
+use super::settings::NodeId;
+
+/// A hash of what a restart keeps, and two running servers do not share.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Fingerprint(u32);
+
+impl Fingerprint {
+    /// Databases store the result, so the algorithm never changes. It is never 0.
+    pub fn of(host_name: &[u8], port: u16, data_directory: &[u8]) -> Self {
+        let parts = [host_name, port.to_string().as_bytes(), data_directory].join(&0);
+        let [a, b, c, d, ..] = <[u8; 32]>::from(Sha256::digest(parts));
+        Self(u32::from_be_bytes([a, b, c, d]).max(1))
+    }
+}
+
+impl fmt::Display for Fingerprint {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{:08x}", self.0)
+    }
+}
+
+/// The default is the claim of a database that has generated nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Claim {
+    pub node_id: u32,
+    pub server: Fingerprint,
+}
+
+impl Claim {
+    /// Reads the stored form, which docs/storage.md describes.
+    pub fn from_value(value: i64) -> Self {
+        Self { node_id: (value >> 32) as u32, server: Fingerprint(value as u32) }
+    }
+
+    pub fn to_value(self) -> i64 {
+        i64::from(self.node_id) << 32 | i64::from(self.server.0)
+    }
+}
+
+/// Where a database keeps its claim. [`MarkStore::flush`] makes that durable too.
+pub trait ClaimStore: MarkStore {
+    fn server(&self) -> Fingerprint;
+
+    /// The newest claim, or `None` in a database of release 0.1.0, which has no room for one.
+    fn read_claim(&mut self) -> Result<Option<Claim>, Self::Interrupt>;
+
+    /// Replaces the claim, whether or not the caller's transaction commits.
+    fn write_claim(&mut self, claim: Claim) -> Result<(), Self::Interrupt>;
+}
+
+/// What the claim means to a backend.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    /// It is this server's already, or none of this backend's business.
+    Settled,
+    /// There is none, or another server has it under another node ID.
+    Open,
+    /// This server has it, under another node ID.
+    Renumbered(Claim),
+    /// Another server has it, under the backend's node ID.
+    Copy(Claim),
+}
+
+impl Standing {
+    /// The claim's node ID, if it gives cause to ask whether the backend's own is out of date.
+    ///
+    /// When a copy is given a new node ID, its open sessions still have the original's. They must
+    /// not take the new claim for an old one, and replace it.
+    pub fn doubt(self) -> Option<u32> {
+        match self {
+            Self::Settled | Self::Open => None,
+            Self::Renumbered(claim) | Self::Copy(claim) => Some(claim.node_id),
+        }
+    }
+}
+
+pub fn standing<S: ClaimStore>(store: &mut S, node_id: NodeId) -> Result<Standing, S::Interrupt> {
+    if !node_id.is_the_servers() {
+        return Ok(Standing::Settled);
+    }
+    let Some(found) = store.read_claim()? else { return Ok(Standing::Settled) };
+    Ok(match (found.server == store.server(), found.node_id == node_id.number()) {
+        (true, true) => Standing::Settled,
+        (true, false) => Standing::Renumbered(found),
+        (false, true) if found != Claim::default() => Standing::Copy(found),
+        (false, _) => Standing::Open,
+    })
+}
+
+/// Makes `node_id` this server's, on an administrator's word that the original has stopped.
+pub fn take_over<S: ClaimStore>(store: &mut S, node_id: u32) -> Result<(), S::Interrupt> {
+    store.lock()?;
+    store.write_claim(Claim { node_id, server: store.server() })?;
+    store.flush()?;
+    store.unlock();
+    Ok(())
+}

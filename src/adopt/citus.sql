@@ -1,0 +1,18 @@
+-- The columns of Citus's tables that it does not let ALTER TABLE change.
+SELECT format('%s.%I', c.relnamespace::regnamespace, c.relname) AS table, quote_ident(a.attname) AS column, kind
+FROM pg_dist_partition AS p
+JOIN pg_class AS c ON c.oid = p.logicalrelid
+JOIN pg_attribute AS a ON a.attrelid = c.oid AND a.attnum > 0
+CROSS JOIN LATERAL (
+    SELECT CASE
+        -- column_to_column_name() would lock the table.
+        WHEN p.partkey LIKE '%:varattno ' || a.attnum || ' %' THEN 'distribution'
+        WHEN a.attidentity <> '' THEN 'identity'
+        WHEN EXISTS (
+            SELECT FROM pg_depend AS d JOIN pg_sequence ON d.classid = 'pg_class'::regclass AND seqrelid = d.objid
+            WHERE d.refclassid = 'pg_class'::regclass AND d.refobjid = c.oid AND d.refobjsubid = a.attnum
+        ) THEN 'serial'
+    END
+) AS kinds (kind)
+WHERE kind IS NOT NULL
+ORDER BY c.oid, a.attnum

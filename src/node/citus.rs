@@ -1,0 +1,36 @@
+//! This node's place in a Citus cluster.
+
+use std::cell::Cell;
+
+use pgrx::pg_sys::{self, Oid};
+
+use crate::pg::catalog;
+use crate::pg::invalidation::Change;
+use crate::pg::local::BackendLocal;
+
+/// The table that this backend last read its group from.
+static READ_FROM: BackendLocal<Cell<Option<Oid>>> = BackendLocal(Cell::new(None));
+
+fn group_table() -> Option<Oid> {
+    let (name, schema) = (c"pg_dist_local_group", pg_sys::PG_CATALOG_NAMESPACE.into());
+    // SAFETY: a catalog look-up, inside a transaction.
+    Some(unsafe { pg_sys::get_relname_relid(name.as_ptr(), schema) })
+        .filter(|&it| it != Oid::INVALID)
+}
+
+pub fn is_installed() -> bool {
+    group_table().is_some()
+}
+
+/// 0 on the coordinator. The table is empty from pg_upgrade until `citus_finish_pg_upgrade()`.
+pub(super) fn group() -> Option<u32> {
+    READ_FROM.set(group_table());
+    // SAFETY: only a superuser can put a table in pg_catalog, and Citus's has an integer first.
+    let group: i32 = catalog::find(READ_FROM.get()?, |row| unsafe { row.get(1) })?;
+    group.try_into().ok()
+}
+
+/// A trigger of Citus's announces a change to the table whenever its row is updated.
+pub(super) fn may_change_group(change: Change) -> bool {
+    READ_FROM.get().is_some_and(|table| change.is_to(table))
+}

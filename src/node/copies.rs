@@ -1,0 +1,89 @@
+//! Whether this server is a copy of another, saying so, and taking over from the original.
+
+use std::cell::Cell;
+
+use pgrx::PgLogLevel;
+use sequencer_core::generator::claim::{self, Claim, Standing};
+use sequencer_core::generator::settings::NodeId;
+
+use super::id;
+use super::store::{self, Store};
+use crate::pg::error::{Code, Error};
+use crate::pg::extension::Extension;
+use crate::pg::local::BackendLocal;
+use crate::pg::server;
+
+pub const CURES: &str = "Have a superuser give this server its own sequencer.node_id. If the original has stopped for good, call sequencer_claim() instead.";
+
+static HAS_LOGGED: BackendLocal<Cell<bool>> = BackendLocal(Cell::new(false));
+static HAS_WARNED: BackendLocal<Cell<bool>> = BackendLocal(Cell::new(false));
+
+/// The node ID that this session's next ID would have, and another server's claim to it.
+pub fn assess(extension: Extension) -> Result<(NodeId, Option<Claim>), Error> {
+    let mut store = Store(extension);
+    id::watch();
+    if id::get()? == NodeId::Unset && store.mark().had_node_id && !id::catch_up() {
+        return Err(id::explain_loss());
+    }
+    // Each further round is owed to an administrator.
+    loop {
+        let node_id = id::get()?;
+        let Ok(standing) = claim::standing(&mut store, node_id);
+        match standing {
+            _ if standing.doubt().is_some_and(|claimed| id::follow_server(node_id, claimed)) => {}
+            Standing::Copy(claim) => return Ok((node_id, Some(claim))),
+            _ => return Ok((node_id, None)),
+        }
+    }
+}
+
+pub fn describe(Claim { node_id, server }: Claim) -> String {
+    format!(
+        "This database last generated IDs as node {node_id} on server {server}, and this is server {}. If both generate, IDs can repeat.",
+        store::fingerprint()
+    )
+}
+
+pub fn explain_refusal(claim: Claim) -> Error {
+    let message = format!("cannot generate a Snowflake ID on a copy of node {}", claim.node_id);
+    Error::new(Code::ERRCODE_CANT_CHANGE_RUNTIME_PARAM, message).detail(describe(claim)).hint(CURES)
+}
+
+/// Tells the log once in a run. A server that nobody has numbered is most likely alone, and has
+/// only been moved, so its sessions are left in peace.
+pub fn report(claim: Claim, is_news: bool) {
+    let send = |code, message: String, level| {
+        Error::new(code, message).detail(describe(claim)).hint(CURES).report(level);
+    };
+    let Claim { node_id, .. } = claim;
+    if is_news && !HAS_LOGGED.replace(true) {
+        let database = server::database_name();
+        let message =
+            format!("sequencer found that database \"{database}\" is a copy of node {node_id}");
+        send(Code::ERRCODE_SUCCESSFUL_COMPLETION, message, PgLogLevel::LOG);
+    }
+    if !id::is_unset() && !HAS_WARNED.replace(true) {
+        let message = format!("generating Snowflake IDs on a copy of node {node_id}");
+        send(Code::ERRCODE_WARNING, message, PgLogLevel::WARNING);
+    }
+}
+
+pub(super) fn take_over(extension: Extension) {
+    let mut store = Store::open_to_amend(extension, "claim the node ID");
+    let (node_id, original) = assess(extension).unwrap_or_else(|error| error.raise());
+    if !node_id.is_the_servers() {
+        let message = "cannot claim a node ID that is set for a session or role";
+        Error::new(Code::ERRCODE_CANT_CHANGE_RUNTIME_PARAM, message)
+            .detail("A claim is for the node ID in the configuration, or for the database's.")
+            .hint("Call sequencer_claim() from a session that has no sequencer.node_id of its own.")
+            .raise();
+    }
+    let Ok(()) = claim::take_over(&mut store, node_id.number());
+    if let Some(Claim { node_id, server }) = original {
+        let database = server::database_name();
+        let message = format!(
+            "sequencer took over node {node_id} of database \"{database}\" from server {server}"
+        );
+        Error::new(Code::ERRCODE_SUCCESSFUL_COMPLETION, message).report(PgLogLevel::LOG);
+    }
+}

@@ -1,0 +1,42 @@
+//! Where this server runs.
+
+use std::ffi::{CStr, OsStr};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::{fs, io};
+
+use pgrx::pg_sys;
+
+use super::error::{Code, Error};
+
+pub fn host_name() -> Vec<u8> {
+    // POSIX allows 255 bytes.
+    let mut name = [0; 256];
+    // SAFETY: the length is the buffer's.
+    if unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len()) } != 0 {
+        let message = format!("could not get the host name: {}", io::Error::last_os_error());
+        Error::new(Code::ERRCODE_SYSTEM_ERROR, message).raise();
+    }
+    name.into_iter().take_while(|&byte| byte != 0).collect()
+}
+
+pub fn port() -> u16 {
+    // SAFETY: it is set once, as the server starts.
+    unsafe { pg_sys::PostPortNumber as u16 }
+}
+
+/// With links resolved, so that it does not depend on how the server was started.
+pub fn data_directory() -> Vec<u8> {
+    // SAFETY: it is a C string that is set once, as the server starts.
+    let given = OsStr::from_bytes(unsafe { CStr::from_ptr(pg_sys::DataDir) }.to_bytes());
+    fs::canonicalize(given).unwrap_or_else(|_| given.into()).into_os_string().into_vec()
+}
+
+pub fn is_standby() -> bool {
+    // SAFETY: it has no preconditions in a backend.
+    unsafe { pg_sys::RecoveryInProgress() }
+}
+
+pub fn database_name() -> String {
+    // SAFETY: a catalog look-up, inside a transaction. A database in use cannot be dropped.
+    unsafe { super::text::from_c(pg_sys::get_database_name(pg_sys::MyDatabaseId)) }
+}
