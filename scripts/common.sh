@@ -14,7 +14,7 @@ WORK=${SEQUENCER_WORK:-/var/tmp/sequencer-$(id -u)}
 UNPACKED=$WORK/unpacked
 
 export VERSION
-export PATH=$WORK/bin:$PATH:${CARGO_HOME:-$HOME/.cargo}/bin:/usr/sbin:$UNPACKED/usr/sbin
+export PATH=$WORK/bin:$PATH:${CARGO_HOME:-$HOME/.cargo}/bin:/usr/sbin:$UNPACKED/usr/sbin:$UNPACKED/usr/bin
 # cargo-pgrx's extra linker flag is not needed here, and would make every build happen twice.
 export CARGO_PGRX_DISABLE_GC_SECTIONS_WORKAROUND=1
 # This would make every #[pg_test] pass without running.

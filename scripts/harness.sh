@@ -19,6 +19,7 @@ run_harness() {
     ((MAJOR >= 18)) || left_out+=(from_18)
     [[ $PG_CONFIG == */usr/lib/postgresql/$MAJOR/bin/pg_config ]] || left_out+=(on_debian)
     grep -q '^#define USE_ICU' "$("$PG_CONFIG" --includedir-server)/pg_config.h" || left_out+=(with_icu)
+    [[ -f $("$PG_CONFIG" --sharedir)/extension/citus.control ]] || left_out+=(with_citus)
     for name in "${left_out[@]}"; do
         say "not run on this PostgreSQL: tests named $name"
         skips+=(--skip "$name")

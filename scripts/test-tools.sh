@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Tests with drivers, poolers and packages, or runs only the matching tests.
+# Tests with drivers, poolers, cluster managers and packages, or runs only the matching tests.
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
 need_example_tools
+need_patroni
 need git
 need dpkg-shlibdeps dpkg-dev
 have pgbouncer || apt_unpack pgbouncer

@@ -60,16 +60,29 @@ need_cargo_pgrx() {
     fi
 }
 
+# need_python_env PYTHON DIRECTORY REQUIREMENTS
+need_python_env() {
+    "$1" -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
+    if ! cmp -s "$3" "$2/requirements.txt"; then
+        "$1" -m venv --clear "$2"
+        "$2/bin/pip" install --quiet --disable-pip-version-check -r "$3"
+        cp "$3" "$2/requirements.txt"
+    fi
+}
+
+# Patroni runs as the server's user, who may not be able to read a Python in root's home.
+need_patroni() {
+    local python=python3
+    ! is_root || python=/usr/bin/python3
+    need_python_env "$python" "$WORK/patroni" tests/tools/patroni/requirements.txt
+    have etcd || apt_unpack etcd-server
+    export PATRONI=$WORK/patroni/bin/patroni
+}
+
 # The drivers that the examples use, and their linters.
 need_example_tools() {
-    need python3
-    python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
     export PYTHON_ENV=$WORK/python
-    if ! cmp -s examples/python/requirements.txt "$PYTHON_ENV/requirements.txt"; then
-        python3 -m venv --clear "$PYTHON_ENV"
-        "$PYTHON_ENV/bin/pip" install --quiet --disable-pip-version-check -r examples/python/requirements.txt
-        cp examples/python/requirements.txt "$PYTHON_ENV/"
-    fi
+    need_python_env python3 "$PYTHON_ENV" examples/python/requirements.txt
 
     need node nodejs
     need npm

@@ -1,11 +1,12 @@
 //! PgBouncer in transaction mode, where each transaction of a client may get another backend.
 
 use std::collections::HashSet;
-use std::process::{Child, Command};
 use std::{fs, thread};
 
 use postgres::{Config, NoTls};
-use sequencer_tests::{Server, Session, assert_distinct, eventually, output};
+use sequencer_tests::{Server, Session, assert_distinct, eventually};
+
+use crate::{Process, program};
 
 const CLIENTS: usize = 200;
 const ROUNDS: usize = 10;
@@ -16,7 +17,7 @@ const BACKENDS: usize = 40;
 const PORT: u16 = 6432;
 
 struct PgBouncer {
-    process: Child,
+    process: Process,
     config: Config,
 }
 
@@ -42,14 +43,14 @@ log_disconnections = 0
             server_port = server.port(),
         );
         fs::write(server.directory().join("pgbouncer.ini"), settings).unwrap();
-        let program = output(Command::new("sh").args(["-c", "command -v pgbouncer"]));
-        let process = server.tool(&program).args(["--quiet", "pgbouncer.ini"]).spawn().unwrap();
+        let mut command = server.tool(&program("pgbouncer"));
+        let process = Process(command.args(["--quiet", "pgbouncer.ini"]).spawn().unwrap());
         let mut config = Config::new();
         config.host_path(server.directory()).port(PORT).user("postgres").dbname("postgres");
         let mut pooler = Self { process, config };
         eventually("PgBouncer listens", || {
             let log = || fs::read_to_string(server.directory().join("pgbouncer.log"));
-            assert!(pooler.process.try_wait().unwrap().is_none(), "PgBouncer ended: {:?}", log());
+            assert!(pooler.process.0.try_wait().unwrap().is_none(), "PgBouncer ended: {:?}", log());
             pooler.config.connect(NoTls).is_ok()
         });
         pooler
@@ -57,14 +58,6 @@ log_disconnections = 0
 
     fn connect(&self) -> Session {
         Session(self.config.connect(NoTls).unwrap())
-    }
-}
-
-impl Drop for PgBouncer {
-    fn drop(&mut self) {
-        // These fail if it has already ended, which is as good.
-        let _ = self.process.kill();
-        let _ = self.process.wait();
     }
 }
 
