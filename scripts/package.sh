@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds a tarball and a .deb, which need no Rust to install, and prints their paths.
+# Builds a tarball, the tree of an extension image and a .deb, which need no Rust to install, and prints their paths.
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -9,16 +9,26 @@ dist=$TARGET/dist
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 mkdir -p "$dist"
+name=sequencer-$VERSION-pg$MAJOR-$(uname -s | tr '[:upper:]' '[:lower:]')-$(uname -m)
 
 make_tarball() {
-    local name
-    name=sequencer-$VERSION-pg$MAJOR-$(uname -s | tr '[:upper:]' '[:lower:]')-$(uname -m)
     mkdir "$stage/$name"
     cp -R "$BUILD/lib" "$BUILD/extension" LICENSE "$stage/$name"
     echo "$MAJOR" >"$stage/$name/PG_VERSION"
     install -m 755 scripts/install-files.sh "$stage/$name/install.sh"
     tar -C "$stage" --owner=0 --group=0 --numeric-owner -czf "$dist/$name.tar.gz" "$name"
     echo "$dist/$name.tar.gz"
+}
+
+# CloudNativePG adds share/ to extension_control_path, and lib/ to dynamic_library_path.
+make_image_tree() {
+    local tree=$dist/$name-image
+    rm -rf "$tree"
+    mkdir -p "$tree/share"
+    cp -R "$BUILD/lib" scripts/Containerfile LICENSE "$tree"
+    cp -R "$BUILD/extension" "$tree/share"
+    chmod -R a+rX "$tree"
+    echo "$tree"
 }
 
 # Prints whoever is building, as Debian's tools or git know them. It fails if neither does.
@@ -71,6 +81,7 @@ CONTROL
 }
 
 make_tarball
+make_image_tree
 if ! have dpkg-deb; then
     say "no .deb: it is built on Debian and Ubuntu"
 elif ! MAINTAINER=$(maintainer); then

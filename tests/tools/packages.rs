@@ -41,6 +41,30 @@ fn major_version() -> String {
     version.trim_start_matches("PostgreSQL ").chars().take_while(char::is_ascii_digit).collect()
 }
 
+/// With a library from below `directory`.
+fn assert_runs_the_main_job(server: &Server, directory: &str) {
+    let mut session = server.connect();
+    session.run(
+        "CREATE EXTENSION sequencer;
+         CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT snowflake_nextval(), ref ulid DEFAULT ulid_generate());
+         INSERT INTO orders SELECT FROM generate_series(1, 100000)",
+    );
+    session.holds(
+        "SELECT count(DISTINCT ref) = 100000 AND bool_and(
+             snowflake_node(id) = 0
+             AND snowflake_timestamp(id) BETWEEN pg_postmaster_start_time() AND now()
+             AND ulid_timestamp(ref) BETWEEN pg_postmaster_start_time() AND now()
+         ) FROM orders",
+    );
+    let version = "SELECT extversion FROM pg_extension WHERE extname = 'sequencer'";
+    assert_eq!(session.text(version), VERSION);
+
+    let mapped = session.memory_map();
+    let libraries: Vec<_> = mapped.lines().filter(|line| line.ends_with("/sequencer.so")).collect();
+    assert!(!libraries.is_empty(), "{mapped}");
+    assert!(libraries.iter().all(|line| line.contains(directory)), "{libraries:#?}");
+}
+
 /// A running copy of PG_CONFIG's PostgreSQL. Each file has its original path, below `directory`.
 struct BarePostgres {
     server: Server,
@@ -85,28 +109,7 @@ impl BarePostgres {
 
     /// The server has been running since before the installation, which needs no restart.
     fn assert_runs_the_main_job(&self) {
-        let mut session = self.server.connect();
-        session.run(
-            "CREATE EXTENSION sequencer;
-             CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT snowflake_nextval(), ref ulid DEFAULT ulid_generate());
-             INSERT INTO orders SELECT FROM generate_series(1, 100000)",
-        );
-        session.holds(
-            "SELECT count(DISTINCT ref) = 100000 AND bool_and(
-                 snowflake_node(id) = 0
-                 AND snowflake_timestamp(id) BETWEEN pg_postmaster_start_time() AND now()
-                 AND ulid_timestamp(ref) BETWEEN pg_postmaster_start_time() AND now()
-             ) FROM orders",
-        );
-        let version = "SELECT extversion FROM pg_extension WHERE extname = 'sequencer'";
-        assert_eq!(session.text(version), VERSION);
-
-        let mapped = session.memory_map();
-        let libraries: Vec<_> =
-            mapped.lines().filter(|line| line.ends_with("/sequencer.so")).collect();
-        let here = self.root.to_str().unwrap();
-        assert!(!libraries.is_empty(), "{mapped}");
-        assert!(libraries.iter().all(|line| line.contains(here)), "{libraries:#?}");
+        assert_runs_the_main_job(&self.server, self.root.to_str().unwrap());
     }
 
     /// Unpacks the tarball, and returns its one directory.
@@ -198,6 +201,40 @@ fn on_debian_make_install_in_a_clone_runs_the_main_job() {
     fs::remove_dir_all(clone).unwrap();
     scratch.close().unwrap();
     postgres.assert_runs_the_main_job();
+}
+
+/// The installed files lie further along both paths, where the server's own must still be found.
+#[test]
+#[ignore = "needs PostgreSQL 18"]
+fn from_18_the_tree_of_an_extension_image_runs_the_main_job() {
+    let (tree, server) = (package("-image"), Server::builder().initialize());
+    let mount = server.directory().join("image");
+    let containerfile = fs::read_to_string(tree.join("Containerfile")).unwrap();
+    fs::create_dir(&mount).unwrap();
+    for paths in containerfile.lines().filter_map(|line| line.strip_prefix("COPY ")) {
+        let (from, to) = paths.split_once(" /").unwrap();
+        output(Command::new("cp").arg("-a").arg(tree.join(from)).arg(mount.join(to)));
+    }
+    let mount = mount.to_str().unwrap();
+    server.configure(&format!(
+        "extension_control_path = '{mount}/share:$system'\ndynamic_library_path = '{mount}/lib:$libdir'
+         sequencer.node_id = hostname\nsequencer.on_copy = error"
+    ));
+    server.rename_host("orders-0");
+    server.launch();
+
+    let mut session = server.connect();
+    let alone = format!("SET LOCAL extension_control_path = '{mount}/share'");
+    assert_eq!(
+        session.text(&format!("{alone}; SELECT name FROM pg_available_extensions")),
+        "sequencer"
+    );
+    assert_runs_the_main_job(&server, mount);
+    let plan = session.text("EXPLAIN SELECT FROM orders WHERE snowflake_timestamp(id) > now()");
+    assert!(plan.contains("Index Cond"), "{plan}");
+    session.run("CREATE INDEX ON orders USING gist (ref ulid_ops)");
+    server.rename_host("restored-0");
+    server.connect().fails("SELECT snowflake_nextval()", "55P02", "on a copy of node 0");
 }
 
 #[test]
