@@ -8,6 +8,8 @@ pub const PAGE: &str = "docs/many-nodes.md";
 const REPLICATION: &str = "Two nodes that both take writes";
 const SHARDING: &str = "A table sharded over two servers";
 const STANDBY: &str = "A standby";
+const CITUS: &str = "Citus";
+const CLONE: &str = "A clone";
 
 fn node(settings: &str) -> Server {
     let server = Server::builder().set(settings).start();
@@ -18,6 +20,11 @@ fn node(settings: &str) -> Server {
 
 fn app(server: &Server) -> Session {
     server.connect_as("postgres", "app")
+}
+
+/// A server with the lines that the page gives for a primary.
+fn primary(page: &Page) -> Server {
+    node(page.text.split_once("```ini").unwrap().1.split_once("```").unwrap().0)
 }
 
 /// Runs the examples under `heading`. `settle` gets each one's SQL first, to wait for replication.
@@ -44,7 +51,7 @@ fn every_example_is_in_a_recipe_that_is_tested() {
     let mut headings: Vec<_> =
         Page::read(PAGE).examples().into_iter().map(|example| example.heading).collect();
     headings.dedup();
-    assert_eq!(headings, [REPLICATION, SHARDING, STANDBY]);
+    assert_eq!(headings, [STANDBY, CITUS, CLONE, REPLICATION, SHARDING]);
 }
 
 fn replicate_both_ways(is_binary: bool) {
@@ -117,11 +124,45 @@ fn a_sharded_table_spreads_its_rows_and_a_lookup_asks_one_shard() {
 
 #[test]
 fn a_standby_decodes_and_draws_ulids_but_no_snowflake_ids_until_promoted() {
-    let primary = node("");
+    let page = Page::read(PAGE);
+    let primary = primary(&page);
     let standby = primary.standby();
+    standby.configure("sequencer.node_id = 2");
+    standby.restart("fast");
     let servers = [("primary", &primary), ("standby", &standby)];
-    follow(&Page::read(PAGE), STANDBY, servers, |_| standby.catch_up_with(&primary));
+    follow(&page, STANDBY, servers, |_| standby.catch_up_with(&primary));
 
     standby.pg_ctl(&["promote"]);
     app(&standby).holds("SELECT snowflake_nextval() > max(id) FROM orders");
+}
+
+#[test]
+fn a_clone_generates_once_it_has_its_own_number() {
+    let page = Page::read(PAGE);
+    let original = primary(&page);
+    app(&original).run(
+        "CREATE TABLE orders (id bigint DEFAULT snowflake_nextval()); INSERT INTO orders DEFAULT VALUES",
+    );
+    let clone = original.base_backup(&[]);
+    app(&clone).fails("INSERT INTO orders DEFAULT VALUES", "55P02", "on a copy of node 1");
+    follow(&page, CLONE, [("original", &original), ("clone", &clone)], |_| {});
+
+    let nodes = "SELECT snowflake_node(id) FROM orders ORDER BY id";
+    assert_eq!([&original, &clone].map(|it| app(it).numbers(nodes)), [[1, 1], [1, 2]]);
+}
+
+#[test]
+#[ignore = "needs Citus"]
+fn with_citus_one_statement_numbers_the_cluster() {
+    let [coordinator, worker] = [(); 2].map(|()| Server::builder().start_with_citus());
+    for server in [&coordinator, &worker] {
+        server.connect().run("CREATE DATABASE app");
+        app(server).run("CREATE EXTENSION citus");
+    }
+    app(&coordinator).run(&format!(
+        "SELECT citus_set_coordinator_host({}); CREATE EXTENSION sequencer",
+        coordinator.citus_address()
+    ));
+    app(&coordinator).run(&format!("SELECT citus_add_node({})", worker.citus_address()));
+    follow(&Page::read(PAGE), CITUS, [("coordinator", &coordinator), ("worker", &worker)], |_| {});
 }
