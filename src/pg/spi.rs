@@ -76,7 +76,7 @@ fn query_with<T: DeserializeOwned>(
 /// # Safety
 /// SPI is connected, and there is an active snapshot.
 unsafe fn fetch<T: DeserializeOwned>(sql: &str, parameters: &[&str]) -> Vec<T> {
-    let sql = text::encode(&format!("SELECT row_to_json(result) FROM ({sql}) AS result"));
+    let sql = text::encode(&format!("SELECT row_to_json(result.*) FROM ({sql}) AS result"));
     let mut types = vec![pg_sys::TEXTOID; parameters.len()];
     let mut values: Vec<_> = parameters.iter().map(|value| text::to_datum(value)).collect();
     // SAFETY: there is a type and a value for each parameter, and each row has one column.

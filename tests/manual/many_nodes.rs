@@ -12,7 +12,7 @@ const CITUS: &str = "Citus";
 const CLONE: &str = "A clone";
 
 fn node(settings: &str) -> Server {
-    let server = Server::builder().set(settings).start();
+    let server = Server::builder().set("sequencer.on_copy = error").set(settings).start();
     server.connect().run("CREATE DATABASE app");
     app(&server).run("CREATE EXTENSION sequencer");
     server

@@ -107,7 +107,8 @@ fn with_citus_the_audit_names_nodes_that_share_a_node_id() {
     cluster.coordinator().run("ALTER DATABASE postgres SET sequencer.node_id = 1");
     cluster.coordinator().run("CREATE ROLE watcher LOGIN IN ROLE pg_monitor");
     for node in &cluster.0 {
-        let findings = node.connect_as("watcher", "postgres").text(AUDIT);
+        let errors = format!("{AUDIT} WHERE severity = 'error'");
+        let findings = node.connect_as("watcher", "postgres").text(&errors);
         assert_eq!(findings, cluster.shared(1, &[0, 1, 2]));
     }
 
@@ -130,12 +131,11 @@ fn with_citus_a_worker_that_is_added_later_gets_its_number_and_shards() {
     let insert = "INSERT INTO orders SELECT FROM generate_series(1, 100) RETURNING id";
     let mut ids = cluster.run_at_once(insert).concat();
 
-    // Citus does not replay the statement for it.
-    cluster.add(start_node());
-    assert_eq!(cluster.coordinator().text(AUDIT), cluster.shared(0, &[0, 3]));
-    let mut open = cluster.0[3].connect();
-    cluster.coordinator().run(NUMBER_ALL);
+    let worker = start_node();
+    let mut open = worker.connect();
+    cluster.add(worker);
     assert_eq!(open.number(NODE), 3);
+    assert_eq!(cluster.coordinator().text(AUDIT), "");
 
     cluster
         .coordinator()
@@ -208,7 +208,13 @@ fn with_citus_adoption_refuses_what_citus_would_and_takes_the_rest() {
         session.fails(&adopt(table, true), "55006", &detail);
         session.fails(&adopt(table, false), "55006", &detail);
 
-        session.run(&format!("SELECT undistribute_table('{table}')"));
+        let undistribute = format!("SELECT undistribute_table('{table}')");
+        if key.contains("IDENTITY") {
+            session.fails(&undistribute, "0A000", "identity column");
+            session.run("CREATE TABLE plain (LIKE d INCLUDING ALL); DROP TABLE d; ALTER TABLE plain RENAME TO d");
+        } else {
+            session.run(&undistribute);
+        }
         session.run(&adopt(table, false));
         session.run(&format!("SELECT create_distributed_table('{table}', '{distribution}')"));
     }

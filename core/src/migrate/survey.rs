@@ -92,9 +92,9 @@ impl Obstacle {
             Self::Blocked(_) => Some(
                 "Remove what is in the way, adopt the column, and put it back, in one transaction.",
             ),
-            Self::Distributed(_) => {
-                Some("Call undistribute_table(), adopt the column, and distribute the table again.")
-            }
+            Self::Distributed(_) => Some(
+                "Call undistribute_table(), adopt the column, and distribute the table again. Citus refuses that for a table with an identity column: copy its rows into a plain table instead.",
+            ),
             Self::Overlap { .. } => Some(
                 "If the values come from another generator, pass its layout as the layout argument, such as layout => 'pgedge'.",
             ),
