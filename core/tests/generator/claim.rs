@@ -2,6 +2,7 @@
 
 use sequencer_core::advisor::simulation::{Cancelled, Point};
 use sequencer_core::generator::claim::{self, Claim, Fingerprint};
+use sequencer_core::generator::mark::MarkStore;
 use sequencer_core::generator::settings::{NodeId, OnCopy, Policy};
 use sequencer_core::generator::snowflake::{Backend, Failure, Refusal};
 
@@ -100,7 +101,12 @@ fn a_claim_that_is_restored_under_a_backend_stops_it_at_its_next_raise() {
     let mut client = connect(&rig, NodeId::Configured(3));
     client.draw().unwrap();
     rig.machine.databases[0].claim.page.set(claim);
-    rig.pass_ms(2000);
+    rig.pass_ms(rig.mark().bound_ms - 1 - rig.clock_ms());
+    assert_eq!(client.draw(), Err(Refusal::Copy(claim)));
+
+    // It must not go on under its old bound while another backend has the lock.
+    let mut holder = rig.administrator();
+    holder.lock().unwrap();
     assert_eq!(client.draw(), Err(Refusal::Copy(claim)));
 }
 
