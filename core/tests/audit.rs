@@ -136,9 +136,9 @@ fn a_decoder_must_have_the_layout_of_the_default() {
 }
 
 #[test]
-fn citus_nodes_are_reported_if_they_share_a_node_id_or_do_not_answer() {
+fn citus_nodes_are_reported_if_they_share_a_node_id_have_none_or_do_not_answer() {
     let answers =
-        [("a", true, ""), ("b", true, "1"), ("c", true, "0"), ("d", false, "1"), ("e", true, "2")];
+        [("a", true, "0"), ("b", true, "1"), ("c", true, "0"), ("d", false, "1"), ("e", true, "")];
     let answers = answers.map(|(node, success, result)| citus::Answer {
         node: node.into(),
         success,
@@ -148,5 +148,9 @@ fn citus_nodes_are_reported_if_they_share_a_node_id_or_do_not_answer() {
         citus::check(&answers).into_iter().map(|it| (it.severity, it.finding)).collect();
     let shared = "These Citus nodes share node ID 0, so their IDs can repeat: a, c.";
     let unchecked = "The node ID of this Citus node was not checked: 1";
-    assert_eq!(findings, [(Severity::Warning, unchecked.into()), (Severity::Error, shared.into())]);
+    let none = "Snowflake generation fails on this Citus node: its node ID is invalid or lost.";
+    assert_eq!(
+        findings,
+        [(Warning, unchecked.into()), (Error, none.into()), (Error, shared.into())]
+    );
 }

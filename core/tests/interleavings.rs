@@ -85,7 +85,7 @@ impl Host for &Server {
 
     fn report_copy(&mut self, _claim: Claim, _is_news: bool) {}
 
-    fn is_outdated(&mut self, _node_id: NodeId, _claimed: u32) -> bool {
+    fn is_outdated(&mut self, _node_id: NodeId, _claimed: Option<u32>) -> bool {
         false
     }
 }

@@ -11,6 +11,11 @@ CROSS JOIN LATERAL (
         WHEN EXISTS (
             SELECT FROM pg_depend AS d JOIN pg_sequence ON d.classid = 'pg_class'::regclass AND seqrelid = d.objid
             WHERE d.refclassid = 'pg_class'::regclass AND d.refobjid = c.oid AND d.refobjsubid = a.attnum
+            UNION ALL
+            SELECT FROM pg_attrdef AS ad
+            JOIN pg_depend AS d ON d.classid = 'pg_attrdef'::regclass AND d.objid = ad.oid
+            JOIN pg_sequence ON d.refclassid = 'pg_class'::regclass AND seqrelid = d.refobjid
+            WHERE ad.adrelid = c.oid AND ad.adnum = a.attnum
         ) THEN 'serial'
     END
 ) AS kinds (kind)

@@ -4,6 +4,7 @@ use sequencer_core::audit::Finding;
 use sequencer_core::audit::sequences::{self, Column, Progress};
 use serde::Deserialize;
 
+use super::citus;
 use crate::node::store::Store;
 use crate::pg::extension::Extension;
 use crate::pg::sequence::{Parameters, Sequence};
@@ -20,10 +21,10 @@ struct Row {
 }
 
 pub fn check(extension: Extension) -> Vec<Finding> {
-    let own: Vec<_> =
-        Store(extension).sequences().iter().map(|it| it.to_u32().to_string()).collect();
+    let exempt = [Store(extension).sequences(), citus::closed_sequences()].concat();
+    let exempt: Vec<_> = exempt.iter().map(|it| it.to_u32().to_string()).collect();
     let rows: Vec<Row> =
-        spi::scan(include_str!("sequences.sql"), &[&format!("{{{}}}", own.join(","))]);
+        spi::scan(include_str!("sequences.sql"), &[&format!("{{{}}}", exempt.join(","))]);
     let with = |is_readable| rows.iter().filter(move |row| row.is_readable == Some(is_readable));
     let unread = sequences::report_unread(with(false).map(|row| &*row.name).collect());
     with(true).filter_map(check_one).chain(unread).collect()

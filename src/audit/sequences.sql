@@ -1,4 +1,4 @@
--- The sequences other than the extension's own, $1, each with the narrowest column that it fills.
+-- The sequences other than $1, each with the narrowest column that it fills.
 WITH feeds (sequence, relid, attnum) AS MATERIALIZED (
     SELECT objid, refobjid, refobjsubid
     FROM pg_depend

@@ -23,7 +23,7 @@ pub fn is_installed() -> bool {
 }
 
 /// 0 on the coordinator. The table is empty from pg_upgrade until `citus_finish_pg_upgrade()`.
-pub(super) fn group() -> Option<u32> {
+pub fn group() -> Option<u32> {
     READ_FROM.set(group_table());
     // SAFETY: only a superuser can put a table in pg_catalog, and Citus's has an integer first.
     let group: i32 = catalog::find(READ_FROM.get()?, |row| unsafe { row.get(1) })?;

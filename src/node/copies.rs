@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use pgrx::PgLogLevel;
-use sequencer_core::generator::claim::{self, Claim, Standing};
+use sequencer_core::generator::claim::{self, Claim, ClaimStore, Standing};
 use sequencer_core::generator::settings::NodeId;
 
 use super::id;
@@ -18,22 +18,23 @@ pub const CURES: &str = "Have a superuser give this server its own sequencer.nod
 static HAS_LOGGED: BackendLocal<Cell<bool>> = BackendLocal(Cell::new(false));
 static HAS_WARNED: BackendLocal<Cell<bool>> = BackendLocal(Cell::new(false));
 
+/// Gives the session any newer node ID that the server has, without waiting to raise the mark.
+pub fn follow_server(extension: Extension) {
+    let Ok(claim) = Store(extension).read_claim();
+    id::follow_server(claim.filter(|it| it.server == store::fingerprint()).map(|it| it.node_id));
+}
+
 /// The node ID that this session's next ID would have, and another server's claim to it.
 pub fn assess(extension: Extension) -> Result<(NodeId, Option<Claim>), Error> {
     let mut store = Store(extension);
-    id::watch();
+    follow_server(extension);
     if id::get()? == NodeId::Unset && store.mark().had_node_id && !id::catch_up() {
         return Err(id::explain_loss());
     }
-    // Each further round is owed to an administrator.
-    loop {
-        let node_id = id::get()?;
-        let Ok(standing) = claim::standing(&mut store, node_id);
-        match standing {
-            _ if standing.doubt().is_some_and(|claimed| id::follow_server(node_id, claimed)) => {}
-            Standing::Copy(claim) => return Ok((node_id, Some(claim))),
-            _ => return Ok((node_id, None)),
-        }
+    let node_id = id::get()?;
+    match claim::standing(&mut store, node_id) {
+        Ok(Standing::Copy(claim)) => Ok((node_id, Some(claim))),
+        Ok(_) => Ok((node_id, None)),
     }
 }
 

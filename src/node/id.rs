@@ -21,16 +21,12 @@ use crate::pg::{clock, server};
 /// A string with no check hook, because PostgreSQL answers a value in postgresql.conf that fails
 /// its check by using the default. A mistyped node ID would then mean node 0.
 static NODE_ID: GucSetting<Option<CString>> = GucSetting::<Option<CString>>::new(None);
-static IS_UNSET: BackendLocal<Cell<bool>> = BackendLocal(Cell::new(true));
-/// The second in which the catalogs were last searched for one.
-static SOUGHT_S: BackendLocal<Cell<i64>> = BackendLocal(Cell::new(0));
 static CHANGED_US: BackendLocal<Cell<i64>> = BackendLocal(Cell::new(0));
 
 pub(super) static VITAL: BackendLocal<Vital> = BackendLocal(Vital::new(c"sequencer.node_id"));
 
 pub(super) fn define() {
-    unsafe extern "C-unwind" fn on_assign(value: *const c_char, _extra: *mut c_void) {
-        IS_UNSET.set(value.is_null());
+    unsafe extern "C-unwind" fn on_assign(_value: *const c_char, _extra: *mut c_void) {
         note_change();
     }
 
@@ -61,57 +57,51 @@ pub(super) fn notice(change: Change) {
     }
 }
 
-/// Gives a session that has no node ID the one that the catalogs have for it, once a second.
-#[inline]
-pub fn watch() {
-    if IS_UNSET.get() {
-        let second = clock::now_ms() / 1000;
-        if SOUGHT_S.replace(second) != second
-            && let Some(value) = fresh::in_catalog(VITAL.name)
-        {
-            value.take(VITAL.name);
-        }
-    }
-}
-
-/// The same at once, and from the files too, since it is known that there has been one. Says
-/// whether the session has one now.
+/// Gives a session that has no node ID the one in the catalogs or else in the files, since it is
+/// known that there has been one. Says whether the session has one now.
 pub fn catch_up() -> bool {
     let name = VITAL.name;
     if let Some(value) = fresh::in_catalog(name).or_else(|| fresh::in_files(name)) {
         value.take(name);
     }
-    !IS_UNSET.get()
+    !is_unset()
 }
 
-/// Gives a session whose node ID is `known` any newer one that the server has, and says whether
-/// there was one. The database's claim has `claimed`.
-pub fn follow_server(known: NodeId, claimed: u32) -> bool {
+/// Gives the session the value that a new one would get. `claimed` is a node ID that this server
+/// is known to have used.
+pub(super) fn follow_server(claimed: Option<u32>) {
     let (name, source) = (VITAL.name, VITAL.source());
-    let newer = match fresh::in_catalog(name) {
-        Some(value) if value.source >= source => Some(value),
-        _ if claimed == known.number() => None,
-        // The setting that the session began with was reset. What lay under it is not known here,
-        // but a new session has claimed it.
-        _ if source >= GucSource::PGC_S_GLOBAL => {
-            CString::new(claimed.to_string()).ok().map(|text| fresh::Value::new(text, source))
-        }
-        // Without the claim to show it, a number in the files may never have been loaded.
-        _ => fresh::in_files(name).filter(|value| evaluate(&value.text) == Ok(claimed)),
+    let newer = match (fresh::in_catalog(name), claimed) {
+        (Some(value), _) if value.source >= source => Some(value),
+        _ if source > GucSource::PGC_S_DATABASE => None,
+        // The session's value was reset, or a reload is on its way. Only the claim can show that
+        // the files were loaded as they stand, and that no command line overrides them.
+        (weaker, Some(claimed)) => weaker
+            .or_else(|| fresh::in_files(name))
+            .filter(|value| evaluate(&value.text) == Ok(claimed)),
+        (_, None) => None,
     };
-    if let Some(value) = newer.filter(|value| NODE_ID.get().as_ref() != Some(&value.text)) {
+    if let Some(mut value) = newer.filter(|value| NODE_ID.get().as_ref() != Some(&value.text)) {
+        if source >= GucSource::PGC_S_GLOBAL {
+            // PostgreSQL does not let a weaker source replace one that was reset.
+            value.source = value.source.max(source);
+        }
         value.take(name);
     }
-    // The host may have been renamed, too.
-    let is_outdated = get().ok() != Some(known);
-    if is_outdated {
+}
+
+/// The same, and says whether the node ID is no longer `known`, as also on a renamed host.
+pub fn has_moved_from(known: NodeId, claimed: Option<u32>) -> bool {
+    follow_server(claimed);
+    let has_moved = get().ok() != Some(known);
+    if has_moved {
         note_change();
     }
-    is_outdated
+    has_moved
 }
 
 pub(super) fn is_unset() -> bool {
-    IS_UNSET.get()
+    NODE_ID.get().is_none()
 }
 
 pub fn get() -> Result<NodeId, Error> {

@@ -2,6 +2,7 @@
 
 use pgrx::PgLogLevel;
 pub use pgrx::PgSqlErrorCode as Code;
+use pgrx::pg_sys::ffi::pg_guard_ffi_boundary;
 use pgrx::pg_sys::panic::ErrorReport;
 
 use super::text;
@@ -58,6 +59,11 @@ impl Error {
         if let Some(hint) = self.hint {
             report = report.set_hint(hint);
         }
-        report.report(level);
+        if level >= PgLogLevel::ERROR {
+            return report.report(level);
+        }
+        // A message ends with a check for interrupts, whose error must unwind through the caller.
+        // SAFETY: pgrx has dropped the report by then, and nothing else is in the closure.
+        unsafe { pg_guard_ffi_boundary(|| report.report(level)) }
     }
 }

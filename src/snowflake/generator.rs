@@ -43,11 +43,14 @@ fn next_id_with_checks(extension: Extension, layout: &Layout) -> i64 {
     if let Some((_, error)) = settings::lost() {
         error.raise();
     }
-    id::watch();
     let outcome = match draw(extension, layout) {
         // Another session has shown that the database has a node ID by now.
         Err(Refusal::NodeIdLost) if id::catch_up() => draw(extension, layout),
         Err(Refusal::NodeIdOutdated) => draw(extension, layout),
+        Err(Refusal::NodeIdTooWide { .. }) => {
+            copies::follow_server(extension);
+            draw(extension, layout)
+        }
         outcome => outcome,
     };
     store::rely_on_flush();
@@ -58,7 +61,7 @@ fn draw(extension: Extension, layout: &Layout) -> Result<i64, Refusal> {
     let mut backend = BACKEND.borrow_mut();
     let backend = match &mut *backend {
         Some(backend) if !staleness::is_stale() => backend,
-        backend => refresh(backend),
+        backend => refresh(extension, backend),
     };
     let mut host = Server { store: Store(extension), unreported_copy: None };
     let (shared, mut call) = (&segment::get().snowflake, Call::default());
@@ -87,7 +90,10 @@ fn explain(extension: Extension, refused: Refusal) -> Error {
 }
 
 #[cold]
-fn refresh(backend: &mut Option<Backend>) -> &mut Backend {
+fn refresh(extension: Extension, backend: &mut Option<Backend>) -> &mut Backend {
+    if id::get().is_err() {
+        copies::follow_server(extension);
+    }
     let node_id = id::get().unwrap_or_else(|error| error.raise());
     let backend = backend.get_or_insert_with(|| Backend::new(claim_slot(), node_id));
     backend.refresh(node_id, id::changed_us());
@@ -152,7 +158,7 @@ impl Host for Server {
         self.unreported_copy.get_or_insert((claim, is_news));
     }
 
-    fn is_outdated(&mut self, node_id: NodeId, claimed: u32) -> bool {
-        id::follow_server(node_id, claimed)
+    fn is_outdated(&mut self, node_id: NodeId, claimed: Option<u32>) -> bool {
+        id::has_moved_from(node_id, claimed)
     }
 }

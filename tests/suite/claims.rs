@@ -165,3 +165,34 @@ fn a_number_that_is_not_yet_in_force_is_not_taken() {
     server.configure("sequencer.node_id = 6");
     assert_eq!(server.connect().number(NODE), 4);
 }
+
+#[test]
+fn the_number_in_an_old_claim_is_not_taken() {
+    let server = Server::builder().set("sequencer.node_id = 3").start();
+    server.connect().run(NEXTVAL);
+    server.stop("fast");
+    server.launch_with(|postgres| _ = postgres.arg("--sequencer.node_id=4"));
+    server.pass_the_mark();
+    assert_eq!(server.connect().number(NODE), 4);
+
+    server.connect().run("ALTER DATABASE postgres SET sequencer.node_id = 9");
+    let mut session = server.connect();
+    server.connect().run("ALTER DATABASE postgres RESET sequencer.node_id");
+    assert_eq!(session.number(NODE), 9);
+}
+
+/// PostgreSQL looks for a cancel request as it finishes any message.
+#[test]
+fn a_session_that_is_cancelled_as_it_is_warned_goes_on() {
+    let server = copy("sequencer.node_id = 3", "");
+    let mut session = server.connect();
+    session
+        .run(&format!("SET sequencer.on_copy = ignore; {NEXTVAL}; SET sequencer.on_copy = warn"));
+    session.fails(
+        "SELECT pg_cancel_backend(pg_backend_pid()), snowflake_nextval()",
+        "57014",
+        "cancel",
+    );
+    assert!(server.log().contains("generating Snowflake IDs on a copy"));
+    assert_eq!(session.number(NODE), 3);
+}

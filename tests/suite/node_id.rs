@@ -89,17 +89,41 @@ fn an_open_session_takes_the_first_node_id_that_a_new_one_would_get() {
 }
 
 #[test]
-fn an_open_session_takes_a_committed_node_id_within_a_second_with_no_other_to_show_it() {
-    let server = Server::start();
+fn an_open_session_takes_a_committed_node_id_within_2_s_with_no_other_to_show_it() {
+    let number = |value| format!("ALTER DATABASE postgres SET sequencer.node_id = {value}");
+    for (settings, first) in [("", 0), ("sequencer.node_id = 3", 3)] {
+        let server = Server::builder().set(settings).start();
+        let [mut pooled, mut admin] = [(); 2].map(|()| server.connect());
+        assert_eq!(pooled.number(NODE), first);
+        assert_eq!(admin.number(&format!("BEGIN; {}; {NODE}", number(7))), first);
+        server.clock.jump_ms(2000);
+        assert_eq!(pooled.number(&format!("BEGIN ISOLATION LEVEL REPEATABLE READ; {NODE}")), first);
+        admin.run("COMMIT");
+        server.clock.jump_ms(2000);
+        assert_eq!(pooled.number(NODE), 7);
+        admin.run(&number(8));
+        server.clock.jump_ms(2000);
+        assert_eq!(pooled.number(NODE), 8);
+    }
+}
+
+#[test]
+fn an_open_session_recovers_when_a_mistyped_node_id_is_corrected() {
+    let server = Server::builder().set("sequencer.node_id = 3").start();
     let [mut pooled, mut admin] = [(); 2].map(|()| server.connect());
-    let number = "ALTER DATABASE postgres SET sequencer.node_id = 7";
-    assert_eq!(pooled.number(NODE), 0);
-    assert_eq!(admin.number(&format!("BEGIN; {number}; {NODE}")), 0);
-    server.clock.jump_ms(1000);
-    assert_eq!(pooled.number(&format!("BEGIN ISOLATION LEVEL REPEATABLE READ; {NODE}")), 0);
-    admin.run("COMMIT");
-    server.clock.jump_ms(1000);
-    assert_eq!(pooled.number(NODE), 7);
+    assert_eq!(pooled.number(NODE), 3);
+    for (mistake, code, correction, node_id) in [
+        ("40", "22003", "SET sequencer.node_id = 4", 4),
+        ("hostnam", "22023", "SET sequencer.node_id = 5", 5),
+        ("40", "22003", "RESET sequencer.node_id", 3),
+        ("hostnam", "22023", "RESET sequencer.node_id", 3),
+    ] {
+        admin.run(&format!("ALTER DATABASE postgres SET sequencer.node_id = {mistake}"));
+        server.clock.jump_ms(2000);
+        pooled.fails(NEXTVAL, code, mistake);
+        admin.run(&format!("ALTER DATABASE postgres {correction}"));
+        assert_eq!([server.connect().number(NODE), pooled.number(NODE)], [node_id; 2]);
+    }
 }
 
 #[test]

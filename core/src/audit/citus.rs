@@ -1,4 +1,4 @@
-//! Nodes of a Citus cluster that share a node ID.
+//! Nodes of a Citus cluster that share a node ID, or have none.
 
 use std::collections::BTreeMap;
 
@@ -12,7 +12,7 @@ pub struct Answer {
     /// Its host and port.
     pub node: String,
     pub success: bool,
-    /// The node ID, nothing if it has none, or else the error.
+    /// The node ID, nothing if that is invalid or lost, or else the error.
     pub result: String,
 }
 
@@ -20,15 +20,18 @@ pub fn check(answers: &[Answer]) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut holders = BTreeMap::<_, Vec<_>>::new();
     for Answer { node, success, result } in answers {
-        if *success {
-            let node_id = if result.is_empty() { "0" } else { result };
-            holders.entry(node_id).or_default().push(&**node);
-        } else {
-            findings.push(Severity::Warning.finding(
+        match (success, &**result) {
+            (true, "") => findings.push(Severity::Error.finding(
                 node,
-                format!("The node ID of this Citus node was not checked: {result}"),
-                "Run the audit again when this role can connect to that node.",
-            ));
+                "Snowflake generation fails on this Citus node: its node ID is invalid or lost.",
+                "Run the audit on that node.",
+            )),
+            (true, node_id) => holders.entry(node_id).or_default().push(&**node),
+            (false, error) => findings.push(Severity::Warning.finding(
+                node,
+                format!("The node ID of this Citus node was not checked: {error}"),
+                "Run the audit again when this role can log in to that node.",
+            )),
         }
     }
     holders.retain(|_, nodes| nodes.len() > 1);

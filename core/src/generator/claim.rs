@@ -69,23 +69,10 @@ pub enum Standing {
     Settled,
     /// There is none, or another server has it under another node ID.
     Open,
-    /// This server has it, under another node ID.
-    Renumbered(Claim),
+    /// This server has it, under this other node ID. Either may be the older.
+    Renumbered(u32),
     /// Another server has it, under the backend's node ID.
     Copy(Claim),
-}
-
-impl Standing {
-    /// The claim's node ID, if it gives cause to ask whether the backend's own is out of date.
-    ///
-    /// When a copy is given a new node ID, its open sessions still have the original's. They must
-    /// not take the new claim for an old one, and replace it.
-    pub fn doubt(self) -> Option<u32> {
-        match self {
-            Self::Settled | Self::Open => None,
-            Self::Renumbered(claim) | Self::Copy(claim) => Some(claim.node_id),
-        }
-    }
 }
 
 pub fn standing<S: ClaimStore>(store: &mut S, node_id: NodeId) -> Result<Standing, S::Interrupt> {
@@ -95,7 +82,7 @@ pub fn standing<S: ClaimStore>(store: &mut S, node_id: NodeId) -> Result<Standin
     let Some(found) = store.read_claim()? else { return Ok(Standing::Settled) };
     Ok(match (found.server == store.server(), found.node_id == node_id.number()) {
         (true, true) => Standing::Settled,
-        (true, false) => Standing::Renumbered(found),
+        (true, false) => Standing::Renumbered(found.node_id),
         (false, true) if found != Claim::default() => Standing::Copy(found),
         (false, _) => Standing::Open,
     })

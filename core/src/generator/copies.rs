@@ -6,9 +6,13 @@ use super::outcome::{Failure, Refusal};
 use super::settings::{NodeId, OnCopy};
 
 /// Applies [`OnCopy`] if this server is a copy.
+///
+/// A backend that has missed its server's new node ID is refused first. It would go on under the
+/// number that an administrator meant to give up, and claim that again.
 pub(super) fn check<H: Host>(host: &mut H, node_id: NodeId, is_news: bool) -> Outcome<Standing, H> {
     let standing = standing(host.mark(), node_id).map_err(Failure::Interrupted)?;
-    if standing.doubt().is_some_and(|claimed| host.is_outdated(node_id, claimed)) {
+    let claimed = if let Standing::Renumbered(claimed) = standing { Some(claimed) } else { None };
+    if host.is_outdated(node_id, claimed) {
         return Err(Refusal::NodeIdOutdated.into());
     }
     match (standing, host.on_copy()) {

@@ -30,6 +30,6 @@ pub trait Host {
     fn report_copy(&mut self, claim: Claim, is_news: bool);
 
     /// Whether a new session would get another node ID than this one, which has `node_id`.
-    /// The claim has `claimed`.
-    fn is_outdated(&mut self, node_id: NodeId, claimed: u32) -> bool;
+    /// `claimed` is any other that this server has claimed.
+    fn is_outdated(&mut self, node_id: NodeId, claimed: Option<u32>) -> bool;
 }

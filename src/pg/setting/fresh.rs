@@ -18,10 +18,6 @@ pub struct Value {
 }
 
 impl Value {
-    pub fn new(text: CString, source: GucSource::Type) -> Self {
-        Self { text, source, is_committed: true }
-    }
-
     /// Makes it this session's for good, as if the session had begun with it. Nothing changes if
     /// it can still be rolled back, or if the session has a value from a stronger source.
     pub fn take(&self, name: &CStr) {
@@ -102,6 +98,7 @@ pub fn in_files(name: &CStr) -> Option<Value> {
                 CStr::from_ptr(item.name).to_bytes().eq_ignore_ascii_case(name.to_bytes())
             })
             .last()?;
-        Some(Value::new(CStr::from_ptr(last.value).to_owned(), GucSource::PGC_S_FILE))
+        let text = CStr::from_ptr(last.value).to_owned();
+        Some(Value { text, source: GucSource::PGC_S_FILE, is_committed: true })
     }
 }

@@ -167,7 +167,7 @@ impl<F: FnMut(Point) -> Result<(), Cancelled>> Host for Session<'_, F> {
         self.machine.copies_reported.borrow_mut().push(is_news);
     }
 
-    fn is_outdated(&mut self, node_id: NodeId, _claimed: u32) -> bool {
+    fn is_outdated(&mut self, node_id: NodeId, _claimed: Option<u32>) -> bool {
         self.machine.renumbered.get().is_some_and(|number| number != node_id.number())
     }
 }
