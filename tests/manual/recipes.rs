@@ -1,6 +1,6 @@
 //! Each test runs a page, and then checks that its recipe has done its job.
 
-use sequencer_tests::{Session, assert_rising};
+use sequencer_tests::{Server, Session, assert_rising};
 
 use crate::page::Page;
 
@@ -152,4 +152,22 @@ fn from_15_a_row_filter_takes_ulids_in_a_uuid_column() {
     };
     session.fails(&publish("stays", "room"), "0A000", "User-defined types are not allowed");
     session.run(&publish("accounts", "id"));
+}
+
+#[test]
+fn the_exporters_queries_give_their_metrics_to_a_member_of_pg_monitor() {
+    let (page, server) = (Page::read("docs/operations.md"), Server::start());
+    server.connect().run("CREATE ROLE exporter LOGIN IN ROLE pg_monitor");
+    let mut exporter = server.connect_as("exporter", "postgres");
+    let entries: Vec<_> = page.text.split("  query: |\n").skip(1).collect();
+    assert_eq!(entries.len(), 3);
+    for entry in entries {
+        let (query, metrics) = entry.split_once("  metrics:\n").unwrap();
+        let names =
+            metrics.lines().map_while(|line| line.strip_prefix("    - ")?.split(':').next());
+        let row = exporter.0.query_one(query, &[]).unwrap();
+        let columns: Vec<_> = row.columns().iter().map(|column| column.name()).collect();
+        assert_eq!(columns, names.collect::<Vec<_>>());
+        assert!(!columns.contains(&"server"), "the exporter stops at a second label of that name");
+    }
 }
