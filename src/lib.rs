@@ -49,6 +49,7 @@ pub extern "C-unwind" fn _PG_init() {
     node::init();
     ticket::init();
     planner::init();
+    adopt::init();
     pg::setting::reserve_prefix();
 }
 

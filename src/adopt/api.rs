@@ -1,14 +1,19 @@
-//! Adopting a column.
+//! Adopting keys, and the calls that a plan makes.
 
 use pgrx::iter::SetOfIterator;
 use pgrx::pg_extern;
 use pgrx::pg_sys::Oid;
-use sequencer_core::migrate::LOCK;
+use sequencer_core::migrate::{Lock, Step};
 
-use super::run;
+use super::run::{self, Adoption};
+use super::scope::Scope;
+use super::{fill, locks};
+use crate::pg::array::Names;
 use crate::pg::caller::Caller;
 use crate::pg::datum::Name;
+use crate::pg::error::{Code, Error};
 use crate::pg::row::{Row, row};
+use crate::pg::{subtransaction, text};
 use crate::snowflake::layout::SnowflakeLayout;
 
 #[pg_extern(sql = false)]
@@ -19,11 +24,86 @@ fn snowflake_adopt(
     layout: SnowflakeLayout,
     caller: Caller<'_>,
 ) -> SetOfIterator<'static, Row> {
-    let steps = run::adopt(caller.extension(), table, &column.0, &layout.0, dry_run)
+    let steps = Scope::of_column(table, &column.0)
+        .and_then(|scope| Adoption::new(caller.extension(), scope, false, layout.0).adopt(dry_run));
+    rows(steps)
+}
+
+#[pg_extern(sql = false)]
+fn snowflake_adopt_schema(
+    schemas: Option<Names<'_>>,
+    tables: Option<Names<'_>>,
+    also: Option<Names<'_>>,
+    online: Option<bool>,
+    layout: Option<SnowflakeLayout>,
+    caller: Caller<'_>,
+) -> SetOfIterator<'static, Row> {
+    let (online, layout) = (required(online, "online"), required(layout, "layout").0);
+    let also = read(also, "also").unwrap_or_default();
+    let steps = Scope::of_tables(read(schemas, "schemas"), read(tables, "tables"), &also)
+        .and_then(|scope| Adoption::new(caller.extension(), scope, online, layout).script());
+    rows(steps)
+}
+
+#[pg_extern(sql = false)]
+fn snowflake_adopt_begin(
+    keys: Option<Names<'_>>,
+    also: Option<Names<'_>>,
+    online: Option<bool>,
+    digest: Option<&[u8]>,
+    layout: Option<SnowflakeLayout>,
+    caller: Caller<'_>,
+) {
+    let (online, layout) = (required(online, "online"), required(layout, "layout").0);
+    if !online {
+        subtransaction::require_all_statements();
+    }
+    let (keys, also) = (names(keys, "keys"), names(also, "also"));
+    let digest = required(digest, "digest");
+    Scope::of_names(&keys, &also)
+        .and_then(|scope| Adoption::new(caller.extension(), scope, online, layout).begin(digest))
         .unwrap_or_else(|error| error.raise());
-    SetOfIterator::new(
-        (1_i32..)
-            .zip(steps)
-            .map(|(number, step)| row![number, step.statement, LOCK, step.rewrites, step.note]),
-    )
+}
+
+#[pg_extern(sql = false)]
+fn snowflake_adopt_lock(relations: Option<Names<'_>>) {
+    let relations = names(relations, "relations");
+    locks::take(&relations, true, || Ok(())).unwrap_or_else(|error| error.raise());
+}
+
+#[pg_extern(sql = false)]
+fn snowflake_adopt_fill(
+    table: Option<Oid>,
+    columns: Option<Names<'_>>,
+    shadows: Option<Names<'_>>,
+    caller: Caller<'_>,
+) {
+    fill::fill(caller, required(table, "tbl"), names(columns, "cols"), names(shadows, "shadows"));
+}
+
+#[pg_extern(sql = false)]
+fn snowflake_adopt_validate(table: Option<Oid>, foreign_key: Option<Name>) {
+    run::validate(required(table, "tbl"), &required(foreign_key, "foreign_key").0)
+        .unwrap_or_else(|error| error.raise());
+}
+
+/// A step that did nothing for a null would pass for one that had succeeded.
+fn required<T>(argument: Option<T>, name: &str) -> T {
+    let message = format!("{name} must not be null");
+    argument.unwrap_or_else(|| Error::new(Code::ERRCODE_NULL_VALUE_NOT_ALLOWED, message).raise())
+}
+
+fn read(names: Option<Names<'_>>, what: &str) -> Option<Vec<String>> {
+    Some(names?.read(what).unwrap_or_else(|error| error.raise()))
+}
+
+fn names(names: Option<Names<'_>>, what: &str) -> Vec<String> {
+    required(read(names, what), what)
+}
+
+fn rows(steps: Result<Vec<Step>, Error>) -> SetOfIterator<'static, Row> {
+    let numbered = (1_i32..).zip(steps.unwrap_or_else(|error| error.raise()));
+    SetOfIterator::new(numbered.map(|(number, Step { statement, lock, rewrites, note })| {
+        row![number, statement, lock.map(Lock::name), rewrites, text::for_client(note)]
+    }))
 }

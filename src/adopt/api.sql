@@ -1,4 +1,4 @@
--- Adopting a column.
+-- Adopting keys.
 
 CREATE FUNCTION @extschema@.snowflake_adopt(
     tbl regclass,
@@ -15,3 +15,48 @@ CREATE FUNCTION @extschema@.snowflake_adopt(
     LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_adopt_wrapper';
 COMMENT ON FUNCTION @extschema@.snowflake_adopt(regclass, name, boolean, @extschema@.snowflake_layout) IS
     'moves a serial or identity column to Snowflake IDs';
+
+CREATE FUNCTION @extschema@.snowflake_adopt_schema(
+    schemas name[] DEFAULT NULL,
+    tables regclass[] DEFAULT NULL,
+    also text[] DEFAULT NULL,
+    online boolean DEFAULT false,
+    layout @extschema@.snowflake_layout DEFAULT 'default',
+    OUT step integer,
+    OUT statement text,
+    OUT lock text,
+    OUT rewrites boolean,
+    OUT note text
+) RETURNS SETOF record
+    VOLATILE PARALLEL UNSAFE ROWS 100
+    LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_adopt_schema_wrapper';
+COMMENT ON FUNCTION @extschema@.snowflake_adopt_schema(name[], regclass[], text[], boolean, @extschema@.snowflake_layout) IS
+    'a plan that moves serial and identity keys to Snowflake IDs';
+
+-- A plan calls these. They are not strict, since a step must never pass in silence.
+
+CREATE FUNCTION @extschema@.snowflake_adopt_begin(
+    keys text[],
+    also text[],
+    online boolean,
+    digest text,
+    layout @extschema@.snowflake_layout DEFAULT 'default'
+) RETURNS void
+    VOLATILE PARALLEL UNSAFE LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_adopt_begin_wrapper';
+COMMENT ON FUNCTION @extschema@.snowflake_adopt_begin(text[], text[], boolean, text, @extschema@.snowflake_layout) IS
+    'checks that a plan still holds, and takes its locks';
+
+CREATE FUNCTION @extschema@.snowflake_adopt_lock(relations regclass[]) RETURNS void
+    VOLATILE PARALLEL UNSAFE LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_adopt_lock_wrapper';
+COMMENT ON FUNCTION @extschema@.snowflake_adopt_lock(regclass[]) IS
+    'locks relations, in attempts that hold up no writer for long';
+
+CREATE PROCEDURE @extschema@.snowflake_adopt_fill(tbl regclass, cols name[], shadows name[])
+    LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_adopt_fill_wrapper';
+COMMENT ON PROCEDURE @extschema@.snowflake_adopt_fill(regclass, name[], name[]) IS
+    'copies columns to their shadows, in short transactions';
+
+CREATE FUNCTION @extschema@.snowflake_adopt_validate(tbl regclass, foreign_key name) RETURNS void
+    VOLATILE PARALLEL UNSAFE LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_adopt_validate_wrapper';
+COMMENT ON FUNCTION @extschema@.snowflake_adopt_validate(regclass, name) IS
+    'validates a foreign key against all rows, though row security is forced on their owner';

@@ -1,5 +1,10 @@
-//! Moving a serial or identity column to Snowflake IDs.
+//! Moving serial and identity keys to Snowflake IDs. The core makes the plans.
 
 mod api;
+mod fill;
+mod locks;
 mod run;
+mod scope;
 mod survey;
+
+pub use fill::init;

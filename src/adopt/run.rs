@@ -1,66 +1,171 @@
-//! Taking the steps of a plan, once it is certain that they are right.
+//! Making a plan from a survey, and making sure of it before it is carried out.
 
+use pgrx::PgLogLevel;
 use pgrx::pg_sys::Oid;
 use sequencer_core::generator::snowflake::Refusal;
 use sequencer_core::id::layout::Layout;
-use sequencer_core::migrate::{Step, Survey};
+use sequencer_core::migrate::{Obstacle, Options, Plan, Step, Survey};
 use serde::Deserialize;
 
-use super::survey;
-use crate::pg::error::Error;
+use super::scope::{Scope, Session};
+use super::{fill, locks, survey};
+use crate::pg::error::{Code, Error};
 use crate::pg::extension::Extension;
 use crate::pg::{clock, spi};
 use crate::snowflake::{generator, refusal};
 
-/// The steps that adopt a column. Unless this is a dry run, they have been taken.
-pub fn adopt(
-    extension: Extension,
-    table: Oid,
-    column: &str,
-    layout: &Layout,
-    dry_run: bool,
-) -> Result<Vec<Step>, Error> {
-    let mut survey = survey::take(table, column)?;
-    let now_id = || {
-        layout
-            .make(clock::now_ms(), 0, 0, 0)
-            .map_err(|cause| refusal::explain(Refusal::Layout(cause)))
-    };
-    let mut cutover = check_cutover(&survey, now_id)?;
-    if dry_run {
-        return Ok(survey.steps(&extension.qualifier(), layout, cutover));
-    }
+/// More than this are left to the plan's notes.
+const MAX_WARNINGS: usize = 10;
 
-    // A real ID shows that the node can issue them, and its mark keeps later ones above it.
-    let issued_id = || {
-        let parts = layout.decode(generator::next_id(extension, layout));
-        Ok(layout.min_id(parts.expect("a new ID decodes").time_ms))
-    };
-    issued_id()?;
-    // Whatever was found before the lock may have changed while this waited for it.
-    spi::execute(&survey.lock().statement);
-    survey = survey::take(table, column)?;
-    cutover = check_cutover(&survey, issued_id)?;
-    let steps = survey.steps(&extension.qualifier(), layout, cutover);
-    steps.iter().for_each(|step| spi::execute(&step.statement));
-    Ok(steps)
+pub struct Adoption {
+    extension: Extension,
+    scope: Scope,
+    is_online: bool,
+    layout: Layout,
 }
 
-/// The lowest ID that can be issued from now on, if it is above all the column's values.
-fn check_cutover(
-    survey: &Survey,
-    lowest_id: impl Fn() -> Result<i64, Error>,
-) -> Result<i64, Error> {
-    #[derive(Deserialize)]
-    struct Highest {
-        max: Option<i64>,
+/// All that a plan is made from.
+struct Findings(Survey, Options);
+
+impl Adoption {
+    pub fn new(extension: Extension, scope: Scope, is_online: bool, layout: Layout) -> Self {
+        Self { extension, scope, is_online, layout }
     }
 
-    let Survey { table, column, .. } = survey;
-    let highest = spi::query::<Highest>(&format!("SELECT max({column}) FROM {table}"), &[])
-        .pop()
-        .and_then(|row| row.max);
-    let cutover = lowest_id()?;
-    Survey::check_cutover(highest, cutover).map_err(|obstacle| survey::refuse(survey, obstacle))?;
-    Ok(cutover)
+    /// The steps for `snowflake_adopt_schema`.
+    pub fn script(&self) -> Result<Vec<Step>, Error> {
+        let findings = self.look(self.present_id()?);
+        let plan = self.plan(&findings)?;
+        let steps = plan.script();
+        if steps.is_empty() {
+            Error::new(Code::ERRCODE_SUCCESSFUL_COMPLETION, "there is nothing to adopt")
+                .report(PgLogLevel::NOTICE);
+        } else {
+            warn(&plan);
+        }
+        Ok(steps)
+    }
+
+    /// The steps for `snowflake_adopt`. Unless this is a dry run, they have been taken.
+    pub fn adopt(&self, dry_run: bool) -> Result<Vec<Step>, Error> {
+        let findings = if dry_run { self.look(self.present_id()?) } else { self.lock(|_| Ok(()))? };
+        let plan = self.plan(&findings)?;
+        let steps = plan.inside_transaction();
+        warn(&plan);
+        if !dry_run {
+            steps.iter().flat_map(|step| &step.statement).for_each(|it| spi::execute(it));
+        }
+        Ok(steps)
+    }
+
+    /// Takes the locks of the plan with this digest, if that is what would be planned now, and
+    /// nothing remains to be done before it.
+    pub fn begin(&self, digest: &[u8]) -> Result<(), Error> {
+        let refuse = |detail: String| {
+            Err(Error::new(Code::ERRCODE_OBJECT_IN_USE, "cannot go on with this plan")
+                .detail(detail)
+                .hint("Nothing has been swapped. Plan again, and run the steps that remain."))
+        };
+        let check = |plan: &Plan| match plan.pending().first() {
+            _ if plan.digest().as_bytes() != digest => {
+                refuse("The schema has changed since the plan was made.".to_owned())
+            }
+            Some(statement) => refuse(format!("This step has not succeeded: {statement}")),
+            None => Ok(()),
+        };
+        self.lock(check).map(drop)
+    }
+
+    /// What is found once nobody can change the tables' definitions, with all of them locked.
+    fn lock(&self, check: impl Fn(&Plan) -> Result<(), Error>) -> Result<Findings, Error> {
+        if !Session::current().has_standard_strings {
+            return Err(Error::new(
+                Code::ERRCODE_OBJECT_IN_USE,
+                "cannot adopt while standard_conforming_strings is off",
+            )
+            .detail("A backslash in a definition would change its meaning."));
+        }
+        let first = self.look(self.present_id()?);
+        let plan = self.plan(&first)?;
+        check(&plan)?;
+        if self.is_online {
+            fill::wait_until_all_see_it();
+        }
+        // A real ID shows that the node can issue them, and its mark keeps later ones above it.
+        let issued = self.layout.decode(generator::next_id(self.extension, &self.layout));
+        let cutover = self.layout.min_id(issued.expect("a new ID decodes").time_ms);
+        locks::take(&plan.relations(), self.is_online, || {
+            let findings = self.look(cutover);
+            check(&self.plan(&findings)?)?;
+            Ok(findings)
+        })
+    }
+
+    fn present_id(&self) -> Result<i64, Error> {
+        let id = self.layout.make(clock::now_ms(), 0, 0, 0);
+        id.map_err(|cause| refusal::explain(Refusal::Layout(cause)))
+    }
+
+    fn look(&self, cutover: i64) -> Findings {
+        let options = Options {
+            is_online: self.is_online,
+            layout: self.layout,
+            qualifier: self.extension.qualifier(),
+            search_path: Session::current().search_path,
+            cutover,
+        };
+        Findings(survey::take(&self.scope, cutover), options)
+    }
+
+    /// Its SQLSTATE is of class 55, but not the 55000 that asks for a retry.
+    fn plan<'a>(&self, Findings(survey, options): &'a Findings) -> Result<Plan<'a>, Error> {
+        Plan::new(survey, options).map_err(|Obstacle { reasons, hints }| {
+            let message = match &self.scope.keys[..] {
+                [key] => format!("cannot move column {} to Snowflake IDs", key.name),
+                _ => "cannot move these tables to Snowflake IDs".to_owned(),
+            };
+            let error = Error::new(Code::ERRCODE_OBJECT_IN_USE, message).detail(reasons.join("\n"));
+            if hints.is_empty() { error } else { error.hint(hints.join("\n")) }
+        })
+    }
+}
+
+/// `VALIDATE CONSTRAINT` would take the rows that a forced policy hides for missing.
+pub fn validate(table: Oid, foreign_key: &str) -> Result<(), Error> {
+    #[derive(Deserialize)]
+    struct Found {
+        statement: String,
+    }
+
+    let sql = "SELECT format('ALTER TABLE %s VALIDATE CONSTRAINT %I', conrelid::regclass, conname) AS statement \
+               FROM pg_constraint WHERE conrelid = $1::oid AND conname = $2::name AND contype = 'f'";
+    let Found { statement } =
+        spi::query(sql, &[&table.to_u32().to_string(), foreign_key]).pop().ok_or_else(|| {
+            Error::new(
+                Code::ERRCODE_UNDEFINED_OBJECT,
+                format!("foreign key \"{foreign_key}\" does not exist"),
+            )
+        })?;
+    spi::seeing_own_rows(|| spi::execute(&statement));
+    Ok(())
+}
+
+/// Whoever selects only the statements would not see the notes.
+fn warn(plan: &Plan) {
+    let notes = plan.notes().into_iter().filter(|note| note.is_warning);
+    let texts: Vec<_> = notes.map(|note| note.text).collect();
+    if texts.is_empty() {
+        return;
+    }
+    let hint = match texts.len().saturating_sub(MAX_WARNINGS) {
+        0 => "The note column has these, and other advice.".to_owned(),
+        more => format!("The note column has these, and {more} more."),
+    };
+    Error::new(
+        Code::ERRCODE_WARNING,
+        "the move to Snowflake IDs may break something that it cannot change",
+    )
+    .detail(texts[..texts.len().min(MAX_WARNINGS)].join("\n"))
+    .hint(hint)
+    .report(PgLogLevel::WARNING);
 }

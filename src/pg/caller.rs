@@ -41,6 +41,16 @@ impl Caller<'_> {
         Extension::of(unsafe { (*self.0.flinfo).fn_oid })
     }
 
+    /// Whether it is a procedure that was called outside any transaction block.
+    pub(super) fn may_commit(self) -> bool {
+        let context = self.0.context;
+        // SAFETY: a call's context is null or a tree.
+        unsafe {
+            pgrx::is_a(context, pg_sys::NodeTag::T_CallContext)
+                && !(*context.cast::<pg_sys::CallContext>()).atomic
+        }
+    }
+
     /// Raises an input function's error, unless its caller has asked to be handed it instead.
     pub fn fail<T>(self, error: Error) -> Option<T> {
         // SAFETY: a call's context is null or a tree.

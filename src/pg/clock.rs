@@ -56,6 +56,13 @@ pub fn sleep(duration_us: i64) {
     check_for_cancel();
 }
 
+/// Sleeps until a time on the monotonic clock, and serves any cancel or timeout meanwhile.
+pub fn sleep_until(time_us: i64) {
+    while let duration_us @ 1.. = time_us - monotonic_us() {
+        sleep(duration_us);
+    }
+}
+
 pub fn check_for_cancel() {
     pg_sys::check_for_interrupts!();
 }

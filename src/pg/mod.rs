@@ -7,6 +7,7 @@
 // The program that runs the tests is not a server.
 #[cfg(not(test))]
 mod allocator;
+pub mod array;
 pub mod builder;
 pub mod caller;
 pub mod catalog;
@@ -16,10 +17,13 @@ pub mod error;
 pub mod extension;
 pub mod fast_path;
 pub mod function;
+pub mod heap;
 pub mod input;
 pub mod invalidation;
 pub mod local;
+pub mod lock;
 pub mod operator;
+pub mod procedure;
 pub mod random;
 pub mod row;
 pub mod sequence;
@@ -27,6 +31,7 @@ pub mod server;
 pub mod setting;
 pub mod shmem;
 pub mod spi;
+pub mod subtransaction;
 pub mod text;
 pub mod transaction;
 pub mod tree;

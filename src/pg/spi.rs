@@ -5,9 +5,11 @@ use std::ptr;
 
 use pgrx::Spi;
 use pgrx::pg_sys::{self, Oid};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::error::{Code, Error};
+use super::setting::temporary;
 use super::{clock, text};
 
 /// Any role can fill the catalogs. This is room for some 300,000 defaults.
@@ -18,7 +20,12 @@ pub fn execute(statement: &str) {
     let statement = text::encode(statement);
     // SAFETY: SPI is connected, and the statement is a C string.
     let status = Spi::connect_mut(|_| unsafe { pg_sys::SPI_execute(statement.as_ptr(), false, 0) });
-    assert_eq!(status, pg_sys::SPI_OK_UTILITY as i32);
+    assert!(status > 0, "SPI refused a statement with {status}");
+}
+
+/// A value as a parameter, for a query that casts it to `json`.
+pub fn json(value: &(impl Serialize + ?Sized)) -> String {
+    serde_json::to_string(value).expect("it is plain data")
 }
 
 /// The rows of a query whose parameters are all `text`.
@@ -26,57 +33,62 @@ pub fn execute(statement: &str) {
 /// It sees what is committed now, whatever the isolation level, and as a table's owner it sees
 /// all the rows. Nothing on the caller's search path can stand in for a function or operator.
 pub fn query<T: DeserializeOwned>(sql: &str, parameters: &[&str]) -> Vec<T> {
-    query_with(&[], sql, parameters)
+    let settings = [(c"search_path", c"pg_catalog, pg_temp"), (c"jit", c"off")];
+    temporary::with(&settings, || query_unpinned(sql, parameters))
 }
 
 /// Like [`query`], for one that joins whole catalogs. Their statistics are stale after a large
 /// migration, and a nested loop chosen on that basis would take minutes.
 pub fn scan<T: DeserializeOwned>(sql: &str, parameters: &[&str]) -> Vec<T> {
-    query_with(&[(c"enable_nestloop", c"off")], sql, parameters)
+    temporary::with(&[(c"enable_nestloop", c"off")], || query(sql, parameters))
 }
 
-fn query_with<T: DeserializeOwned>(
-    settings: &[(&CStr, &CStr)],
-    sql: &str,
-    parameters: &[&str],
-) -> Vec<T> {
-    let always = [(c"search_path", c"pg_catalog, pg_temp"), (c"jit", c"off")];
-    let (mut user, mut context) = (Oid::INVALID, 0);
-    // SAFETY: inside a transaction, whose abort would undo the settings, user and snapshot.
-    unsafe {
-        let level = pg_sys::NewGUCNestLevel();
-        for (name, value) in always.iter().chain(settings) {
-            let (context, source) =
-                (pg_sys::GucContext::PGC_USERSET, pg_sys::GucSource::PGC_S_SESSION);
-            pg_sys::set_config_option(
-                name.as_ptr(),
-                value.as_ptr(),
-                context,
-                source,
-                pg_sys::GucAction::GUC_ACTION_SAVE,
-                true,
-                0,
-                false,
-            );
-        }
-        pg_sys::GetUserIdAndSecContext(&mut user, &mut context);
-        pg_sys::SetUserIdAndSecContext(user, context | pg_sys::SECURITY_NOFORCE_RLS as i32);
+/// Like [`query`], for one that looks many objects up, and prints definitions. They come out the
+/// same in every session, and mean the same in any.
+pub fn survey<T: DeserializeOwned>(sql: &str, parameters: &[&str]) -> Vec<T> {
+    let settings = [
+        (c"enable_seqscan", c"off"),
+        (c"bytea_output", c"hex"),
+        (c"datestyle", c"ISO"),
+        (c"extra_float_digits", c"3"),
+        (c"intervalstyle", c"postgres"),
+        (c"quote_all_identifiers", c"off"),
+        (c"standard_conforming_strings", c"on"),
+        (c"timezone", c"UTC"),
+    ];
+    temporary::with(&settings, || query(sql, parameters))
+}
+
+/// Like [`query`], under the caller's search path. All its names must be qualified.
+pub fn query_unpinned<T: DeserializeOwned>(sql: &str, parameters: &[&str]) -> Vec<T> {
+    // SAFETY: inside a transaction, whose abort would undo the snapshot.
+    seeing_own_rows(|| unsafe {
         pg_sys::CommandCounterIncrement();
         pg_sys::PushActiveSnapshot(pg_sys::GetLatestSnapshot());
-
         let rows = Spi::connect(|_| fetch(sql, parameters));
-
         pg_sys::PopActiveSnapshot();
-        pg_sys::SetUserIdAndSecContext(user, context);
-        pg_sys::AtEOXact_GUC(true, level);
         rows
+    })
+}
+
+/// Runs `work` as if no table of the caller's forced row security on its owner.
+pub fn seeing_own_rows<T>(work: impl FnOnce() -> T) -> T {
+    let (mut user, mut context) = (Oid::INVALID, 0);
+    // SAFETY: inside a transaction, whose abort would undo it.
+    unsafe {
+        pg_sys::GetUserIdAndSecContext(&mut user, &mut context);
+        pg_sys::SetUserIdAndSecContext(user, context | pg_sys::SECURITY_NOFORCE_RLS as i32);
+        let result = work();
+        pg_sys::SetUserIdAndSecContext(user, context);
+        result
     }
 }
 
 /// # Safety
 /// SPI is connected, and there is an active snapshot.
 unsafe fn fetch<T: DeserializeOwned>(sql: &str, parameters: &[&str]) -> Vec<T> {
-    let sql = text::encode(&format!("SELECT row_to_json(result.*) FROM ({sql}) AS result"));
+    let sql =
+        text::encode(&format!("SELECT pg_catalog.row_to_json(result.*) FROM ({sql}) AS result"));
     let mut types = vec![pg_sys::TEXTOID; parameters.len()];
     let mut values: Vec<_> = parameters.iter().map(|value| text::to_datum(value)).collect();
     // SAFETY: there is a type and a value for each parameter, and each row has one column.
@@ -110,8 +122,14 @@ unsafe fn fetch<T: DeserializeOwned>(sql: &str, parameters: &[&str]) -> Vec<T> {
                 ))
                 .raise();
             }
-            serde_json::from_str(&text::verbatim(json.to_bytes()))
-                .expect("the query's columns are the struct's fields")
+            // The functions that describe an object give null for one that has just been dropped.
+            serde_json::from_str(&text::verbatim(json.to_bytes())).unwrap_or_else(|cause| {
+                let message = "could not read the catalogs while they changed";
+                Error::new(Code::ERRCODE_T_R_SERIALIZATION_FAILURE, message)
+                    .detail(format!("Found {cause}."))
+                    .hint("Try again.")
+                    .raise()
+            })
         };
         (0..table.numvals as usize).map(read).collect()
     }

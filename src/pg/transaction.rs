@@ -56,6 +56,44 @@ pub fn require_read_write(action: &str) {
     Error::new(code, format!("cannot {action} in a read-only transaction")).raise();
 }
 
+/// Waits until every other snapshot in this database sees what transaction `xid` committed.
+pub fn wait_for_snapshots_before(xid: u32) {
+    // SAFETY: this is how CREATE INDEX CONCURRENTLY ends.
+    unsafe { pg_sys::WaitForOlderSnapshots(xid.into(), false) }
+}
+
+/// Lets this transaction commit without waiting for the disk, unless there are synchronous standbys:
+/// waiting for those keeps it from running ahead of them. See [`flush_commits`].
+pub fn commit_lazily() {
+    // SAFETY: the setting is null or a C string. Inside a transaction, whose end takes this back.
+    unsafe {
+        if pg_sys::SyncRepStandbyNames.as_ref().is_none_or(|&first| first == 0) {
+            pg_sys::set_config_option(
+                c"synchronous_commit".as_ptr(),
+                c"off".as_ptr(),
+                pg_sys::GucContext::PGC_USERSET,
+                pg_sys::GucSource::PGC_S_SESSION,
+                pg_sys::GucAction::GUC_ACTION_LOCAL,
+                true,
+                0,
+                false,
+            );
+        }
+    }
+}
+
+/// Waits until all that this backend has committed is on disk.
+pub fn flush_commits() {
+    // SAFETY: only this thread writes the variable, which is the end of a record or 0.
+    unsafe { pg_sys::XLogFlush(pg_sys::XactLastCommitEnd) }
+}
+
+/// Rises whenever this backend learns of a change to the catalogs, as it does on taking a lock.
+pub fn catalog_changes() -> u64 {
+    // SAFETY: only this thread writes the variable.
+    unsafe { pg_sys::SharedInvalidMessageCounter }
+}
+
 pub fn watch() {
     #[pg_guard]
     unsafe extern "C-unwind" fn on_event(event: XactEvent::Type, _argument: *mut c_void) {

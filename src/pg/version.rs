@@ -1,6 +1,6 @@
 //! What differs between PostgreSQL 14 and 18, apart from shared memory.
 
-pub use changed_in_16::{find_setting, has_new_storage, may_execute, save_soft_error};
+pub use changed_in_16::{find_setting, has_new_storage, may_execute, save_soft_error, update_row};
 
 #[cfg(feature = "pg14")]
 pub use pgrx::pg_sys::EmitWarningsOnPlaceholders as reserve_setting_prefix;
@@ -15,6 +15,14 @@ pub const ALLOW_IN_PARALLEL: i32 = if cfg!(feature = "pg14") {
 } else {
     0x8000
 };
+
+/// What `VACUUM` and `CREATE INDEX` set while they run a table's functions.
+pub const MAINTENANCE_SETTINGS: &[(&std::ffi::CStr, &std::ffi::CStr)] =
+    if pgrx::pg_sys::PG_MAJORVERSION_NUM >= 17 {
+        &[(c"search_path", c"pg_catalog, pg_temp")]
+    } else {
+        &[]
+    };
 
 #[cfg(not(any(feature = "pg14", feature = "pg15")))]
 mod changed_in_16 {
@@ -49,6 +57,33 @@ mod changed_in_16 {
     /// back the old one.
     pub fn has_new_storage(relation: &pg_sys::RelationData) -> bool {
         relation.rd_firstRelfilelocatorSubid != 0
+    }
+
+    /// Replaces the row at `old` with `new`, and indexes that. It fires and checks nothing.
+    ///
+    /// # Safety
+    /// The row is locked, `new` and `slot` are of its table, and the target's indexes are open.
+    pub unsafe fn update_row(
+        target: *mut pg_sys::ResultRelInfo,
+        state: *mut pg_sys::EState,
+        old: pg_sys::ItemPointer,
+        new: pg_sys::HeapTuple,
+        slot: *mut pg_sys::TupleTableSlot,
+    ) {
+        use pg_sys::TU_UpdateIndexes::{TU_None, TU_Summarizing};
+
+        let (mut indexes, nil) = (TU_None, std::ptr::null_mut());
+        // SAFETY: the caller's promise.
+        unsafe {
+            pg_sys::simple_heap_update((*target).ri_RelationDesc, old, new, &mut indexes);
+            if indexes != TU_None {
+                pg_sys::ExecStoreHeapTuple(new, slot, false);
+                let is_summary = indexes == TU_Summarizing;
+                pg_sys::ExecInsertIndexTuples(
+                    target, slot, state, false, false, &mut false, nil, is_summary,
+                );
+            }
+        }
     }
 
     /// Hands `error` to an input function's caller, if `context` says that it wants that.
@@ -120,6 +155,33 @@ mod changed_in_16 {
 
     pub fn has_new_storage(relation: &pg_sys::RelationData) -> bool {
         relation.rd_firstRelfilenodeSubid != 0
+    }
+
+    /// # Safety
+    /// As from PostgreSQL 16 on.
+    pub unsafe fn update_row(
+        target: *mut pg_sys::ResultRelInfo,
+        state: *mut pg_sys::EState,
+        old: pg_sys::ItemPointer,
+        new: pg_sys::HeapTuple,
+        slot: *mut pg_sys::TupleTableSlot,
+    ) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            pg_sys::simple_heap_update((*target).ri_RelationDesc, old, new);
+            if u32::from((*(*new).t_data).t_infomask2) & pg_sys::HEAP_ONLY_TUPLE == 0 {
+                pg_sys::ExecStoreHeapTuple(new, slot, false);
+                pg_sys::ExecInsertIndexTuples(
+                    target,
+                    slot,
+                    state,
+                    false,
+                    false,
+                    &mut false,
+                    std::ptr::null_mut(),
+                );
+            }
+        }
     }
 
     /// # Safety

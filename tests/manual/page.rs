@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 use postgres::SimpleQueryMessage;
 use sequencer_tests::{Server, Session};
 
+/// psql's command that runs each cell of a result.
+const GEXEC: &str = r"\gexec";
+
 pub struct Page {
     /// Its path in the repository.
     pub name: String,
@@ -105,6 +108,11 @@ impl Example {
         let mut result = Vec::new();
         let mut statements = self.statements().into_iter();
         while let Some(statement) = statements.next() {
+            if let Some(query) = statement.trim_end().strip_suffix(GEXEC) {
+                let rows = session.try_rows(query).expect(&self.place).concat();
+                rows.iter().filter(|cell| *cell != "NULL").for_each(|cell| session.run(cell));
+                continue;
+            }
             match session.0.simple_query(&statement) {
                 Ok(messages) => messages.iter().for_each(|message| record(message, &mut result)),
                 Err(error) if statements.len() == 0 => return Outcome::Error(describe(&error)),
@@ -121,7 +129,8 @@ impl Example {
         for line in self.sql.lines() {
             pending.extend([line, "\n"]);
             let code = line.split_once("--").map_or(line, |(code, _)| code);
-            if code.trim_end().ends_with(';') && pending.matches("$$").count().is_multiple_of(2) {
+            let is_ended = [";", GEXEC].iter().any(|end| code.trim_end().ends_with(end));
+            if is_ended && pending.matches("$$").count().is_multiple_of(2) {
                 statements.push(std::mem::take(&mut pending));
             }
         }

@@ -102,7 +102,16 @@ fn old_backends_survive_the_update_and_it_stops_no_insert() {
         });
     assert_eq!(
         unknown_to_old.collect::<Vec<_>>(),
-        ["sequencer_claim", "sequencer_node", "sequencer_retreat"]
+        [
+            "sequencer_claim",
+            "sequencer_node",
+            "sequencer_retreat",
+            "snowflake_adopt_begin",
+            "snowflake_adopt_fill",
+            "snowflake_adopt_lock",
+            "snowflake_adopt_schema",
+            "snowflake_adopt_validate",
+        ]
     );
 }
 

@@ -1,92 +1,95 @@
-//! The statements that adopt a column.
+//! A survey that has been found fit, and the steps that are made from it.
 
-use std::iter;
+use super::notes::{self, Note};
+use super::obstacle::{self, Obstacle};
+use super::online::{finish, prepare, swap};
+use super::step::{self, Step};
+use super::subject::{Options, Subject};
+use super::survey::{Dependent, Survey};
+use super::{defaults, offline, scaffold, sql};
 
-use super::survey::Survey;
-use crate::id::layout::Layout;
-use crate::id::time::Iso;
+pub struct Plan<'a>(Subject<'a>);
 
-/// The lock that every step takes.
-pub const LOCK: &str = "ACCESS EXCLUSIVE";
-const FORGOTTEN: &str = "A forgotten nextval on the old sequence will fail.";
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Step {
-    pub statement: String,
-    pub rewrites: bool,
-    pub note: String,
-}
-
-impl Step {
-    fn new(statement: String, note: impl ToString) -> Self {
-        Self { statement, rewrites: false, note: note.to_string() }
+impl<'a> Plan<'a> {
+    pub fn new(survey: &'a Survey, options: &'a Options) -> Result<Self, Obstacle> {
+        let subject = Subject::new(survey, options);
+        obstacle::check(&subject)?;
+        Ok(Self(subject))
     }
-}
 
-impl Survey {
-    /// The steps, in order. `qualifier` is the extension's schema, quoted, and a dot.
-    pub fn steps(&self, qualifier: &str, layout: &Layout, cutover: i64) -> Vec<Step> {
-        let mut steps = vec![self.lock()];
-        if self.target.is_identity {
-            steps.push(Step::new(self.alter_column("DROP IDENTITY"), FORGOTTEN));
+    /// What the catalogs cannot settle.
+    pub fn notes(&self) -> Vec<Note> {
+        notes::all(&self.0)
+    }
+
+    /// All that must be locked, in the order in which a statement comes to it.
+    pub fn relations(&self) -> Vec<&'a str> {
+        self.0.relations()
+    }
+
+    /// The notes, and all that remains to be run. It is empty if nothing does.
+    pub fn script(&self) -> Vec<Step> {
+        let subject = &self.0;
+        let left_over =
+            finish::steps(&subject.options.qualifier, &finish::recall(&subject.survey.unfinished));
+        if subject.survey.keys.is_empty() && subject.narrow().next().is_none() {
+            return left_over;
         }
-        steps.extend(self.widenings().map(|(table, columns)| widen(table, &columns)));
-        steps.push(self.set_default(qualifier, layout, cutover));
-        let drops =
-            self.sequences.iter().map(|sequence| format!("DROP SEQUENCE {}", sequence.name));
-        steps.extend(drops.map(|statement| Step::new(statement, FORGOTTEN)));
+        let is_unfinished =
+            |it: &Dependent| it.comment.iter().any(|it| it.starts_with(scaffold::REMINDER));
+        if !left_over.is_empty() && subject.survey.dependents.iter().any(is_unfinished) {
+            let note = "An earlier move must be finished first. Then plan again for the rest.";
+            return [vec![Step::note(note)], left_over].concat();
+        }
+        let notes = self.notes().into_iter().map(|it| Step::note(it.text));
+        let steps = if subject.options.is_online {
+            [prepare::steps(subject), prepare::analyze(subject), swap::steps(subject, self.begin())]
+                .concat()
+        } else {
+            offline::transaction(subject, self.begin())
+        };
+        let cutover =
+            subject.survey.keys.first().map(|_| Step::note(defaults::cutover(subject.options)));
+        notes.chain(cutover).chain(left_over).chain(steps).collect()
+    }
+
+    /// The offline steps for a caller that has a transaction, and shows no row without a statement.
+    pub fn inside_transaction(&self) -> Vec<Step> {
+        let mut steps = [vec![offline::lock(&self.0)], offline::changes(&self.0)].concat();
+        let notes = self.notes().into_iter().map(|note| format!(" {}", note.text));
+        steps[0].note.extend(notes);
         steps
     }
 
-    /// The first step, after which the survey cannot go out of date.
-    pub fn lock(&self) -> Step {
-        let others = self.widenings().map(|(table, _)| table).filter(|table| *table != self.table);
-        let tables: Vec<_> = iter::once(&*self.table).chain(others).collect();
-        Step::new(
-            format!("LOCK TABLE {} IN {LOCK} MODE", tables.join(", ")),
-            "Blocks reads and writes until the transaction ends.",
+    /// The statements that must still succeed before the swap.
+    pub fn pending(&self) -> Vec<String> {
+        let steps = if self.0.options.is_online { prepare::steps(&self.0) } else { Vec::new() };
+        step::statements(steps).collect()
+    }
+
+    /// It tells this plan's changes from those for a schema that has changed since.
+    pub fn digest(&self) -> String {
+        // These two depend on the session, and whoever runs a plan need not have made it.
+        let options = Options {
+            search_path: String::new(),
+            qualifier: String::new(),
+            ..self.0.options.clone()
+        };
+        let subject = Subject::new(self.0.survey, &options);
+        let changes = if options.is_online { swap::changes } else { offline::changes };
+        scaffold::hash(&step::statements(changes(&subject)).collect::<Vec<_>>().join("\n"), 8)
+    }
+
+    /// The call that takes the locks, if the plan still holds.
+    fn begin(&self) -> String {
+        let Options { is_online, layout, qualifier, .. } = self.0.options;
+        let keys = self.0.survey.keys.iter().map(|key| format!("{}.{}", key.table, key.column));
+        format!(
+            "SELECT {qualifier}snowflake_adopt_begin(keys => {}, also => {}, online => {is_online}, \
+             digest => '{}'::pg_catalog.text, layout => '{layout}'::{qualifier}snowflake_layout)",
+            sql::array(keys, "text"),
+            sql::array(&self.0.survey.also, "text"),
+            self.digest()
         )
     }
-
-    /// The columns to widen, table by table. Those that are inherited follow their parents.
-    fn widenings(&self) -> impl Iterator<Item = (&str, Vec<&str>)> {
-        self.columns.chunk_by(|a, b| a.table == b.table).filter_map(|columns| {
-            let own = columns.iter().filter(|column| column.is_narrow && !column.is_inherited);
-            let names: Vec<_> = own.map(|it| &*it.column).collect();
-            (!names.is_empty()).then_some((&*columns[0].table, names))
-        })
-    }
-
-    fn set_default(&self, qualifier: &str, layout: &Layout, cutover: i64) -> Step {
-        let mut note = format!(
-            "The cutover ID is {cutover}: old values are below it, and new IDs are not. Old serial \
-             values decode to the epoch, {}, so a retention filter would take them all for ancient.",
-            Iso(layout.epoch_ms())
-        );
-        if self.target.is_partition_key {
-            note += " The table needs a partition for the new IDs.";
-        }
-        let own = self.columns.iter().filter(|column| !column.is_inherited);
-        for object in own.flat_map(|column| &column.expressions) {
-            note += &format!(" Make sure that {object} accepts large bigint values.");
-        }
-        // Without the cast, anybody's overload that takes text would be preferred.
-        let action = format!(
-            "SET DEFAULT {qualifier}snowflake_nextval('{layout}'::{qualifier}snowflake_layout)"
-        );
-        Step::new(self.alter_column(&action), note)
-    }
-
-    fn alter_column(&self, action: &str) -> String {
-        format!("ALTER TABLE {} ALTER COLUMN {} {action}", self.table, self.column)
-    }
-}
-
-fn widen(table: &str, columns: &[&str]) -> Step {
-    let changes: Vec<_> =
-        columns.iter().map(|column| format!("ALTER COLUMN {column} TYPE bigint")).collect();
-    let statement = format!("ALTER TABLE {table} {}", changes.join(", "));
-    let note = "Keeps every value. Rebuilds the table's indexes, and locks and rechecks both ends \
-                of its foreign keys.";
-    Step { rewrites: true, ..Step::new(statement, note) }
 }

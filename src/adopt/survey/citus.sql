@@ -1,4 +1,4 @@
--- The columns of Citus's tables that it does not let ALTER TABLE change.
+-- The columns of Citus's tables, and why it does not let ALTER TABLE change some.
 SELECT format('%s.%I', c.relnamespace::regnamespace, c.relname) AS table, quote_ident(a.attname) AS column, kind
 FROM pg_dist_partition AS p
 JOIN pg_class AS c ON c.oid = p.logicalrelid
@@ -17,7 +17,7 @@ CROSS JOIN LATERAL (
             JOIN pg_sequence ON d.refclassid = 'pg_class'::regclass AND seqrelid = d.refobjid
             WHERE ad.adrelid = c.oid AND ad.adnum = a.attnum
         ) THEN 'serial'
+        ELSE 'plain'
     END
 ) AS kinds (kind)
-WHERE kind IS NOT NULL
 ORDER BY c.oid, a.attnum

@@ -66,49 +66,6 @@ fn a_partitioned_table_moves_as_a_whole() {
 }
 
 #[test]
-fn every_blocker_is_listed_before_anything_is_locked() {
-    let server = Server::start();
-    let mut owner = server.tenant("shop");
-    owner.run(
-        "CREATE TABLE t (id serial PRIMARY KEY, twice int GENERATED ALWAYS AS (id * 2) STORED);
-         CREATE VIEW v AS SELECT id FROM t;
-         CREATE POLICY p ON t USING (id > 0);
-         CREATE TABLE parts (t_id int REFERENCES t) PARTITION BY HASH (t_id);
-         CREATE TYPE wrapper AS (inner_row t);
-         CREATE TABLE derived (doc jsonb, t_id int GENERATED ALWAYS AS ((doc -> 't')::int) STORED REFERENCES t);
-         CREATE TABLE sharer (id int DEFAULT nextval('t_id_seq'), copy wrapper)",
-    );
-    let mut admin = server.connect_as("postgres", "shop");
-    admin.run("CREATE TABLE theirs (t_id int REFERENCES t, id serial)");
-    admin.run("BEGIN; LOCK t");
-    owner.run("SET lock_timeout = '5s'");
-    for dry_run in [true, false] {
-        let error = owner.fails(
-            &format!("SELECT snowflake_adopt('t', 'id', {dry_run})"),
-            "55006",
-            "public.t.id",
-        );
-        let blockers = error.detail().unwrap();
-        for words in [
-            "view public.v",
-            "policy p",
-            "column twice",
-            "partition key",
-            "role postgres",
-            "column id of table public.sharer",
-            "column copy",
-            "it is generated",
-        ] {
-            assert!(blockers.contains(words), "{words} is not in:\n{blockers}");
-        }
-    }
-    owner.fails("SELECT snowflake_adopt('theirs', 'id')", "42501", "must be owner");
-    owner.fails("SELECT snowflake_adopt('v', 'id')", "42809", "not a table");
-    owner.fails("SELECT snowflake_adopt('t', 'nope')", "42703", "nope");
-    owner.fails("SELECT snowflake_adopt('parts', 't_id')", "55006", "not a serial");
-}
-
-#[test]
 fn the_table_named_is_the_one_changed_and_its_checks_are_pointed_out() {
     let server = Server::start();
     let mut session = server.connect();

@@ -1,0 +1,193 @@
+//! From what the caller has named to the columns that are meant.
+
+use std::collections::HashSet;
+
+use pgrx::pg_sys::Oid;
+use sequencer_core::id::excerpt;
+use serde::{Deserialize, Serialize};
+
+use crate::pg::error::{Code, Error};
+use crate::pg::spi::{self, json};
+
+/// An object as pg_depend gives it. In JSON an OID is a string.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
+pub struct Address {
+    pub classid: String,
+    pub objid: String,
+    pub objsubid: i32,
+}
+
+#[derive(Clone, Deserialize)]
+pub struct Column {
+    #[serde(flatten)]
+    pub address: Address,
+    /// Quoted, after its table's qualified name.
+    pub name: String,
+}
+
+#[derive(Default)]
+pub struct Scope {
+    pub keys: Vec<Column>,
+    pub also: Vec<Column>,
+    /// The serial columns that are not keys.
+    pub passed_over: Vec<String>,
+    /// The OIDs of all the tables that were looked at.
+    pub tables: Vec<String>,
+}
+
+/// How the caller's session reads names and strings.
+#[derive(Deserialize)]
+pub struct Session {
+    pub search_path: String,
+    schemas: Vec<String>,
+    pub has_standard_strings: bool,
+}
+
+impl Session {
+    pub fn current() -> Self {
+        let sql = "SELECT pg_catalog.current_setting('search_path'::pg_catalog.text) AS search_path, \
+                   pg_catalog.current_schemas(false) AS schemas, \
+                   pg_catalog.current_setting('standard_conforming_strings'::pg_catalog.text)::boolean \
+                   AS has_standard_strings";
+        spi::query_unpinned(sql, &[]).remove(0)
+    }
+}
+
+#[derive(Deserialize)]
+struct Table {
+    oid: String,
+    name: String,
+    is_table: bool,
+    is_owned: bool,
+}
+
+impl Scope {
+    /// With neither `schemas` nor `tables`, it is the current schema.
+    pub fn of_tables(
+        schemas: Option<Vec<String>>,
+        tables: Option<Vec<String>>,
+        also: &[String],
+    ) -> Result<Self, Error> {
+        #[derive(Deserialize)]
+        struct Serial {
+            #[serde(flatten)]
+            column: Column,
+            is_key: bool,
+        }
+
+        let path = Session::current().schemas;
+        let schemas = match (schemas, &tables) {
+            (None, None) => vec![path.first().cloned().ok_or_else(no_schema)?],
+            (schemas, _) => schemas.unwrap_or_default(),
+        };
+        let named = tables.unwrap_or_default();
+        let tables: Vec<_> = find_tables(&named, &schemas)?.into_iter().map(|it| it.oid).collect();
+        let serials = spi::survey(include_str!("serials.sql"), &[&json(&tables), &json(&named)]);
+        let (keys, others): (Vec<Serial>, _) =
+            serials.into_iter().partition(|it: &Serial| it.is_key);
+        Ok(Self {
+            keys: keys.into_iter().map(|it| it.column).collect(),
+            also: find_named(also, &[schemas, path].concat())?,
+            passed_over: others.into_iter().map(|it| it.column.name).collect(),
+            tables,
+        })
+    }
+
+    pub fn of_column(table: Oid, column: &str) -> Result<Self, Error> {
+        let keys = find_columns(&[(table.to_u32().to_string(), column.to_owned())])?;
+        Ok(Self { keys: keys.into_iter().map(|it| it.column).collect(), ..Self::default() })
+    }
+
+    /// The scope that a plan was made for.
+    pub fn of_names(keys: &[String], also: &[String]) -> Result<Self, Error> {
+        Ok(Self { keys: find_named(keys, &[])?, also: find_named(also, &[])?, ..Self::default() })
+    }
+}
+
+fn no_schema() -> Error {
+    Error::new(Code::ERRCODE_INVALID_SCHEMA_NAME, "no schema has been selected to adopt")
+        .hint("Pass schemas or tables.")
+}
+
+/// Those that are named must be tables of the caller's.
+fn find_tables(named: &[String], schemas: &[String]) -> Result<Vec<Table>, Error> {
+    let tables: Vec<Table> =
+        spi::survey(include_str!("tables.sql"), &[&json(named), &json(schemas)]);
+    let mut missing: HashSet<_> = named.iter().collect();
+    for Table { name, is_table, is_owned, .. } in tables.iter().filter(|it| missing.remove(&it.oid))
+    {
+        if !is_table {
+            return Err(Error::new(
+                Code::ERRCODE_WRONG_OBJECT_TYPE,
+                format!("{name} is not a table"),
+            ));
+        } else if !is_owned {
+            let message = format!("must be owner of table {name}");
+            return Err(Error::new(Code::ERRCODE_INSUFFICIENT_PRIVILEGE, message));
+        }
+    }
+    match missing.iter().next() {
+        Some(oid) => {
+            let message = format!("relation with OID {oid} does not exist");
+            Err(Error::new(Code::ERRCODE_UNDEFINED_TABLE, message))
+        }
+        None => Ok(tables),
+    }
+}
+
+#[derive(Deserialize)]
+struct Found {
+    #[serde(flatten)]
+    column: Column,
+    table: String,
+    wanted: String,
+    is_integer: bool,
+}
+
+/// The columns with these tables' OIDs and these names.
+fn find_columns(pairs: &[(String, String)]) -> Result<Vec<Found>, Error> {
+    find_tables(&pairs.iter().map(|(table, _)| table.clone()).collect::<Vec<_>>(), &[])?;
+    let found: Vec<Found> = spi::survey(include_str!("columns.sql"), &[&json(pairs)]);
+    match found.iter().find(|it| it.column.address.objsubid == 0) {
+        Some(Found { table, wanted, .. }) => {
+            let message =
+                format!("column \"{}\" of relation {table} does not exist", excerpt(wanted));
+            Err(Error::new(Code::ERRCODE_UNDEFINED_COLUMN, message))
+        }
+        None => Ok(found),
+    }
+}
+
+/// The integer columns that are written as `table.column`.
+fn find_named(names: &[String], schemas: &[String]) -> Result<Vec<Column>, Error> {
+    #[derive(Deserialize)]
+    struct Named {
+        written: String,
+        is_well_formed: bool,
+        table: Option<String>,
+        column: Option<String>,
+    }
+
+    let pair = |Named { written, is_well_formed, table, column }| {
+        let written = excerpt(&written);
+        if !is_well_formed {
+            let message = format!("invalid column reference \"{written}\"");
+            let hint = "Write table.column or schema.table.column.";
+            return Err(Error::new(Code::ERRCODE_INVALID_PARAMETER_VALUE, message).hint(hint));
+        }
+        table.zip(column).ok_or_else(|| {
+            let message = format!("the table of column \"{written}\" does not exist");
+            let hint = r#"Quote a name that has capitals, as in ARRAY['"Post"."authorId"']."#;
+            Error::new(Code::ERRCODE_UNDEFINED_TABLE, message).hint(hint)
+        })
+    };
+    let integer = |Found { column, is_integer, .. }| {
+        let message = format!("column {} is not of an integer type", column.name);
+        is_integer
+            .then_some(column)
+            .ok_or_else(|| Error::new(Code::ERRCODE_DATATYPE_MISMATCH, message))
+    };
+    let named = spi::survey(include_str!("named.sql"), &[&json(names), &json(schemas)]);
+    let pairs: Vec<_> = named.into_iter().map(pair).collect::<Result<_, _>>()?;
+    find_columns(&pairs)?.into_iter().map(integer).collect()
+}

@@ -1,0 +1,147 @@
+//! Reading what the catalogs say. Each query takes the addresses of its objects as JSON.
+
+use std::collections::HashMap;
+
+use sequencer_core::migrate::scaffold::{PATTERN, REMINDER};
+use sequencer_core::migrate::survey::{Blockers, Column, Dependent, Key, Kind, Survey};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::scope::{Address, Scope};
+use crate::functions::Function;
+use crate::node::citus;
+use crate::pg::spi::{self, json};
+use crate::pg::subtransaction;
+use crate::snowflake::SNOWFLAKE;
+
+/// A row that is about one object.
+#[derive(Deserialize)]
+struct About<T> {
+    #[serde(flatten)]
+    address: Address,
+    #[serde(flatten)]
+    facts: T,
+}
+
+/// Facts that join others, and what stands in the way as far as they show.
+#[derive(Deserialize)]
+struct Part<T> {
+    #[serde(flatten)]
+    found: Blockers,
+    #[serde(flatten)]
+    part: T,
+}
+
+#[derive(Deserialize)]
+struct Trimmings {
+    trimmings: Vec<String>,
+}
+
+/// It reads a key's highest value unless its type keeps it below `cutover`. It keeps no lock.
+pub fn take(scope: &Scope, cutover: i64) -> Survey {
+    subtransaction::discarding(|| {
+        let keys = json(&Vec::from_iter(scope.keys.iter().map(|key| &key.address)));
+        let seeds =
+            json(&Vec::from_iter(scope.keys.iter().chain(&scope.also).map(|it| &it.address)));
+        let columns: Vec<About<Column>> =
+            spi::survey(include_str!("columns.sql"), &[&seeds, PATTERN]);
+        let narrow: Vec<_> =
+            columns.iter().filter(|it| it.facts.is_narrow).map(|it| &it.address).collect();
+        let narrow_json = json(&narrow);
+        let dependents: Vec<About<Dependent>> =
+            spi::survey(include_str!("dependents.sql"), &[&narrow_json, PATTERN]);
+        let objects: Vec<_> = dependents.iter().map(|it| &it.address).collect();
+        let (objects_json, all) = (json(&objects), json(&[narrow, objects].concat()));
+
+        let mut trimmings = by_address::<Trimmings>(include_str!("trimmings.sql"), &all);
+        let mut kinds = HashMap::new();
+        for sql in [
+            include_str!("indexes.sql"),
+            include_str!("constraints.sql"),
+            include_str!("generated.sql"),
+            include_str!("definitions.sql"),
+        ] {
+            kinds.extend(by_address::<Kind>(sql, &objects_json));
+        }
+        let mut trim = |address: &Address, found: &mut Blockers| {
+            join(trimmings.remove(address), found).map(|it| it.trimmings).unwrap_or_default()
+        };
+        let columns = columns.into_iter().map(|About { address, facts: mut column }| {
+            // Offline, a column keeps all that it has.
+            let mut found = Blockers::default();
+            column.trimmings = trim(&address, &mut found);
+            column.blockers.online_blockers.extend(found.blockers);
+            column
+        });
+        let columns = columns.collect();
+        let dependents = dependents.into_iter().map(|About { address, facts: mut dependent }| {
+            dependent.trimmings = trim(&address, &mut dependent.blockers);
+            dependent.kind =
+                join(kinds.remove(&address), &mut dependent.blockers).unwrap_or_default();
+            dependent
+        });
+
+        Survey {
+            keys: read_keys(&keys, cutover),
+            also: scope.also.iter().map(|column| column.name.clone()).collect(),
+            passed_over: scope.passed_over.clone(),
+            columns,
+            dependents: dependents.collect(),
+            sequences: spi::survey(include_str!("sequences.sql"), &[&keys]),
+            routines: spi::survey(include_str!("routines.sql"), &[&all, PATTERN]),
+            narrow_parameters: spi::survey(include_str!("narrow_parameters.sql"), &[]),
+            rivals: spi::survey(include_str!("rivals.sql"), &[]),
+            bystanders: spi::survey(include_str!("bystanders.sql"), &[]),
+            scaffolding: spi::survey(include_str!("scaffolding.sql"), &[&narrow_json, PATTERN]),
+            unfinished: spi::survey(
+                include_str!("unfinished.sql"),
+                &[&json(&scope.tables), REMINDER],
+            ),
+            citus_columns: if citus::is_installed() {
+                spi::survey(include_str!("citus.sql"), &[])
+            } else {
+                Vec::new()
+            },
+        }
+    })
+}
+
+fn by_address<T: DeserializeOwned>(sql: &str, objects: &str) -> HashMap<Address, Part<T>> {
+    let rows = spi::survey::<About<Part<T>>>(sql, &[objects]);
+    rows.into_iter().map(|row| (row.address, row.facts)).collect()
+}
+
+fn join<T>(part: Option<Part<T>>, all: &mut Blockers) -> Option<T> {
+    let Part { found, part } = part?;
+    all.blockers.extend(found.blockers);
+    all.online_blockers.extend(found.online_blockers);
+    Some(part)
+}
+
+fn read_keys(addresses: &str, cutover: i64) -> Vec<Key> {
+    #[derive(Deserialize)]
+    struct Found {
+        #[serde(flatten)]
+        key: Key,
+        is_owned: bool,
+        /// The functions in its default.
+        default_calls: Vec<u32>,
+    }
+
+    #[derive(Deserialize)]
+    struct Highest {
+        max: Option<i64>,
+    }
+
+    let complete = |Found { mut key, is_owned, default_calls }| {
+        let mut functions = default_calls.into_iter().filter_map(|oid| Function::find(oid.into()));
+        key.is_adopted = functions.any(|function| function.generates(&SNOWFLAKE));
+        let may_overlap = !key.is_narrow || cutover <= i64::from(i32::MAX);
+        if is_owned && key.is_integer && !key.is_adopted && may_overlap {
+            let sql = format!("SELECT max({}) FROM {}", key.column, key.table);
+            key.highest = subtransaction::discarding(|| spi::query::<Highest>(&sql, &[])[0].max);
+        }
+        key
+    };
+    spi::survey(include_str!("keys.sql"), &[addresses]).into_iter().map(complete).collect()
+}

@@ -1,0 +1,31 @@
+//! Locks on relations of any kind, which `LOCK TABLE` does not take. The caller checks the right to.
+
+use std::ffi::CString;
+
+use pgrx::pg_sys::{self, Oid};
+
+use super::clock;
+use super::setting::temporary;
+
+pub const SHARE_UPDATE_EXCLUSIVE: u32 = pg_sys::ShareUpdateExclusiveLock;
+pub const SHARE: u32 = pg_sys::ShareLock;
+pub const ACCESS_EXCLUSIVE: u32 = pg_sys::AccessExclusiveLock;
+
+/// Takes a lock until the transaction ends. It fails with 55P03 once it has waited until
+/// `deadline_us` on the monotonic clock, or for a millisecond if that has passed.
+pub fn take(relation: Oid, mode: u32, deadline_us: i64) {
+    let timeout_ms = ((deadline_us - clock::monotonic_us()) / 1000).max(1);
+    let timeout = CString::new(timeout_ms.to_string()).expect("digits");
+    temporary::with(&[(c"lock_timeout", &timeout)], || {
+        // SAFETY: inside a transaction.
+        unsafe { pg_sys::LockRelationOid(relation, mode as i32) };
+        // A timeout that came just as the lock did must not fail whatever runs next.
+        clock::check_for_cancel();
+    });
+}
+
+/// The session's `lock_timeout`, if it has one.
+pub fn timeout_ms() -> Option<i64> {
+    // SAFETY: only this thread writes the variable.
+    Some(i64::from(unsafe { pg_sys::LockTimeout })).filter(|timeout| *timeout > 0)
+}
