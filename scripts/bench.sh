@@ -5,4 +5,4 @@ source "$(dirname "$0")/common.sh"
 
 prepare_private_postgres
 prepare_harness
-cargo run --locked --quiet --package sequencer-bench -- "$@"
+cargo run --release --locked --quiet --package sequencer-bench -- "$@"

@@ -1,5 +1,6 @@
 //! The benchmarks behind `make bench`. Each section starts its own servers and prints Markdown.
 
+mod adoption;
 mod advisor;
 mod calls;
 mod chart;
@@ -32,6 +33,7 @@ const SECTIONS: &[Section] = &[
     ("filters", filters::run),
     ("index", index::run),
     ("advisor", advisor::run),
+    ("adoption", adoption::run),
     ("faults", faults::run),
 ];
 

@@ -29,7 +29,8 @@ impl Server {
                 .unwrap()
         };
         let owner = (id("-u"), id("-g"));
-        let directory = TempDir::with_prefix_in("sequencer.", "/tmp").unwrap();
+        let parent = std::env::var("SEQUENCER_SERVERS").unwrap_or_else(|_| "/tmp".to_owned());
+        let directory = TempDir::with_prefix_in("sequencer.", parent).unwrap();
         std::os::unix::fs::chown(&directory, Some(owner.0), Some(owner.1)).unwrap();
         // The server's user may not be able to read the checkout.
         fs::copy(variable("STEERED_CLOCK_LIBRARY"), directory.path().join("clock.so")).unwrap();
