@@ -63,6 +63,19 @@ CREATE VIEW @extschema@.sequencer_node AS SELECT * FROM @extschema@.sequencer_no
 COMMENT ON VIEW @extschema@.sequencer_node IS 'which node this server is, and whether it is a copy';
 GRANT SELECT ON @extschema@.sequencer_node TO PUBLIC;
 
+-- Defaults that tools understand
+
+CREATE FUNCTION @extschema@.snowflake_generate(layout @extschema@.snowflake_layout DEFAULT 'default')
+    RETURNS bigint
+    VOLATILE STRICT PARALLEL UNSAFE LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_nextval_wrapper';
+COMMENT ON FUNCTION @extschema@.snowflake_generate(@extschema@.snowflake_layout) IS
+    'a new Snowflake ID';
+
+CREATE FUNCTION @extschema@.ticket_generate(ticket regclass) RETURNS bigint
+    VOLATILE STRICT PARALLEL UNSAFE LANGUAGE c AS 'MODULE_PATHNAME', 'ticket_nextval_wrapper';
+COMMENT ON FUNCTION @extschema@.ticket_generate(regclass) IS
+    'the next value of a block that this backend holds';
+
 -- Adopting a schema
 
 CREATE FUNCTION @extschema@.snowflake_adopt_schema(

@@ -1,10 +1,12 @@
 //! Which SQL function generates or decodes which kind of ID. The planner, the audit and adoption
 //! recognize functions here and nowhere else.
 
-use pgrx::pg_sys::Oid;
+use pgrx::pg_sys::{self, Oid};
 use sequencer_core::id::layout::Layout;
+use sequencer_core::id::verb::Verb;
 
 use crate::kind::Kind;
+use crate::pg::extension::Extension;
 use crate::pg::function;
 use crate::pg::tree::{Call, Tree};
 use crate::snowflake::{SNOWFLAKE, layout};
@@ -29,7 +31,7 @@ pub static TABLE: &[Function] = &[
 ];
 
 pub struct Function {
-    /// Its name in `api.rs`, which is its symbol without `_wrapper`.
+    /// Its name in `api.rs`, which is its symbol without `_wrapper`. SQL may have several names for it.
     pub symbol: &'static str,
     pub role: Role,
     pub kind: &'static Kind,
@@ -67,6 +69,14 @@ impl Function {
 
     pub fn generates(&self, kind: &Kind) -> bool {
         self.role == Role::Generator && std::ptr::eq(self.kind, kind)
+    }
+}
+
+/// What a new default should call the generators. One update brings both of the better names.
+pub fn verb(extension: Extension) -> Verb {
+    match extension.find_function(c"ticket_generate", &[pg_sys::REGCLASSOID]) {
+        Some(_) => Verb::Generate,
+        None => Verb::Nextval,
     }
 }
 

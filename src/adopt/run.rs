@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::scope::{Scope, Session};
 use super::{fill, locks, survey};
+use crate::functions;
 use crate::pg::error::{Code, Error};
 use crate::pg::extension::Extension;
 use crate::pg::{clock, spi};
@@ -111,6 +112,7 @@ impl Adoption {
             is_online: self.is_online,
             layout: self.layout,
             qualifier: self.extension.qualifier(),
+            verb: functions::verb(self.extension),
             search_path: Session::current().search_path,
             cutover,
         };

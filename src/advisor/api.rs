@@ -6,6 +6,7 @@ use sequencer_core::advisor::InputError;
 use sequencer_core::advisor::advice::Requirements;
 use sequencer_core::advisor::stress::{Plan, Scenario};
 
+use crate::functions;
 use crate::pg::caller::Caller;
 use crate::pg::clock;
 use crate::pg::datum::Json;
@@ -17,7 +18,8 @@ use crate::snowflake::layout::epoch;
 #[pg_extern(sql = false)]
 fn sequencer_advise(requirements: Json<'_>, caller: Caller<'_>) -> SetOfIterator<'static, Row> {
     let requirements = read("requirements", &requirements, Requirements::from_json);
-    let advice = requirements.advise(clock::now_ms(), &caller.extension().prefix());
+    let (prefix, verb) = (caller.extension().prefix(), functions::verb(caller.extension()));
+    let advice = requirements.advise(clock::now_ms(), &prefix, verb);
     SetOfIterator::new((1_i32..).zip(advice).map(|(rank, it)| {
         row![
             rank,

@@ -3,6 +3,7 @@
 mod api;
 mod citus;
 mod expressions;
+mod false_serials;
 mod keys;
 mod node;
 mod sequences;

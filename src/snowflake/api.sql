@@ -6,6 +6,13 @@ CREATE FUNCTION @extschema@.snowflake_nextval(layout @extschema@.snowflake_layou
 COMMENT ON FUNCTION @extschema@.snowflake_nextval(@extschema@.snowflake_layout) IS
     'a new Snowflake ID';
 
+-- The same, under a name that schema tools do not take for a serial's default.
+CREATE FUNCTION @extschema@.snowflake_generate(layout @extschema@.snowflake_layout DEFAULT 'default')
+    RETURNS bigint
+    VOLATILE STRICT PARALLEL UNSAFE LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_nextval_wrapper';
+COMMENT ON FUNCTION @extschema@.snowflake_generate(@extschema@.snowflake_layout) IS
+    'a new Snowflake ID';
+
 CREATE FUNCTION @extschema@.snowflake_series(
     count bigint,
     layout @extschema@.snowflake_layout DEFAULT 'default'

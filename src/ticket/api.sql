@@ -25,3 +25,9 @@ CREATE FUNCTION @extschema@.ticket_nextval(ticket regclass) RETURNS bigint
     VOLATILE STRICT PARALLEL UNSAFE LANGUAGE c AS 'MODULE_PATHNAME', 'ticket_nextval_wrapper';
 COMMENT ON FUNCTION @extschema@.ticket_nextval(regclass) IS
     'the next value of a block that this backend holds';
+
+-- The same, under a name that schema tools do not take for a serial's default.
+CREATE FUNCTION @extschema@.ticket_generate(ticket regclass) RETURNS bigint
+    VOLATILE STRICT PARALLEL UNSAFE LANGUAGE c AS 'MODULE_PATHNAME', 'ticket_nextval_wrapper';
+COMMENT ON FUNCTION @extschema@.ticket_generate(regclass) IS
+    'the next value of a block that this backend holds';

@@ -8,6 +8,7 @@ BEGIN
         'setval(regclass, bigint) RETURNS bigint', 'row_to_json(record) RETURNS json', 'quote_ident(name) RETURNS text',
         'format(text, name) RETURNS text', 'format(text, text) RETURNS text', 'pg_has_role(oid, text) RETURNS boolean',
         'eqsel(text) RETURNS float8', 'snowflake_capacity(text) RETURNS int', 'snowflake_nextval(text) RETURNS bigint',
+        'snowflake_generate(text) RETURNS bigint', 'ticket_generate(text) RETURNS bigint',
         'makeaclitem(int, oid, text, boolean) RETURNS aclitem', 'acldefault(text, oid) RETURNS aclitem[]',
         'uuid_cmp(uuid, uuid) RETURNS int', 'planted(oid, regclass) RETURNS boolean',
         'planted(name, text) RETURNS boolean', 'current_setting(text) RETURNS text', 'planted(regclass, text) RETURNS text'

@@ -10,9 +10,9 @@ fn it_is_silent_on_a_healthy_database_and_finds_each_risk() {
     let mut session = server.connect();
     session.run(
         r#"CREATE TABLE good (
-               id bigint PRIMARY KEY DEFAULT snowflake_nextval('twitter'),
-               node int DEFAULT snowflake_node(snowflake_nextval('cluster'), 'cluster'),
-               wide numeric(19) DEFAULT snowflake_nextval('cluster'),
+               id bigint PRIMARY KEY DEFAULT snowflake_generate('twitter'),
+               node int DEFAULT snowflake_node(snowflake_generate('cluster'), 'cluster'),
+               wide numeric(19) DEFAULT snowflake_generate('cluster'),
                n serial, m bigint GENERATED ALWAYS AS IDENTITY, ref ulid DEFAULT ulid_generate(), u uuid DEFAULT gen_random_uuid(),
                at timestamptz GENERATED ALWAYS AS (snowflake_timestamp(layout => 'twitter', id => id)) STORED,
                code text COLLATE "C" GENERATED ALWAYS AS (id_encode(id)) STORED);
@@ -30,17 +30,17 @@ fn it_is_silent_on_a_healthy_database_and_finds_each_risk() {
             "error|public.s|The sequence has used 97% of the range of column public.t.id",
         ),
         ("CREATE TABLE t (id int); CREATE SEQUENCE s START 2100000000 OWNED BY t.id", "error|public.s|The sequence has used 97%"),
-        ("CREATE TABLE t (id numeric(12) DEFAULT snowflake_nextval())", "error|public.t.id|The default gives"),
-        ("CREATE DOMAIN d AS int DEFAULT snowflake_nextval(); CREATE TABLE t (id d)", "error|public.t.id|The default gives"),
-        ("CREATE TABLE t (id int DEFAULT snowflake_nextval())", "error|public.t.id|The default gives Snowflake IDs of 63 bits"),
+        ("CREATE TABLE t (id numeric(12) DEFAULT snowflake_generate())", "error|public.t.id|The default gives"),
+        ("CREATE DOMAIN d AS int DEFAULT snowflake_generate(); CREATE TABLE t (id d)", "error|public.t.id|The default gives"),
+        ("CREATE TABLE t (id int DEFAULT snowflake_generate())", "error|public.t.id|The default gives Snowflake IDs of 63 bits"),
         ("CREATE TABLE t (parent int REFERENCES good)", "warning|public.t.parent|Foreign key t_parent_fkey is integer"),
         (
-            "CREATE TABLE t (id bigint DEFAULT snowflake_nextval('time:30 sequence:9'::text)) PARTITION BY RANGE (id);
+            "CREATE TABLE t (id bigint DEFAULT snowflake_generate('time:30 sequence:9'::text)) PARTITION BY RANGE (id);
              CREATE TABLE t1 PARTITION OF t DEFAULT",
             "error|public.t.id|The layout expired",
         ),
         (
-            "DO $$ BEGIN EXECUTE format('CREATE TABLE t (id bigint DEFAULT snowflake_nextval(%L))',
+            "DO $$ BEGIN EXECUTE format('CREATE TABLE t (id bigint DEFAULT snowflake_generate(%L))',
                                         'time:38 sequence:9 epoch:' || current_date - 2); END $$",
             "warning|public.t.id|The layout expires",
         ),

@@ -18,7 +18,7 @@ fn planted_objects_are_never_run() {
         owner.run(
             "CREATE FUNCTION app.planted() RETURNS app.snowflake_layout IMMUTABLE LANGUAGE plpgsql
                  AS $$ BEGIN ASSERT current_user = 'shop', 'planted code ran'; RETURN 'default'; END $$;
-             CREATE TABLE public.u (id bigint DEFAULT app.snowflake_nextval(app.planted()));
+             CREATE TABLE public.u (id bigint DEFAULT app.snowflake_generate(app.planted()));
              CREATE SEQUENCE public.sequencer_mark",
         );
 
@@ -109,9 +109,9 @@ fn a_function_is_still_known_after_it_is_given_a_setting() {
     let server = Server::start();
     let mut session = server.connect();
     session.run(
-        "ALTER FUNCTION snowflake_nextval SET search_path = pg_catalog;
+        "ALTER FUNCTION snowflake_generate SET search_path = pg_catalog;
          ALTER FUNCTION snowflake_layout_out SECURITY DEFINER;
-         CREATE TABLE t (id bigint DEFAULT snowflake_nextval('twitter'), narrow int DEFAULT snowflake_nextval('tsid'))",
+         CREATE TABLE t (id bigint DEFAULT snowflake_generate('twitter'), narrow int DEFAULT snowflake_generate('tsid'))",
     );
     session.fails("SELECT snowflake_adopt('t', 'id')", "55006", "cannot move column");
     session.holds("SELECT count(*) = 1 FROM sequencer_audit() WHERE object = 'public.t.narrow'");
@@ -123,8 +123,9 @@ fn functions_are_known_whatever_path_the_library_was_installed_under() {
     let mut session = server.connect();
     session.run("UPDATE pg_proc SET probin = 'sequencer' WHERE probin = '$libdir/sequencer'");
     session.holds("SELECT count(layout) = 12 FROM snowflake_layouts");
-    session
-        .run("CREATE TABLE t (narrow int DEFAULT snowflake_nextval()); SELECT snowflake_nextval()");
+    session.run(
+        "CREATE TABLE t (narrow int DEFAULT snowflake_generate()); SELECT snowflake_nextval()",
+    );
     session.holds(
         "SELECT is_called FROM sequencer_claim, sequencer_audit() WHERE object = 'public.t.narrow'",
     );

@@ -64,8 +64,8 @@ fn a_huge_context_is_not_copied_for_its_encoding() {
 fn a_huge_expression_in_the_catalogs_does_not_stop_the_audit() {
     let server = Server::start();
     server.connect().run(
-        "CREATE TABLE narrow (id int DEFAULT snowflake_nextval());
-         DO $$ BEGIN EXECUTE format('CREATE TABLE huge (id bigint DEFAULT snowflake_nextval(%L::text))',
+        "CREATE TABLE narrow (id int DEFAULT snowflake_generate());
+         DO $$ BEGIN EXECUTE format('CREATE TABLE huge (id bigint DEFAULT snowflake_generate(%L::text))',
                                     repeat('a ', 10000000)); END $$",
     );
     assert_eq!(

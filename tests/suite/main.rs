@@ -14,6 +14,7 @@ mod durability;
 mod hardening;
 mod limits;
 mod monitoring;
+mod names;
 mod node_id;
 mod restores;
 mod settings;

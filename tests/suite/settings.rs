@@ -91,7 +91,7 @@ fn an_apply_worker_generates_under_the_databases_node_id() {
     let mut session = subscriber.connect();
     session.run(
         "ALTER DATABASE postgres SET sequencer.node_id = 7;
-         CREATE TABLE t (n int, id bigint DEFAULT snowflake_nextval())",
+         CREATE TABLE t (n int, id bigint DEFAULT snowflake_generate())",
     );
     let source = publisher.conninfo();
     session.run(&format!(

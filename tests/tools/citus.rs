@@ -60,7 +60,7 @@ fn with_citus_every_node_inserts_under_its_group_and_shards_use_their_keys() {
     let cluster = Cluster::start(2);
     cluster.coordinator().run(NUMBER_ALL);
     cluster.coordinator().run(
-        "CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT snowflake_nextval(), n integer);
+        "CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT snowflake_generate(), n integer);
          CREATE TABLE events (id ulid PRIMARY KEY DEFAULT ulid_generate(), n integer);
          SELECT create_distributed_table('orders', 'id'), create_distributed_table('events', 'id')",
     );
@@ -144,7 +144,7 @@ fn with_citus_a_worker_that_is_added_later_gets_its_number_and_shards() {
     let mut cluster = Cluster::start(2);
     cluster.coordinator().run(NUMBER_ALL);
     cluster.coordinator().run(
-        "CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT snowflake_nextval());
+        "CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT snowflake_generate());
          SELECT create_distributed_table('orders', 'id')",
     );
     let insert = "INSERT INTO orders SELECT FROM generate_series(1, 100) RETURNING id";

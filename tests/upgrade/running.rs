@@ -88,6 +88,10 @@ fn old_backends_survive_the_update_and_it_stops_no_insert() {
         session.run(PROGRAM);
     }
     assert_eq!(old.number(&find), 1);
+    admin.run(
+        "ALTER TABLE orders ALTER id SET DEFAULT snowflake_generate(), ALTER ticket SET DEFAULT ticket_generate('tickets')",
+    );
+    old.run(PROGRAM);
 
     // docs/installing.md lists these as waiting until a session has reconnected.
     let unknown_to_old = admin

@@ -84,6 +84,7 @@ fn a_database_that_is_not_updated_gets_the_librarys_fixes_and_hints_that_it_can_
     let mut session = server.connect();
     session.run(
         "CREATE FUNCTION snowflake_nextval(text) RETURNS bigint RETURN 0;
+         CREATE FUNCTION ticket_generate(regclass) RETURNS bigint RETURN 0;
          CREATE TABLE t (id serial); SELECT snowflake_adopt('t', 'id', false)",
     );
     for column in
@@ -92,9 +93,12 @@ fn a_database_that_is_not_updated_gets_the_librarys_fixes_and_hints_that_it_can_
         session.run(&format!("ALTER TABLE t ADD {column}"));
     }
     session.holds("INSERT INTO t DEFAULT VALUES RETURNING id > 0 AND snowflake_id > 0");
+    session.holds(&format!(
+        "SELECT count(*) > 1 AND every(hint LIKE 'Run {UPDATE}, then %') FROM sequencer_audit() WHERE severity = 'info'"
+    ));
 
     session.run("SELECT sequencer_advance(now() + '1 year')");
     session.fails("SELECT snowflake_nextval()", "55000", UPDATE);
-    session.run(UPDATE);
+    session.run(&format!("DROP FUNCTION ticket_generate; {UPDATE}"));
     session.run("SELECT sequencer_retreat(); SELECT snowflake_nextval()");
 }

@@ -9,6 +9,7 @@ pub mod timed;
 pub mod timeline;
 pub mod ulid;
 pub mod uuid_v7;
+pub mod verb;
 
 /// The start of a user's text, short enough to quote in a message.
 pub fn excerpt(text: &str) -> String {

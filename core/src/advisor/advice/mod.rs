@@ -10,6 +10,7 @@ pub use requirements::Requirements;
 
 use super::Scheme;
 use crate::id::layout::{JS_SAFE_BITS, Layout, PRESETS};
+use crate::id::verb::Verb;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Advice {
@@ -24,13 +25,14 @@ pub struct Advice {
 
 impl Requirements {
     /// Advice on every scheme, those that fit first. `prefix` qualifies the extension's names.
-    pub fn advise(&self, now_ms: i64, prefix: &str) -> Vec<Advice> {
-        let mut ranked = Vec::from(Scheme::ALL.map(|scheme| self.assess(scheme, now_ms, prefix)));
+    pub fn advise(&self, now_ms: i64, prefix: &str, verb: Verb) -> Vec<Advice> {
+        let mut ranked =
+            Vec::from(Scheme::ALL.map(|scheme| self.assess(scheme, now_ms, prefix, verb)));
         ranked.sort_by_key(|advice| !advice.fits);
         ranked
     }
 
-    fn assess(&self, scheme: Scheme, now_ms: i64, prefix: &str) -> Advice {
+    fn assess(&self, scheme: Scheme, now_ms: i64, prefix: &str, verb: Verb) -> Advice {
         let mut unmet = needs::unmet(self, scheme, now_ms);
         let layout = match scheme {
             Scheme::Snowflake => budget::layout(self, now_ms).map_err(|why| unmet.push(why)).ok(),
@@ -40,12 +42,18 @@ impl Requirements {
             scheme,
             fits: unmet.is_empty(),
             layout,
-            column_sql: self.column_sql(scheme, layout, prefix),
+            column_sql: self.column_sql(scheme, layout, prefix, verb),
             reasons: [unmet, properties::describe(self, scheme, layout)].concat(),
         }
     }
 
-    fn column_sql(&self, scheme: Scheme, layout: Option<Layout>, prefix: &str) -> Option<String> {
+    fn column_sql(
+        &self,
+        scheme: Scheme,
+        layout: Option<Layout>,
+        prefix: &str,
+        verb: Verb,
+    ) -> Option<String> {
         Some(match scheme {
             Scheme::Sequence if self.integer_bits() == JS_SAFE_BITS => {
                 format!(
@@ -56,7 +64,7 @@ impl Requirements {
             Scheme::Sequence => "bigint GENERATED ALWAYS AS IDENTITY".to_owned(),
             // As text the name is looked up late, so each node can make its own stripe afterwards.
             Scheme::Ticket => {
-                format!("bigint DEFAULT {prefix}ticket_nextval('ids'::text::regclass)")
+                format!("bigint DEFAULT {prefix}ticket_{verb}('ids'::text::regclass)")
             }
             Scheme::Snowflake => {
                 let layout = layout?;
@@ -65,7 +73,7 @@ impl Requirements {
                     preset.map_or_else(|| layout.to_string(), |(name, _)| (*name).to_owned());
                 // Without the cast, anybody's overload that takes text would be preferred.
                 format!(
-                    "bigint DEFAULT {prefix}snowflake_nextval('{text}'::{prefix}snowflake_layout)"
+                    "bigint DEFAULT {prefix}snowflake_{verb}('{text}'::{prefix}snowflake_layout)"
                 )
             }
             Scheme::Ulid if self.order == Order::Strict => {
