@@ -1,6 +1,6 @@
 \set ECHO queries
 CREATE EXTENSION sequencer;
-CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT snowflake_nextval(), ref ulid DEFAULT ulid_generate());
+CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT snowflake_generate(), ref ulid DEFAULT ulid_generate());
 \set ECHO none
 SELECT clock_timestamp() AS started \gset
 \set ECHO queries

@@ -6,6 +6,7 @@ source "$(dirname "$0")/common.sh"
 need_build_tools
 need_example_tools
 need shellcheck
+need rubocop
 use_private_postgres
 
 cargo fmt --all --check
@@ -15,6 +16,8 @@ shellcheck --external-sources .ci/run scripts/*.sh scripts/for-root/*
 
 "$PYTHON_ENV/bin/ruff" format --check --no-cache examples/python
 "$PYTHON_ENV/bin/ruff" check --no-cache examples/python
-"$PYTHON_ENV/bin/mypy" --strict --cache-dir "$TARGET/mypy" examples/python
+"$PYTHON_ENV/bin/mypy" --strict --cache-dir "$TARGET/mypy" --exclude '/test[^/]*\.py$' examples/python
+rubocop --cache false examples/ruby
+ruby -e 'load Gem.bin_path("rbs", "rbs")' -- -I examples/ruby/sig validate --silent
 npm --prefix examples/node run --silent lint
 javac -Xlint:all -Werror -d "$TARGET/java" examples/java/*.java

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Tests with drivers, poolers, cluster managers and packages, or runs only the matching tests.
+# Tests with drivers, frameworks, poolers, cluster managers and packages, or runs only the matching tests.
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 

@@ -79,15 +79,29 @@ need_patroni() {
     export PATRONI=$WORK/patroni/bin/patroni
 }
 
-# The drivers that the examples use, and their linters.
+# TypeORM needs 20.19, which is newer than Debian 12's.
+need_node() {
+    local version
+    version=$(node --version 2>/dev/null) || version=v0
+    if printf '%s\n' v20.19 "$version" | sort --version-sort --check=quiet && have npm; then return; fi
+    if [[ ! -x $WORK/node/bin/npm ]]; then
+        have micromamba || die "install Node.js 20.19 or later with npm, or micromamba to fetch it, then try again"
+        say "installing Node.js"
+        micromamba create --quiet --yes --prefix "$WORK/node" --channel conda-forge nodejs=22 >&2
+    fi
+    PATH=$WORK/node/bin:$PATH
+}
+
+# The drivers and frameworks that the examples use, and their linters.
 need_example_tools() {
     export PYTHON_ENV=$WORK/python
     need_python_env python3 "$PYTHON_ENV" examples/python/requirements.txt
 
-    need node nodejs
-    need npm
+    need_node
     [[ examples/node/node_modules -nt examples/node/package-lock.json ]] ||
         npm --prefix examples/node ci --silent --no-audit --no-fund
+
+    need_packages ruby-activerecord ruby-pg ruby-minitest rake
 
     need javac default-jdk-headless
     export JDBC_JAR=${JDBC_JAR:-/usr/share/java/postgresql.jar}

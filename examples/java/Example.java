@@ -14,11 +14,14 @@ public final class Example {
         try (Connection connection = DriverManager.getConnection(arguments[0]);
                 Statement statement = connection.createStatement()) {
             statement.execute("CREATE TABLE orders ("
-                    + "id bigint PRIMARY KEY DEFAULT snowflake_nextval(), "
+                    + "id bigint PRIMARY KEY DEFAULT snowflake_generate(), "
                     + "ref ulid NOT NULL UNIQUE DEFAULT ulid_generate(), "
                     + "item text NOT NULL)");
 
             ResultSet row = first(connection, "INSERT INTO orders (item) VALUES (?) RETURNING id, ref", "tea");
+            if (row.getMetaData().isAutoIncrement(1)) {
+                throw new SQLException("the driver takes the key for a serial");
+            }
             long id = row.getLong("id");
             String ref = row.getString("ref");
             System.out.println("id: " + id);

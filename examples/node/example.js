@@ -6,7 +6,7 @@ const client = new pg.Client();
 await client.connect();
 await client.query(`
   CREATE TABLE orders (
-    id bigint PRIMARY KEY DEFAULT snowflake_nextval(),
+    id bigint PRIMARY KEY DEFAULT snowflake_generate(),
     ref ulid NOT NULL UNIQUE DEFAULT ulid_generate(),
     item text NOT NULL
   )`);

@@ -4,13 +4,14 @@ import sys
 from uuid import UUID
 
 import psycopg
+from psycopg.types import TypeInfo
 
 
 def main(conninfo: str) -> None:
     with psycopg.connect(conninfo) as connection:
         connection.execute("""
             CREATE TABLE orders (
-                id bigint PRIMARY KEY DEFAULT snowflake_nextval(),
+                id bigint PRIMARY KEY DEFAULT snowflake_generate(),
                 ref ulid NOT NULL UNIQUE DEFAULT ulid_generate(),
                 item text NOT NULL
             )
@@ -28,7 +29,14 @@ def main(conninfo: str) -> None:
             "SELECT snowflake_node(%s, %s)", [order_id, "default"]
         )
         print(f"node: {node}")
-        [(item,)] = connection.execute("SELECT item FROM orders WHERE ref = %s", [ref])
+
+        # An array of them arrives as a list once the type is registered.
+        if info := TypeInfo.fetch(connection, "ulid"):
+            info.register(connection)
+        [(refs,)] = connection.execute("SELECT array_agg(ref) FROM orders")
+        [(item,)] = connection.execute(
+            "SELECT item FROM orders WHERE ref = %s", [refs[0]]
+        )
         print(f"item: {item}")
 
         # In binary, a ulid is the 16 bytes of a UUID.

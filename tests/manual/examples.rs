@@ -1,8 +1,9 @@
 //! What holds for the manual as a whole.
 
 use std::panic::catch_unwind;
+use std::process::Command;
 
-use sequencer_tests::Server;
+use sequencer_tests::{Server, output};
 
 use crate::many_nodes;
 use crate::page::{Page, root};
@@ -85,4 +86,32 @@ fn every_link_leads_to_a_file_and_heading() {
         }
     }
     assert!(broken.is_empty(), "{broken:#?}");
+}
+
+#[test]
+fn every_recipe_for_a_tool_is_part_of_an_example_that_runs() {
+    let unindented = |text: &str| Vec::from_iter(text.lines().map(str::trim)).join("\n");
+    let mut grep = Command::new("grep");
+    grep.args([
+        "-rh",
+        "--exclude-dir=node_modules",
+        "--include=*.py",
+        "--include=*.rb",
+        "--include=*.ts",
+        "--include=*.sql",
+        "",
+    ]);
+    let examples = unindented(&output(grep.arg(root().join("examples"))));
+
+    let mut recipes = Vec::new();
+    for page in Page::all() {
+        let blocks = page.text.split("```").filter_map(|block| block.split_once('\n'));
+        let code =
+            blocks.filter(|(language, _)| ["pgsql", "python", "ruby", "ts"].contains(language));
+        recipes.extend(code.map(|(_, code)| unindented(code).replace("// ...", "# ...")));
+    }
+    assert!(!recipes.is_empty());
+    for part in recipes.iter().flat_map(|recipe| recipe.split("# ...")) {
+        assert!(examples.contains(part.trim()), "no example has:\n{part}");
+    }
 }

@@ -1,29 +1,14 @@
 //! Runs the programs in examples/, and compares what they print with what the server holds.
 
 use std::net::TcpListener;
-use std::path::Path;
 use std::process::Command;
 
 use sequencer_tests::{Server, output, variable};
 
-use crate::project;
+use crate::{example, python};
 
 /// Not 0, which is also what a wrongly decoded ID is likely to give.
 const NODE_ID: &str = "sequencer.node_id = 7";
-
-/// A program that starts in examples/ and can reach only this server by default.
-fn example(server: &Server, program: impl AsRef<Path>) -> Command {
-    let mut command = Command::new(program.as_ref());
-    command.current_dir(project().join("examples"));
-    for (name, _) in
-        std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"PG"))
-    {
-        command.env_remove(name);
-    }
-    command.env("PGHOST", server.directory()).env("PGPORT", server.port().to_string());
-    command.env("PGUSER", "postgres").env("PGDATABASE", "postgres");
-    command
-}
 
 /// Every example inserts one order, and prints the same five facts about it.
 #[track_caller]
@@ -37,7 +22,7 @@ fn assert_prints_its_order(server: &Server, example: &mut Command) {
 
 fn assert_python_prints_its_order(script: &str) {
     let server = Server::builder().set(NODE_ID).start();
-    let mut python = example(&server, Path::new(&variable("PYTHON_ENV")).join("bin/python"));
+    let mut python = example(&server, python());
     assert_prints_its_order(&server, python.arg(script).arg(server.conninfo()));
 }
 
@@ -54,8 +39,8 @@ fn python_psycopg() {
 }
 
 #[test]
-fn python_sqlalchemy() {
-    assert_python_prints_its_order("python/with_sqlalchemy.py");
+fn python_asyncpg() {
+    assert_python_prints_its_order("python/with_asyncpg.py");
 }
 
 #[test]

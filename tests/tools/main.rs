@@ -1,15 +1,17 @@
-//! Packages, drivers, poolers and clusters.
+//! Packages, drivers, frameworks, poolers and clusters.
 
 mod citus;
 mod drivers;
+mod frameworks;
 mod packages;
 mod patroni;
 mod pooler;
 
+use std::ffi::OsStr;
 use std::path::Path;
 use std::process::{Child, Command};
 
-use sequencer_tests::output;
+use sequencer_tests::{Server, output, variable};
 
 /// The root of the checkout.
 fn project() -> &'static Path {
@@ -19,6 +21,25 @@ fn project() -> &'static Path {
 /// The path of a program, for a command that has no PATH of the test's.
 fn program(name: &str) -> String {
     output(Command::new("sh").args(["-c", "command -v \"$0\"", name]))
+}
+
+/// A program that starts in examples/ and can reach only this server by default.
+fn example(server: &Server, program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(project().join("examples")).env_remove("DATABASE_URL");
+    for (name, _) in
+        std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"PG"))
+    {
+        command.env_remove(name);
+    }
+    command.env("PGHOST", server.directory()).env("PGPORT", server.port().to_string());
+    command.env("PGUSER", "postgres").env("PGDATABASE", "postgres");
+    command
+}
+
+/// The Python that has the examples' packages.
+fn python() -> String {
+    variable("PYTHON_ENV") + "/bin/python"
 }
 
 /// A process that is killed when this is dropped.

@@ -30,7 +30,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut client = Client::connect(&conninfo, NoTls)?;
     client.batch_execute(
         "CREATE TABLE orders (
-            id bigint PRIMARY KEY DEFAULT snowflake_nextval(),
+            id bigint PRIMARY KEY DEFAULT snowflake_generate(),
             ref ulid NOT NULL UNIQUE DEFAULT ulid_generate(),
             item text NOT NULL
         )",
