@@ -22,8 +22,8 @@ static DELAY_MS: GucSetting<i32> = GucSetting::<i32>::new(0);
 pub fn init() {
     GucRegistry::define_int_guc(
         c"sequencer.backfill_delay",
-        c"Sets how long an online adoption rests after each batch of rows.",
-        c"A batch takes up to 20 ms.",
+        c"Sets how long an online adoption rests between batches of rows.",
+        c"It works for about 20 ms between rests.",
         &DELAY_MS,
         0,
         60_000,
@@ -39,14 +39,17 @@ pub fn fill(caller: Caller<'_>, table: Oid, columns: Vec<String>, shadows: Vec<S
     }
     let pairs: Vec<_> = columns.into_iter().zip(shadows).collect();
     let (mut sweep, mut rows, mut checked_at) = (None, 0, None);
-    let mut report_us = clock::monotonic_us() + REPORT_US;
+    let mut rested_us = clock::monotonic_us();
+    let mut report_us = rested_us + REPORT_US;
     // Only the table's owner gets to lock it.
     let name = check(table, &pairs).unwrap_or_else(|error| error.raise());
     procedure::in_transactions(caller, "snowflake_adopt_fill", || {
         transaction::require_read_write("fill a shadow column");
         transaction::commit_lazily();
-        if rows > 0 {
+        // A batch can be much shorter than its limit, and a small table needs no rest at all.
+        if rows > 0 && clock::monotonic_us() >= rested_us + BATCH_US {
             clock::sleep_until(clock::monotonic_us() + i64::from(DELAY_MS.get()) * 1000);
+            rested_us = clock::monotonic_us();
         }
         let batch = |heap: &Heap| {
             // Now that the table is locked, this cannot go out of date.
@@ -62,8 +65,9 @@ pub fn fill(caller: Caller<'_>, table: Oid, columns: Vec<String>, shadows: Vec<S
             });
             (sweep.is_done(), sweep.percent())
         };
-        let (is_done, percent) =
-            Heap::with(table, &pairs, batch).unwrap_or_else(|| no_shadows(&name).raise());
+        let (is_done, percent) = Heap::with(table, &pairs, batch).unwrap_or_else(|| {
+            check(table, &pairs).map_or_else(|error| error, |name| no_shadows(&name)).raise()
+        });
 
         if is_done || clock::monotonic_us() >= report_us {
             let message = format!("filling {name}: {percent}% done, {rows} rows");

@@ -62,8 +62,8 @@ pub fn wait_for_snapshots_before(xid: u32) {
     unsafe { pg_sys::WaitForOlderSnapshots(xid.into(), false) }
 }
 
-/// Lets this transaction commit without waiting for the disk, unless there are synchronous standbys:
-/// waiting for those keeps it from running ahead of them. See [`flush_commits`].
+/// Lets this transaction commit without waiting for the disk, unless there were synchronous standbys when
+/// the statement began: waiting for those keeps it from running ahead of them. See [`flush_commits`].
 pub fn commit_lazily() {
     // SAFETY: the setting is null or a C string. Inside a transaction, whose end takes this back.
     unsafe {

@@ -103,7 +103,12 @@ fn half_of_the_rows_stay_on_their_full_pages() {
 }
 
 #[test]
-fn it_stops_if_a_shadow_gets_a_constraint_between_batches() {
+fn it_stops_if_the_table_changes_between_batches() {
+    stops_at(&format!("ALTER TABLE t ADD CHECK ({SHADOW} < 0) NOT VALID"), "55006", "shadows");
+    stops_at("DROP TABLE t", "42P01", "does not exist");
+}
+
+fn stops_at(change: &str, code: &str, words: &str) {
     let server = Server::start();
     let (mut session, mut other) = (server.connect(), server.connect());
     session.run(
@@ -112,11 +117,10 @@ fn it_stops_if_a_shadow_gets_a_constraint_between_batches() {
     add_shadows(&mut session);
     other.run("BEGIN; SELECT FROM t WHERE id = 1 FOR UPDATE");
     thread::scope(|scope| {
-        scope.spawn(|| session.fails(FILL, "55006", "shadows"));
+        scope.spawn(|| session.fails(FILL, code, words));
         eventually("the fill waits", || other.number(WAITING) == 1);
-        let alter = format!("ALTER TABLE t ADD CHECK ({SHADOW} < 0) NOT VALID");
         let mut owner = server.connect();
-        scope.spawn(move || owner.run(&alter));
+        scope.spawn(move || owner.run(change));
         eventually("the change waits", || other.number(WAITING) == 2);
         other.run("COMMIT");
     });
