@@ -97,6 +97,11 @@ impl Numbering {
     }
 }
 
+/// A whole number from 0 to [`MAX_NODE_ID`], with or without spaces around it.
+pub(crate) fn parse_node_id(text: &str) -> Option<u32> {
+    u32::try_from(text.trim().parse::<i32>().ok()?).ok()
+}
+
 fn last_digits(text: &str) -> Option<&str> {
     let start = text.trim_end_matches(|character: char| character.is_ascii_digit()).len();
     Some(&text[start..]).filter(|digits| !digits.is_empty())
@@ -106,13 +111,12 @@ impl FromStr for Numbering {
     type Err = NumberingError;
 
     fn from_str(text: &str) -> Result<Self, NumberingError> {
-        let number = |text: &str| u32::try_from(text.trim().parse::<i32>().ok()?).ok();
-        if let Some(offset) = number(text) {
+        if let Some(offset) = parse_node_id(text) {
             return Ok(Self { source: Source::Number, offset });
         }
         let (source, offset) = text.split_once('+').unwrap_or((text, "0"));
         let (source, offset) =
-            Source::parse(source).zip(number(offset)).ok_or(Self::Err::Syntax)?;
+            Source::parse(source).zip(parse_node_id(offset)).ok_or(Self::Err::Syntax)?;
         Ok(Self { source, offset })
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::book::MAX_LEASES;
+use crate::generator::source::parse_node_id;
 
 /// A range that includes both ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,9 +45,9 @@ impl FromStr for Nodes {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let number = |text: &str| u32::try_from(text.trim().parse::<i32>().ok()?).ok();
         let (first, last) = text.split_once('-').unwrap_or((text, text));
-        let (first, last) = number(first).zip(number(last)).ok_or(ParseError::Syntax)?;
+        let (first, last) =
+            parse_node_id(first).zip(parse_node_id(last)).ok_or(ParseError::Syntax)?;
         (first <= last).then_some(Self { first, last }).ok_or(ParseError::Backwards)
     }
 }
