@@ -6,8 +6,8 @@ use crate::server::Server;
 use crate::{output, variable};
 
 /// A crash of the processes loses unflushed WAL even without fsync. The delays keep background
-/// processes from flushing it by chance.
-const TEST_SETTINGS: &str = "fsync = off\nwal_writer_delay = 10s\nbgwriter_delay = 10s\nautovacuum = off\nshared_buffers = 32MB";
+/// processes from flushing it by chance. The timeout fails a statement that would wait for ever.
+const TEST_SETTINGS: &str = "statement_timeout = 1min\nfsync = off\nwal_writer_delay = 10s\nbgwriter_delay = 10s\nautovacuum = off\nshared_buffers = 32MB";
 
 pub struct Builder {
     pg_config: String,

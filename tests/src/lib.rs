@@ -4,6 +4,7 @@
 
 mod builder;
 mod clock;
+mod deadline;
 mod server;
 mod session;
 

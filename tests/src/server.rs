@@ -6,10 +6,12 @@ use std::os::unix::process::CommandExt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 use postgres::{Config, NoTls};
 use tempfile::TempDir;
 
+use crate::deadline::Deadline;
 use crate::{Clock, Session, eventually, output, variable};
 
 pub struct Server {
@@ -18,6 +20,8 @@ pub struct Server {
     /// The user and group that the server runs as.
     owner: (u32, u32),
     steers_clock: bool,
+    /// A benchmark's server has none.
+    deadline: Option<Deadline>,
     /// It has no effect on a server that was built with [`realistic`](crate::Builder::realistic).
     pub clock: Clock,
 }
@@ -36,13 +40,23 @@ impl Server {
         // The server's user may not be able to read the checkout.
         fs::copy(variable("STEERED_CLOCK_LIBRARY"), directory.path().join("clock.so")).unwrap();
         fs::write(directory.path().join("host_name"), "db").unwrap();
-        Self {
-            clock: Clock::create(&directory.path().join("clock")),
-            directory,
-            bindir,
-            owner,
-            steers_clock,
+        let clock = Clock::create(&directory.path().join("clock"));
+        let mut server = Self { clock, directory, bindir, owner, steers_clock, deadline: None };
+        if steers_clock {
+            server.set_deadline(Deadline::limit());
         }
+        server
+    }
+
+    /// Has the server stopped if the test still has it after `limit`.
+    pub fn set_deadline(&mut self, limit: Duration) {
+        self.deadline = Some(Deadline::start(limit, self.stopper()));
+    }
+
+    fn stopper(&self) -> Command {
+        let mut command = self.tool("pg_ctl");
+        command.args(["stop", "--mode=immediate", "--pgdata"]).arg(self.data());
+        command
     }
 
     /// The socket's directory, in which the server's user may also write files.
@@ -272,11 +286,7 @@ impl Drop for Server {
             );
         }
         // It fails if the server is not running, which is as good.
-        let _ = self
-            .tool("pg_ctl")
-            .args(["stop", "--mode=immediate", "--pgdata"])
-            .arg(self.data())
-            .output();
+        let _ = self.stopper().output();
     }
 }
 

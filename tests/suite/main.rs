@@ -14,6 +14,7 @@ mod crashes;
 mod durability;
 mod formats;
 mod hardening;
+mod harness;
 mod horizon;
 mod layout_check;
 mod leases;

@@ -84,14 +84,20 @@ fn run_until_a_crash(server: &Server, pollers: &[Poller], story: impl FnOnce()) 
             return assert!(is_crashing.load(SeqCst), "{error:?}");
         }
     };
+    // Each session's delays and choices follow from its seed.
+    let seeded = |seed: usize| {
+        let mut session = server.connect();
+        session.run(&format!("SELECT setseed({seed} / 100.0)"));
+        session
+    };
     let mut long = server.connect();
     long.run("BEGIN; INSERT INTO outbox VALUES (-1)");
     thread::scope(|scope| {
-        for session in [(); WRITERS].map(|()| server.connect()) {
+        for session in Vec::from_iter((0..WRITERS).map(seeded)) {
             scope.spawn(|| repeat(session, &write));
         }
-        for poller in pollers {
-            let session = server.connect();
+        for (seed, poller) in (WRITERS..).zip(pollers) {
+            let session = seeded(seed);
             scope.spawn(|| repeat(session, &|session| poller.poll(session)));
         }
         // Only the crash ends the threads, so it must come even if the story fails.
