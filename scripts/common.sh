@@ -33,6 +33,13 @@ server_user() {
     fi
 }
 
+# That user may not be able to read the current directory.
+as_server_user() (
+    cd /
+    is_root || exec "$@"
+    exec setpriv --reuid "$(server_user)" --regid "$(id -g "$(server_user)")" --clear-groups "$@"
+)
+
 as_root() {
     if is_root; then "$@"
     elif have sudo; then sudo "$@"

@@ -6,6 +6,20 @@ prepare_harness() {
     cargo build --locked --quiet --package steered-clock
     SEQUENCER_SERVER_USER=$(server_user)
     export PG_CONFIG SEQUENCER_SERVER_USER STEERED_CLOCK_LIBRARY=$TARGET/debug/libsteered_clock.so
+    prepare_template
+}
+
+# A data directory for the harness to copy, which is several times quicker than initdb.
+prepare_template() {
+    local bindir parent
+    bindir=$("$PG_CONFIG" --bindir)
+    parent=$WORK/template-$(cksum <<<"$bindir" | cut -d' ' -f1)
+    export DATA_TEMPLATE=$parent/data
+    [[ ! -f $parent/ready || $bindir/postgres -nt $parent/ready ]] || return 0
+    rm -rf "$parent"
+    install -d -o "$(server_user)" "$parent"
+    as_server_user "$bindir/initdb" --auth=trust --username=postgres --encoding=UTF8 --no-locale --no-sync "$DATA_TEMPLATE" >/dev/null
+    touch "$parent/ready"
 }
 
 # run_harness CARGO_ARGUMENT... -- TEST_ARGUMENT...

@@ -90,20 +90,13 @@ use_private_postgres() {
 
 # Starts a server that is removed when the script ends, and points psql at it.
 start_throwaway_server() {
-    local run=()
     BINDIR=$("$PG_CONFIG" --bindir)
     unset PGHOSTADDR PGSERVICE PGOPTIONS
     PGHOST=$(mktemp -d /tmp/sequencer.XXXXXX)
     export PGHOST PGPORT=5432 PGUSER=postgres PGDATABASE=postgres
-    if is_root; then
-        chown "$(server_user)" "$PGHOST"
-        run=(setpriv --reuid "$(server_user)" --regid "$(id -g "$(server_user)")" --clear-groups)
-    fi
-    PG_CTL=("${run[@]}" "$BINDIR/pg_ctl" --silent --pgdata "$PGHOST/data")
-    trap '(cd / && "${PG_CTL[@]}" stop --mode immediate) || true; rm -rf "$PGHOST"' EXIT
-    (
-        cd /
-        "${PG_CTL[@]}" initdb -o '--auth=trust --username=postgres --encoding=UTF8 --no-locale --no-sync'
-        "${PG_CTL[@]}" start --log "$PGHOST/log" -o "-k $PGHOST -c listen_addresses=''"
-    )
+    ! is_root || chown "$(server_user)" "$PGHOST"
+    PG_CTL=(as_server_user "$BINDIR/pg_ctl" --silent --pgdata "$PGHOST/data")
+    trap '"${PG_CTL[@]}" stop --mode immediate || true; rm -rf "$PGHOST"' EXIT
+    "${PG_CTL[@]}" initdb -o '--auth=trust --username=postgres --encoding=UTF8 --no-locale --no-sync'
+    "${PG_CTL[@]}" start --log "$PGHOST/log" -o "-k $PGHOST -c listen_addresses=''"
 }

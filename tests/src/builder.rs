@@ -40,9 +40,20 @@ impl Builder {
     /// A server that is initialized but not running.
     pub fn initialize(self) -> Server {
         let server = self.empty();
-        let options =
-            ["--auth=trust", "--username=postgres", "--encoding=UTF8", "--no-locale", "--no-sync"];
-        output(server.tool("initdb").args(options).arg(server.data()));
+        if self.pg_config == variable("PG_CONFIG") {
+            output(
+                server.tool("/bin/cp").arg("-a").arg(variable("DATA_TEMPLATE")).arg(server.data()),
+            );
+        } else {
+            let options = [
+                "--auth=trust",
+                "--username=postgres",
+                "--encoding=UTF8",
+                "--no-locale",
+                "--no-sync",
+            ];
+            output(server.tool("initdb").args(options).arg(server.data()));
+        }
         server.configure(&format!("timezone = 'UTC'\nlisten_addresses = ''\n{}", self.settings));
         server
     }
