@@ -37,7 +37,7 @@ build_release() {
     local build=$WORK/releases/$1-pg$MAJOR source
     if [[ ! -d $build ]]; then
         say "building release $1"
-        git cat-file -e "$2^{commit}" || die "the upgrade tests need commit $2; run git fetch --unshallow"
+        git cat-file -e "$2^{commit}" || die "the tests with older builds need commit $2; run git fetch --unshallow"
         source=$(mktemp -d "$TARGET/source.XXXXXX")
         git archive "$2" | tar -C "$source" -xf -
         # A copy spares compiling the dependencies again. Sharing the directory would leave the

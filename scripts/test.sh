@@ -6,7 +6,6 @@ source "$(dirname "$0")/common.sh"
 
 need_build_tools
 need_cargo_pgrx
-need git
 use_private_postgres
 
 if (($# == 0)); then
@@ -26,20 +25,12 @@ if (($# == 0)); then
     USER=$(id -un) cargo-pgrx pgrx test "pg$MAJOR" --pgdata "$data" "${run_as[@]}"
 fi
 
-# pg_upgrade is tested from the oldest version to the newest.
-if ((MAJOR == 18)); then
-    OLD_PG_CONFIG=$(conda_pg_config 14)
-    env PG_CONFIG="$OLD_PG_CONFIG" DESTDIR= scripts/install.sh
-    export OLD_PG_CONFIG
-fi
-
 say "real servers of PostgreSQL $MAJOR"
 build_extension
 install_extension
 prepare_harness
 cargo build --locked --quiet --package neighbour
 export NEIGHBOUR_LIBRARY=$TARGET/debug/libneighbour.so
-RELEASE_0_1_0=$(build_release 0.1.0 4dcfc25)
-export BUILD RELEASE_0_1_0
+cp tests/upgrade/releases/sequencer--* "$("$PG_CONFIG" --sharedir)/extension"
 
 run_harness --test source --test suite --test upgrade --test manual -- "$@"

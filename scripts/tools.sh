@@ -50,7 +50,7 @@ need_build_tools() {
     need cc build-essential
 }
 
-# Only the tests need it: pgrx-tests runs it, and release 0.1.0 is built with it.
+# Only the tests need it: pgrx-tests runs it.
 need_cargo_pgrx() {
     need_packages libssl-dev
     need pkg-config

@@ -1,13 +1,11 @@
 //! Which SQL function generates or decodes which kind of ID. The planner, the layout check, the
 //! audit, partitioning and adoption all ask here.
 
-use pgrx::pg_sys::{self, Oid};
+use pgrx::pg_sys::Oid;
 use sequencer_core::id::layout::Layout;
-use sequencer_core::id::verb::Verb;
 
 use crate::formats::{KSUID, TYPEID};
 use crate::kind::Kind;
-use crate::pg::extension::Extension;
 use crate::pg::function;
 use crate::pg::tree::{Call, Tree};
 use crate::snowflake::{SNOWFLAKE, layout};
@@ -80,16 +78,12 @@ impl Function {
         TABLE.iter().find(|function| function.symbol == &*name)
     }
 
+    pub fn is_horizon(&self) -> bool {
+        self.symbol == "snowflake_horizon"
+    }
+
     pub fn generates(&self, kind: &Kind) -> bool {
         self.role == Role::Generator && std::ptr::eq(self.kind, kind)
-    }
-}
-
-/// What a new default should call the generators. One update brings both of the better names.
-pub fn verb(extension: Extension) -> Verb {
-    match extension.find_function(c"ticket_generate", &[pg_sys::REGCLASSOID]) {
-        Some(_) => Verb::Generate,
-        None => Verb::Nextval,
     }
 }
 

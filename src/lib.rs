@@ -11,6 +11,7 @@ mod audit;
 mod copy;
 mod formats;
 mod functions;
+mod install;
 mod kind;
 mod layout_check;
 mod lease;
@@ -49,7 +50,7 @@ extension_sql_file!("adopt/api.sql", name = "adopt");
 extension_sql_file!("partition/api.sql", name = "partition");
 extension_sql_file!("audit/api.sql", name = "audit");
 extension_sql_file!("advisor/api.sql", name = "advisor");
-extension_sql_file!("node/privileges.sql", name = "privileges", finalize);
+extension_sql_file!("install/api.sql", name = "install", finalize);
 
 /// Runs in the postmaster if the library is preloaded, and otherwise in each backend that uses it.
 #[pg_guard]

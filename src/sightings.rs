@@ -8,7 +8,10 @@ use crate::pg::local::BackendLocal;
 use crate::pg::planning::{PerPlanning, Planning};
 use crate::pg::tree::Call;
 
-static SEEN: BackendLocal<PerPlanning<()>> = BackendLocal(PerPlanning::new());
+/// Whether one of the calls is of `snowflake_horizon`.
+type HasHorizon = bool;
+
+static SEEN: BackendLocal<PerPlanning<HasHorizon>> = BackendLocal(PerPlanning::new());
 
 /// For a call that is being simplified, as each is before the tables of its query are looked up.
 ///
@@ -17,11 +20,14 @@ static SEEN: BackendLocal<PerPlanning<()>> = BackendLocal(PerPlanning::new());
 pub unsafe fn notice(root: *mut PlannerInfo, call: Call) {
     // SAFETY: the caller's promise.
     if let Some(planning) = unsafe { Planning::of(root) }
-        && !SEEN.has(planning)
-        && KnownCall::recognize(call).is_some()
+        && let Some(known) = KnownCall::recognize(call)
     {
-        SEEN.with(planning, |()| ());
+        SEEN.with(planning, |has_horizon| *has_horizon |= known.function.is_horizon());
     }
+}
+
+pub fn has_horizon(planning: Planning) -> bool {
+    SEEN.has(planning) && SEEN.with(planning, |has_horizon| *has_horizon)
 }
 
 #[inline]

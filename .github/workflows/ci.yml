@@ -28,7 +28,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          fetch-depth: 0 # The upgrade tests build earlier releases.
+          fetch-depth: 0 # make test-tools builds the last release.
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
       - run: make ${{ matrix.target }}
         env:
@@ -52,7 +52,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          fetch-depth: 0 # The upgrade tests build earlier releases.
+          fetch-depth: 0 # make test-tools builds the last release.
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component rustfmt
       - uses: mamba-org/setup-micromamba@v2
         with:

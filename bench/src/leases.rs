@@ -21,11 +21,18 @@ const FULL_TERM: usize = 256;
 const WIDE: &str = "time:41 node:2 sequence:20";
 
 pub fn run(options: &Options) {
-    let server = measure::server().set("sequencer.lease_nodes = '16-31'").start();
+    let server = measure::server().start();
+    server.connect().run("ALTER DATABASE postgres SET sequencer.lease_nodes = '16-31'");
     let mut card = Scorecard::new();
     holder(&server, options, &mut card);
 
-    let mut databases = (0..).map(|number| server.tenant(&format!("term_{number}")));
+    let mut databases = (0..).map(|number| {
+        server.tenant(&format!("term_{number}"));
+        let mut session = server.connect_as("postgres", &format!("term_{number}"));
+        session.run("SET sequencer.lease_nodes = '16-31'");
+        session
+    });
+    server.connect().run("ALTER DATABASE postgres RESET sequencer.lease_nodes");
     let [seconds] = compare(GRANT_ROUNDS, [()], |()| {
         let (mut session, start) = (databases.next().unwrap(), Instant::now());
         (0..FULL_TERM).for_each(|_| session.run("SELECT snowflake_lease()"));

@@ -6,14 +6,13 @@ use sequencer_core::advisor::advice::{Advice, Requirements};
 use sequencer_core::advisor::stress::{Outcome, Plan, Scenario, Verdict};
 use sequencer_core::advisor::{InputError, Scheme};
 use sequencer_core::id::time::YEAR_MS;
-use sequencer_core::id::verb::Verb;
 use serde_json::{Value, json};
 
 /// 2026-06-01.
 const NOW_MS: i64 = 1_780_272_000_000;
 
 fn advise(requirements: &Value) -> Vec<Advice> {
-    Requirements::from_json(&requirements.to_string()).unwrap().advise(NOW_MS, "", Verb::Generate)
+    Requirements::from_json(&requirements.to_string()).unwrap().advise(NOW_MS, "")
 }
 
 fn stress(plan: &Value, scenario: Scenario) -> Outcome {

@@ -6,9 +6,18 @@ use sequencer_core::audit::{Finding, citus, layouts};
 use sequencer_core::id::layout::Layout;
 use sequencer_core::id::time::YEAR_MS;
 
-const RISING: Progress =
-    Progress { start: 1, increment: 1, min: 1, max: 1001, cycle: false, last_value: 1 };
+const RISING: Progress = Progress {
+    start: 1,
+    increment: 1,
+    min: 1,
+    max: 1001,
+    cycle: false,
+    last_value: 1,
+    fills_key: false,
+    has_positive: false,
+};
 const FALLING: Progress = Progress { start: -1, increment: -1, min: -1001, max: -1, ..RISING };
+const KEY: Progress = Progress { fills_key: true, ..RISING };
 const WIDE: Progress = Progress { max: i64::MAX, ..RISING };
 const SMALLINT: Option<Column> = Some(Column { name: "t.id", bits: 16 });
 
@@ -58,6 +67,23 @@ fn a_sequence_is_reported_from_three_quarters_of_its_range_and_is_an_error_from_
             SMALLINT,
             Some(Error),
         ),
+        ("cycling into its key's rows", Progress { cycle: true, ..KEY }, 1000, None, Some(Error)),
+        (
+            "counting up to the rows at its start",
+            Progress { min: -1000, ..KEY },
+            -50,
+            None,
+            Some(Error),
+        ),
+        ("far below those rows", Progress { min: -1000, ..KEY }, -900, None, None),
+        (
+            "started anew below known rows",
+            Progress { min: -1000, start: -1000, has_positive: true, ..KEY },
+            -50,
+            None,
+            Some(Error),
+        ),
+        ("using its whole range", Progress { min: -1000, start: -1000, ..KEY }, -50, None, None),
         ("meant to cycle", Progress { cycle: true, ..RISING }, 1000, None, None),
         (
             "cycling too late for its column",

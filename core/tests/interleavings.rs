@@ -4,7 +4,7 @@ use loom::sync::atomic::{AtomicI64, Ordering::SeqCst};
 use loom::sync::{Arc, Mutex};
 use loom::thread;
 use sequencer_core::generator::claim::{Claim, ClaimStore, Fingerprint};
-use sequencer_core::generator::horizon::{Floor, Ledger, Snapshot, Transactions, Xid};
+use sequencer_core::generator::horizon::{Database, Floor, Ledger, Snapshot, Transactions, Xid};
 use sequencer_core::generator::mark::{Mark, MarkStore, Tag};
 use sequencer_core::generator::settings::{ClockSettings, NodeId, OnCopy, Policy};
 use sequencer_core::generator::shared::{SharedState, Slot};
@@ -99,6 +99,10 @@ impl Transactions for Server {
 
     fn is_in_backend(&self, _xid: Xid) -> bool {
         false
+    }
+
+    fn prepared_in(&self, _: Xid) -> Option<Database> {
+        None
     }
 }
 
@@ -246,12 +250,10 @@ fn a_horizon_never_passes_a_transaction_that_draws_commits_and_is_forgotten_mean
         let server = Server::start(Mark::default());
         let mut backend = server.warm_backend();
         let (ledger, floors) = (Arc::new(Ledger::<1>::default()), Arc::new([Floor::default()]));
-        // Or its IDs would pass for those of release 0.1.0, and there would never be a horizon.
-        ledger.admit_guest(&server.shared);
         let reader = thread::spawn({
             let (server, ledger, floors) = (server.clone(), ledger.clone(), floors.clone());
             move || {
-                let (shared, snapshot) = (&server.shared, Snapshot::new([1], 3));
+                let (shared, snapshot) = (&server.shared, Snapshot::new(0, [1], 3));
                 ledger.horizon_ms(
                     shared,
                     &*floors,

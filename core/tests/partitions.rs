@@ -10,7 +10,9 @@ use sequencer_core::id::time::DAY_MS;
 use sequencer_core::id::timed::Format;
 use sequencer_core::id::ulid::Ulid;
 use sequencer_core::id::uuid_v7::UuidV7;
-use sequencer_core::partition::{Bound, Interval, Key, MAX_MISSED, Plan, Policy};
+use sequencer_core::partition::{
+    Bound, Interval, Key, MAX_MISSED, Plan, Policy, PolicyError, Reason, covers_present,
+};
 
 const NOW: &str = "2031-03-31T12:34Z";
 
@@ -81,7 +83,11 @@ fn only_the_gap_that_reaches_the_present_is_made_up_for() {
 fn a_partition_expires_once_all_of_it_is_older_than_keep() {
     let key = snowflake("javascript");
     // A month before 31 March is 28 February.
-    let existing = [dates(key, "2031-02-28", "2031-03-01"), dates(key, "2031-02-01", "2031-02-28")];
+    let existing = [
+        dates(key, "2031-02-28", "2031-03-01"),
+        dates(key, "2031-02-01", "2031-02-28"),
+        dates(key, "2031-03-01", "2031-04-01"),
+    ];
     let forever = Interval { months: i32::MAX, days: i32::MAX, micros: i64::MAX };
     for (keep, want) in [
         (months(1), &[1][..]),
@@ -107,8 +113,13 @@ fn partitions_that_may_hold_serial_or_negative_values_are_spared() {
         (Bound::Bigint(second_day - 1), true),
         (Bound::Bigint(second_day), false),
     ] {
-        let plan = plan(key, &[start..end], months(1), Some(days(0)));
-        assert_eq!((plan.spare == [0], plan.remove == [0]), (is_spared, !is_spared), "{start}");
+        let existing = [start..end, dates(key, "2031-03-01", "2031-04-01")];
+        let plan = plan(key, &existing, months(1), Some(days(0)));
+        assert_eq!(
+            (plan.keep == [(0, Reason::SerialValues)], plan.remove == [0]),
+            (is_spared, !is_spared),
+            "{start}"
+        );
     }
 }
 
@@ -196,7 +207,14 @@ proptest! {
 
         prop_assume!(keep.is_none_or(|(_, keep_ms)| keep_ms >= every_ms.min(3_600_000)));
         let policy = Policy::new(every, ahead, keep.map(|(keep, _)| keep)).unwrap();
-        let plan = Plan::new(key, &existing, policy, now_ms).unwrap();
+        let plan = match Plan::new(key, &existing, policy, now_ms) {
+            Err(PolicyError::KeepInMinutes(minutes)) => {
+                prop_assert!(minutes < 360);
+                return Ok(());
+            }
+            plan => plan.unwrap(),
+        };
+        prop_assert!(plan.remove.is_empty() || existing.iter().any(|it| it.contains(&id_at(key, now_ms, false))));
 
         let mut all = existing.clone();
         all.extend(plan.create.iter().map(|new| new.bounds.clone()));
@@ -217,7 +235,11 @@ proptest! {
                 prop_assert!(all.iter().any(|bounds| bounds.contains(&id)), "{id} has no partition");
             }
         }
-        prop_assert_eq!(Plan::new(key, &all, policy, now_ms).unwrap(), Plan::default());
+        // What waited for the present's partition goes in the next call.
+        let next = Plan::new(key, &all, policy, now_ms).unwrap();
+        let waited = plan.keep.iter().filter(|it| it.1 == Reason::NoPresent).count();
+        prop_assert!(next.create.is_empty());
+        prop_assert_eq!(next.remove.len(), if covers_present(key, &all, now_ms) { waited } else { 0 });
     }
 
     #[test]

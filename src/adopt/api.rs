@@ -24,8 +24,9 @@ fn snowflake_adopt(
     layout: SnowflakeLayout,
     caller: Caller<'_>,
 ) -> SetOfIterator<'static, Row> {
-    let steps = Scope::of_column(table, &column.0)
-        .and_then(|scope| Adoption::new(caller.extension(), scope, false, layout.0).adopt(dry_run));
+    let steps = Scope::of_column(table, &column.0).and_then(|scope| {
+        Adoption::new(caller.updated_extension(), scope, false, layout.0).adopt(dry_run)
+    });
     rows(steps)
 }
 
@@ -40,8 +41,9 @@ fn snowflake_adopt_schema(
 ) -> SetOfIterator<'static, Row> {
     let (online, layout) = (required(online, "online"), required(layout, "layout").0);
     let also = read(also, "also").unwrap_or_default();
-    let steps = Scope::of_tables(read(schemas, "schemas"), read(tables, "tables"), &also)
-        .and_then(|scope| Adoption::new(caller.extension(), scope, online, layout).script());
+    let steps = Scope::of_tables(read(schemas, "schemas"), read(tables, "tables"), &also).and_then(
+        |scope| Adoption::new(caller.updated_extension(), scope, online, layout).script(),
+    );
     rows(steps)
 }
 
@@ -61,7 +63,9 @@ fn snowflake_adopt_begin(
     let (keys, also) = (names(keys, "keys"), names(also, "also"));
     let digest = required(digest, "digest");
     Scope::of_names(&keys, &also)
-        .and_then(|scope| Adoption::new(caller.extension(), scope, online, layout).begin(digest))
+        .and_then(|scope| {
+            Adoption::new(caller.updated_extension(), scope, online, layout).begin(digest)
+        })
         .unwrap_or_else(|error| error.raise());
 }
 

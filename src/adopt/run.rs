@@ -9,10 +9,10 @@ use serde::Deserialize;
 
 use super::scope::{Scope, Session};
 use super::{fill, locks, survey};
-use crate::functions;
 use crate::pg::error::{Code, Error};
 use crate::pg::extension::Extension;
-use crate::pg::{clock, lock, spi};
+use crate::pg::setting::temporary;
+use crate::pg::{clock, lock, spi, user};
 use crate::snowflake::layout::StoredLayout;
 use crate::snowflake::{generator, refusal};
 
@@ -55,7 +55,8 @@ impl Adoption {
         let steps = plan.inside_transaction();
         warn(&plan);
         if !dry_run {
-            steps.iter().flat_map(|step| &step.statement).for_each(|it| spi::execute(it));
+            let statements = steps.iter().flat_map(|step| &step.statement);
+            temporary::with(&[], || statements.for_each(|it| spi::execute(it)));
         }
         Ok(steps)
     }
@@ -116,7 +117,6 @@ impl Adoption {
             is_online: self.is_online,
             layout: self.layout,
             qualifier: self.extension.qualifier(),
-            verb: functions::verb(self.extension),
             search_path: Session::current().search_path,
             cutover,
         };
@@ -141,18 +141,24 @@ pub fn validate(table: Oid, foreign_key: &str) -> Result<(), Error> {
     #[derive(Deserialize)]
     struct Found {
         statement: String,
+        owner: u32,
+        is_owned: bool,
     }
 
-    let sql = "SELECT format('ALTER TABLE %s VALIDATE CONSTRAINT %I', conrelid::regclass, conname) AS statement \
-               FROM pg_constraint WHERE conrelid = $1::oid AND conname = $2::name AND contype = 'f'";
-    let Found { statement } =
+    let sql = "SELECT format('ALTER TABLE %s VALIDATE CONSTRAINT %I', conrelid::regclass, conname) AS statement, \
+               relowner::bigint AS owner, pg_has_role(relowner, 'USAGE') AS is_owned \
+               FROM pg_constraint JOIN pg_class AS c ON c.oid = conrelid \
+               WHERE conrelid = $1::oid AND conname = $2::name AND contype = 'f'";
+    let Found { statement, owner, is_owned } =
         spi::query(sql, &[&table.to_u32().to_string(), foreign_key]).pop().ok_or_else(|| {
             Error::new(
                 Code::ERRCODE_UNDEFINED_OBJECT,
                 format!("foreign key \"{foreign_key}\" does not exist"),
             )
         })?;
-    spi::seeing_own_rows(|| spi::execute(&statement));
+    // Any other role runs it as itself, and is refused.
+    let role = if is_owned { owner.into() } else { user::current() };
+    user::as_owner(role, || spi::seeing_own_rows(|| spi::execute(&statement)));
     Ok(())
 }
 

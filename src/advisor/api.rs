@@ -6,20 +6,17 @@ use sequencer_core::advisor::InputError;
 use sequencer_core::advisor::advice::Requirements;
 use sequencer_core::advisor::stress::{Plan, Scenario};
 
-use crate::functions;
 use crate::pg::caller::Caller;
 use crate::pg::clock;
 use crate::pg::datum::Json;
 use crate::pg::error::{Code, Error};
 use crate::pg::row::{Row, row};
 use crate::snowflake::layout::SnowflakeLayout;
-use crate::snowflake::layout::epoch;
 
 #[pg_extern(sql = false)]
 fn sequencer_advise(requirements: Json<'_>, caller: Caller<'_>) -> SetOfIterator<'static, Row> {
     let requirements = read("requirements", &requirements, Requirements::from_json);
-    let (prefix, verb) = (caller.extension().prefix(), functions::verb(caller.extension()));
-    let advice = requirements.advise(clock::now_ms(), &prefix, verb);
+    let advice = requirements.advise(clock::now_ms(), &caller.updated_extension().prefix());
     SetOfIterator::new((1_i32..).zip(advice).map(|(rank, it)| {
         row![
             rank,
@@ -35,9 +32,6 @@ fn sequencer_advise(requirements: Json<'_>, caller: Caller<'_>) -> SetOfIterator
 #[pg_extern(sql = false)]
 fn sequencer_stress(plan: Json<'_>) -> SetOfIterator<'static, Row> {
     let plan = read("stress plan", &plan, Plan::from_json);
-    if let Some(doubt) = plan.doubt() {
-        epoch::warn(doubt);
-    }
     let now_ms = clock::now_ms();
     SetOfIterator::new(Scenario::ALL.into_iter().map(move |scenario| {
         let it = plan.run(scenario, now_ms, &clock::check_for_cancel);

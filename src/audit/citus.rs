@@ -5,7 +5,6 @@ use sequencer_core::audit::{Finding, citus};
 use serde::Deserialize;
 
 use crate::node;
-use crate::node::store::Store;
 use crate::pg::extension::Extension;
 use crate::pg::spi;
 
@@ -13,12 +12,7 @@ pub fn check(extension: Extension) -> Vec<Finding> {
     if !node::citus::is_installed() {
         return Vec::new();
     }
-    let schema = extension.qualifier();
-    let question = if Store(extension).has_claim() {
-        format!("SELECT node_id FROM {schema}sequencer_node")
-    } else {
-        format!("SELECT coalesce(node_id, 0) FROM {schema}sequencer_status")
-    };
+    let question = format!("SELECT node_id FROM {}sequencer_node", extension.qualifier());
     citus::check(&spi::query(include_str!("citus.sql"), &[&question]))
 }
 

@@ -1,11 +1,8 @@
 //! Defaults that schema tools take for a serial's.
 
 use sequencer_core::audit::{Finding, Severity};
-use sequencer_core::id::verb::Verb;
 use serde::Deserialize;
 
-use crate::functions;
-use crate::pg::extension::Extension;
 use crate::pg::spi;
 
 #[derive(Deserialize)]
@@ -15,16 +12,12 @@ struct FalseSerial {
     scheme: String,
 }
 
-pub fn check(extension: Extension) -> Vec<Finding> {
-    let cure = match functions::verb(extension) {
-        Verb::Generate => "Set",
-        Verb::Nextval => "Run ALTER EXTENSION sequencer UPDATE, then set",
-    };
+pub fn check() -> Vec<Finding> {
     let report = |FalseSerial { column, scheme }| {
         Severity::Info.finding(
             &column,
             format!("The default calls {scheme}_nextval, so Rails, SQLAlchemy or JDBC may take the column for a serial."),
-            format!("{cure} the default again with {scheme}_generate and the same argument. It is the same generator."),
+            format!("Set the default again with {scheme}_generate and the same argument. It is the same generator."),
         )
     };
     spi::scan(include_str!("false_serials.sql"), &[]).into_iter().map(report).collect()

@@ -16,13 +16,6 @@ const SETTING: &str = "sequencer.node_id";
 pub fn check(extension: Extension) -> Vec<Finding> {
     let mut findings = check_node_id(extension);
     findings.extend(settings::lost().map(|(name, error)| fails(name, error)));
-    if settings::on_copy() == OnCopy::Error && !Store(extension).has_claim() {
-        findings.push(Severity::Warning.finding(
-            "sequencer.on_copy",
-            "This database has no claim, so a copy of it would not be noticed.",
-            "Run ALTER EXTENSION sequencer UPDATE.",
-        ));
-    }
     findings.extend(check_clock(extension));
     findings
 }

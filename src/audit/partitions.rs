@@ -1,10 +1,13 @@
-//! Range partitions whose bounds seem to be in another layout than their key's default.
+//! Tables that are partitioned by an ID: bounds that seem to be in another layout than the key's
+//! default, partitions that have run out, and partitions that bypass row security.
 
 use sequencer_core::audit::formats::Format;
-use sequencer_core::audit::{Finding, partitions};
+use sequencer_core::audit::{Finding, Severity, partitions};
+use sequencer_core::partition::covers_present;
 use serde::Deserialize;
 
 use crate::layout_check;
+use crate::partition::Table;
 use crate::pg::relation::Column;
 use crate::pg::{builder, clock, spi};
 
@@ -21,8 +24,50 @@ struct Partition {
     bounds: Vec<String>,
 }
 
+#[derive(Deserialize)]
+struct Partitioned {
+    oid: u32,
+    /// Whether it is under a table that is partitioned by range, and so need not hold the present.
+    is_in_range: bool,
+    default_with_rows: Option<String>,
+    exposed: Vec<String>,
+}
+
 pub fn check() -> Vec<Finding> {
-    spi::scan(include_str!("partitions.sql"), &[]).iter().flat_map(check_key).collect()
+    let keys: Vec<Key> = spi::scan(include_str!("partitions.sql"), &[]);
+    let tables: Vec<Partitioned> = spi::scan(include_str!("partitioned_tables.sql"), &[]);
+    keys.iter().flat_map(check_key).chain(tables.iter().filter_map(check_table).flatten()).collect()
+}
+
+/// It is `None` unless the table's key is an ID.
+fn check_table(found: &Partitioned) -> Option<Vec<Finding>> {
+    let table = Table::find(found.oid.into())?;
+    let key = table.key().ok()?;
+    let existing = Vec::from_iter(table.partitions().iter().filter_map(|it| it.bounds(key).ok()));
+    let now_ms = clock::now_ms();
+    let needs_present = !found.is_in_range && key.lifetime_ms().contains(&now_ms);
+    let run_out = (needs_present && !covers_present(key, &existing, now_ms)).then(|| {
+        Severity::Warning.finding(
+            &table.name,
+            "It has no partition for the present period, so new rows fail or go where they never expire.",
+            "Call sequencer_maintain_partitions() on a schedule. Its notes say what stands in the way.",
+        )
+    });
+    let in_default = found.default_with_rows.iter().map(|name| {
+        Severity::Warning.finding(
+            name,
+            "This default partition holds rows. They never expire, and their periods can get no partition.",
+            "Detach it, create the partitions, and insert its rows into the table.",
+        )
+    });
+    let exposed = found.exposed.iter().map(|name| {
+        Severity::Error.finding(
+            name,
+            format!("Other roles may read this partition, and so see rows that the row security of {} hides.", table.name),
+            format!("Run ALTER TABLE {name} ENABLE ROW LEVEL SECURITY."),
+        )
+    });
+    Some(run_out.into_iter().chain(in_default).chain(exposed).collect())
 }
 
 fn check_key(key: &Key) -> Vec<Finding> {

@@ -5,9 +5,6 @@ use sequencer_core::audit::sequences::{self, Column, Progress};
 use serde::Deserialize;
 
 use super::citus;
-use crate::node::leases;
-use crate::node::store::Store;
-use crate::pg::extension::Extension;
 use crate::pg::sequence::{Parameters, Sequence};
 use crate::pg::{clock, spi};
 
@@ -17,17 +14,14 @@ struct Row {
     name: String,
     column: Option<String>,
     column_bits: u32,
+    fills_key: bool,
+    has_positive: bool,
     /// Null if it has just been dropped.
     is_readable: Option<bool>,
 }
 
-pub fn check(extension: Extension) -> Vec<Finding> {
-    let exempt = [
-        Store(extension).sequences(),
-        Vec::from_iter(leases::oid(extension)),
-        citus::closed_sequences(),
-    ]
-    .concat();
+pub fn check() -> Vec<Finding> {
+    let exempt = citus::closed_sequences();
     let exempt: Vec<_> = exempt.iter().map(|it| it.to_u32().to_string()).collect();
     let rows: Vec<Row> =
         spi::scan(include_str!("sequences.sql"), &[&format!("{{{}}}", exempt.join(","))]);
@@ -40,7 +34,10 @@ fn check_one(row: &Row) -> Option<Finding> {
     clock::check_for_cancel();
     let sequence = Sequence::open_briefly(row.oid.into())?;
     let Parameters { start, increment, min, max, cycle, .. } = sequence.parameters();
-    let last_value = sequence.position().last_value;
+    let last_value = sequence.tuple().position.last_value;
     let column = row.column.as_deref().map(|name| Column { name, bits: row.column_bits });
-    sequences::check(&row.name, Progress { start, increment, min, max, cycle, last_value }, column)
+    let Row { fills_key, has_positive, .. } = *row;
+    let progress =
+        Progress { start, increment, min, max, cycle, last_value, fills_key, has_positive };
+    sequences::check(&row.name, progress, column)
 }

@@ -9,7 +9,7 @@ use pgrx::pg_guard;
 use pgrx::pg_sys::{self, Oid, PlannerInfo, RelOptInfo, UpperRelationKind};
 use sequencer_core::audit::formats::Mistake;
 
-use super::{api, search};
+use super::{api, horizon, search};
 use crate::pg::level::Level;
 use crate::pg::local::BackendLocal;
 use crate::pg::planning::{PerPlanning, Planning};
@@ -77,6 +77,9 @@ unsafe extern "C-unwind" fn on_stage(
             && let Some(planning) = Planning::of(root).filter(|&it| is_concerned(it))
         {
             check(root);
+            if sightings::has_horizon(planning) {
+                check_horizon(root);
+            }
             // The next statement may be planned in the same memory.
             if (*root).parent_root.is_null() {
                 PROGRESS.forget(planning);
@@ -111,4 +114,18 @@ unsafe extern "C-unwind" fn check(root: *mut PlannerInfo) {
             api::report(found);
         }
     }
+}
+
+/// `sequencer.layout_check` does not turn this off.
+///
+/// # Safety
+/// As for [`check`].
+#[pg_guard]
+unsafe extern "C-unwind" fn check_horizon(root: *mut PlannerInfo) {
+    builder::scope(|builder| {
+        // SAFETY: the caller's promise.
+        if let Some(level) = unsafe { Level::of_planner(builder, root) } {
+            horizon::refuse_remote_tables(builder, &level);
+        }
+    });
 }

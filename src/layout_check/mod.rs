@@ -7,6 +7,7 @@
 mod api;
 mod format;
 mod hook;
+mod horizon;
 mod remedy;
 mod search;
 

@@ -13,7 +13,7 @@ pub fn lease(extension: Extension, layout: &Layout, next: bool) -> Lease {
     transaction::require_read_write("grant a lease");
     let nodes = nodes::get(extension).and_then(|nodes| nodes.ok_or_else(nodes::explain_unset));
     let nodes = nodes.unwrap_or_else(|error| error.raise());
-    copies::admit(extension);
+    copies::admit(extension, &copies::LEASING).unwrap_or_else(|error| error.raise());
 
     let grantor = Grantor { nodes, server: store::fingerprint(), timeline: version::timeline() };
     let book = leases::open(extension);

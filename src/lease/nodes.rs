@@ -1,6 +1,6 @@
 //! The node IDs that are set aside for services: the setting `sequencer.lease_nodes`.
 
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 
 use pgrx::guc::{GucContext, GucRegistry, GucSetting};
 use pgrx::pg_sys::GucSource;
@@ -9,12 +9,12 @@ use sequencer_core::id::time::Iso;
 use sequencer_core::lease::nodes::Nodes;
 
 use crate::node::{copies, leases};
-use crate::pg::clock;
 use crate::pg::error::{Code, Error};
 use crate::pg::extension::Extension;
 use crate::pg::local::BackendLocal;
 use crate::pg::setting::fresh;
 use crate::pg::setting::placeholder::{self, Vital};
+use crate::pg::{clock, server, text};
 
 pub const NAME: &str = "sequencer.lease_nodes";
 
@@ -38,7 +38,7 @@ pub(super) fn define() {
 /// The range, unless it is unset or empty. It does not hold a node ID of this server's.
 pub fn get(extension: Extension) -> Result<Option<Nodes>, Error> {
     VITAL.check()?;
-    let text = newest().unwrap_or_default();
+    let Some((text, source)) = newest() else { return Ok(None) };
     let text = text.to_string_lossy();
     if text.trim().is_empty() {
         return Ok(None);
@@ -49,15 +49,45 @@ pub fn get(extension: Extension) -> Result<Option<Nodes>, Error> {
             .detail(cause)
             .hint("A superuser can correct it.")
     })?;
-    match copies::own_node_ids(extension)?.find(|&node_id| nodes.contains(node_id)) {
-        Some(node_id) => Err(explain_overlap(nodes, node_id)),
-        None => Ok(Some(nodes)),
+    if let Some(node_id) = copies::own_node_ids(extension)?.find(|&node_id| nodes.contains(node_id))
+    {
+        return Err(explain_overlap(nodes, node_id));
     }
+    check_unshared(nodes, source)?;
+    Ok(Some(nodes))
+}
+
+/// Each database counts its own leases, so two that have the same nodes would grant the same workers.
+fn check_unshared(nodes: Nodes, source: GucSource::Type) -> Result<(), Error> {
+    let refuse = |message: String, hint: String| {
+        Err(Error::new(Code::ERRCODE_CANT_CHANGE_RUNTIME_PARAM, message)
+            .detail("Two databases that lease the same nodes would grant the same workers.")
+            .hint(hint))
+    };
+    if source < GucSource::PGC_S_DATABASE || source == GucSource::PGC_S_USER {
+        let database = text::quote_identifier(&server::database_name());
+        return refuse(
+            format!("{NAME} is set for all databases"),
+            format!("Have a superuser run ALTER DATABASE {database} SET {NAME} = '{nodes}'."),
+        );
+    }
+    let shares = |text: &CStr| parse(text).is_some_and(|other| other.overlaps(nodes));
+    match fresh::find_other_database(VITAL.name, shares) {
+        Some(other) => refuse(
+            format!("{NAME} overlaps that of database \"{other}\""),
+            "Have a superuser give each database its own nodes.".to_owned(),
+        ),
+        None => Ok(()),
+    }
+}
+
+fn parse(text: &CStr) -> Option<Nodes> {
+    text.to_str().ok()?.parse().ok()
 }
 
 /// Keeps a session from taking up a node ID while services may be using it.
 pub fn check_not_leased(extension: Extension, node_id: u32) -> Result<(), Error> {
-    let nodes = newest().and_then(|text| text.to_str().ok()?.parse::<Nodes>().ok());
+    let nodes = newest().and_then(|(text, _)| parse(&text));
     let book = nodes.filter(|nodes| nodes.contains(node_id)).and_then(|_| leases::read(extension));
     let Some(until_ms) = book.and_then(|book| book.leased_until_ms(clock::now_ms())) else {
         return Ok(());
@@ -70,15 +100,18 @@ pub fn check_not_leased(extension: Extension, node_id: u32) -> Result<(), Error>
 
 /// The value that a new session would have, unless this one has set its own. A pool whose sessions
 /// disagreed would start a new gap with every call.
-fn newest() -> Option<CString> {
+fn newest() -> Option<(CString, GucSource::Type)> {
     let (name, source) = (VITAL.name, VITAL.source());
+    let own = || Some((LEASE_NODES.get()?, source));
     if source >= GucSource::PGC_S_CLIENT {
-        return LEASE_NODES.get();
+        return own();
     }
     match fresh::in_catalog(name) {
-        Some(value) => Some(value.text),
-        None if source >= GucSource::PGC_S_GLOBAL => fresh::in_files(name).map(|it| it.text),
-        None => LEASE_NODES.get(),
+        Some(value) => Some((value.text, value.source)),
+        None if source >= GucSource::PGC_S_GLOBAL => {
+            fresh::in_files(name).map(|it| (it.text, it.source))
+        }
+        None => own(),
     }
 }
 

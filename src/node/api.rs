@@ -13,12 +13,12 @@ use crate::pg::row::{Row, row};
 
 #[pg_extern(sql = false)]
 fn sequencer_advance(at: Timestamp, caller: Caller<'_>) {
-    mending::advance(caller.extension(), at.ms());
+    mending::advance(caller.updated_extension(), at.ms());
 }
 
 #[pg_extern(sql = false)]
 fn sequencer_retreat(caller: Caller<'_>) {
-    mending::retreat(caller.extension());
+    mending::retreat(caller.updated_extension());
 }
 
 #[pg_extern(sql = false)]
@@ -28,7 +28,7 @@ fn sequencer_reset_clock(caller: Caller<'_>) {
 
 #[pg_extern(sql = false)]
 fn sequencer_claim(caller: Caller<'_>) {
-    copies::take_over(caller.extension());
+    copies::take_over(caller.updated_extension());
 }
 
 #[pg_extern(sql = false)]

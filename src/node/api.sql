@@ -1,13 +1,15 @@
 -- The mark, the claim, the book of leases, and watching and mending the Snowflake generator.
 
-CREATE SEQUENCE @extschema@.sequencer_mark MINVALUE 0 START 0;
+-- With this INCREMENT and MAXVALUE, nextval always fails, so USAGE on a sequence changes nothing.
+CREATE SEQUENCE @extschema@.sequencer_mark
+    INCREMENT 9223372036854775807 MINVALUE 0 MAXVALUE 9223372036854775806 START 0;
 COMMENT ON SEQUENCE @extschema@.sequencer_mark IS
     'a bound on the time of every Snowflake ID issued in this database';
 
 -- Dumps carry it, so whoever dumps must read it and whoever restores must write it.
 SELECT pg_catalog.pg_extension_config_dump('@extschema@.sequencer_mark'::regclass, ''::text);
 GRANT SELECT ON SEQUENCE @extschema@.sequencer_mark TO PUBLIC;
-GRANT UPDATE ON SEQUENCE @extschema@.sequencer_mark TO pg_database_owner, @extowner@;
+GRANT UPDATE ON SEQUENCE @extschema@.sequencer_mark TO pg_database_owner;
 
 CREATE FUNCTION @extschema@.sequencer_advance(at timestamptz) RETURNS void
     VOLATILE STRICT PARALLEL UNSAFE LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_advance_wrapper';
@@ -54,22 +56,22 @@ CREATE VIEW @extschema@.sequencer_workers AS SELECT * FROM @extschema@.sequencer
 COMMENT ON VIEW @extschema@.sequencer_workers IS 'the backends that hold a slot';
 GRANT SELECT ON @extschema@.sequencer_workers TO PUBLIC;
 
--- The book of leases and the claim are dumped and granted as the mark is. Only a new book is 0, so
--- one that is restarted leaves a gap.
-CREATE SEQUENCE @extschema@.sequencer_leases MINVALUE 0 START 1;
-SELECT pg_catalog.setval('@extschema@.sequencer_leases'::regclass, 0::bigint, false);
+-- The book of leases and the claim are defined, dumped and granted as the mark is.
+CREATE SEQUENCE @extschema@.sequencer_leases
+    INCREMENT 9223372036854775807 MINVALUE 0 MAXVALUE 9223372036854775806 START 0;
 COMMENT ON SEQUENCE @extschema@.sequencer_leases IS
     'how many leases this database has granted for a term and the next';
 SELECT pg_catalog.pg_extension_config_dump('@extschema@.sequencer_leases'::regclass, ''::text);
 GRANT SELECT ON SEQUENCE @extschema@.sequencer_leases TO PUBLIC;
-GRANT UPDATE ON SEQUENCE @extschema@.sequencer_leases TO pg_database_owner, @extowner@;
+GRANT UPDATE ON SEQUENCE @extschema@.sequencer_leases TO pg_database_owner;
 
-CREATE SEQUENCE @extschema@.sequencer_claim MINVALUE 0 START 0;
+CREATE SEQUENCE @extschema@.sequencer_claim
+    INCREMENT 9223372036854775807 MINVALUE 0 MAXVALUE 9223372036854775806 START 0;
 COMMENT ON SEQUENCE @extschema@.sequencer_claim IS
     'the node ID that this database last generated under, and the server that did';
 SELECT pg_catalog.pg_extension_config_dump('@extschema@.sequencer_claim'::regclass, ''::text);
 GRANT SELECT ON SEQUENCE @extschema@.sequencer_claim TO PUBLIC;
-GRANT UPDATE ON SEQUENCE @extschema@.sequencer_claim TO pg_database_owner, @extowner@;
+GRANT UPDATE ON SEQUENCE @extschema@.sequencer_claim TO pg_database_owner;
 
 CREATE FUNCTION @extschema@.sequencer_claim() RETURNS void
     VOLATILE STRICT PARALLEL UNSAFE LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_claim_wrapper';

@@ -1,6 +1,7 @@
 //! This node's place in a Citus cluster.
 
 use std::cell::Cell;
+use std::ffi::CStr;
 
 use pgrx::pg_sys::{self, Oid};
 
@@ -12,10 +13,20 @@ use crate::pg::local::BackendLocal;
 static READ_FROM: BackendLocal<Cell<Option<Oid>>> = BackendLocal(Cell::new(None));
 
 fn group_table() -> Option<Oid> {
-    let (name, schema) = (c"pg_dist_local_group", pg_sys::PG_CATALOG_NAMESPACE.into());
+    catalog_table(c"pg_dist_local_group")
+}
+
+fn catalog_table(name: &CStr) -> Option<Oid> {
     // SAFETY: a catalog look-up, inside a transaction.
-    Some(unsafe { pg_sys::get_relname_relid(name.as_ptr(), schema) })
+    Some(unsafe { pg_sys::get_relname_relid(name.as_ptr(), pg_sys::PG_CATALOG_NAMESPACE.into()) })
         .filter(|&it| it != Oid::INVALID)
+}
+
+/// Whether Citus manages the table, and so keeps its rows in shards.
+pub fn has_table(table: Oid) -> bool {
+    // SAFETY: only a superuser can put a table in pg_catalog, and Citus's has a regclass first.
+    let is_wanted = |row: &catalog::Entry| unsafe { row.get::<Oid>(1) }.filter(|&it| it == table);
+    catalog_table(c"pg_dist_partition").and_then(|it| catalog::find(it, is_wanted)).is_some()
 }
 
 pub fn is_installed() -> bool {

@@ -29,10 +29,17 @@ pub static GENERATING: Activity = Activity {
     cures: "Have a superuser give this server its own sequencer.node_id. If the original has stopped for good, call sequencer_claim() instead.",
     has_warned: BackendLocal(Cell::new(false)),
 };
-static LEASING: Activity = Activity {
+pub static LEASING: Activity = Activity {
     infinitive: "grant a lease",
     participle: "granting leases",
     cures: "Have a superuser give this server its own sequencer.lease_nodes, and then its own sequencer.node_id. If the original has stopped for good, call sequencer_claim() instead.",
+    has_warned: BackendLocal(Cell::new(false)),
+};
+
+pub static DRAWING_TICKETS: Activity = Activity {
+    infinitive: "draw from a ticket",
+    participle: "drawing from tickets",
+    cures: "Move each ticket to a stripe of its own, and then have a superuser give this server its own sequencer.node_id. If the original has stopped for good, call sequencer_claim() instead.",
     has_warned: BackendLocal(Cell::new(false)),
 };
 
@@ -66,25 +73,28 @@ pub fn own_node_ids(extension: Extension) -> Result<impl Iterator<Item = u32>, E
     Ok(iter::once(node_id.number()).chain(claim.map(|it| it.node_id)))
 }
 
-/// Does for a lease what the generator does for an ID: applies `sequencer.on_copy`, and stakes
-/// the claim that lets a later copy be noticed.
-pub fn admit(extension: Extension) {
+/// Does for a lease or a ticket what the generator does for an ID: applies `sequencer.on_copy`, and
+/// writes the claim that lets a later copy be noticed. It returns an error if the node ID is unknown.
+pub fn admit(extension: Extension, activity: &Activity) -> Result<(), Error> {
     if let Some((_, error)) = settings::lost() {
         error.raise();
     }
     let mut store = Store(extension);
     let Ok(()) = store.lock();
-    let (node_id, original) = assess(extension).unwrap_or_else(|error| error.raise());
-    if let Ok(Standing::Open | Standing::Renumbered(_)) = claim::standing(&mut store, node_id) {
+    let found = assess(extension);
+    if let Ok((node_id, _)) = found
+        && let Ok(Standing::Open | Standing::Renumbered(_)) = claim::standing(&mut store, node_id)
+    {
         let Ok(()) = store.write_claim(Claim { node_id: node_id.number(), server: store.server() });
         let Ok(()) = store.flush();
     }
     store.unlock();
-    match (original, settings::on_copy()) {
-        (Some(claim), OnCopy::Error) => explain_refusal(&LEASING, claim).raise(),
-        (Some(claim), OnCopy::Warn) => report(&LEASING, claim, true),
+    match (found?.1, settings::on_copy()) {
+        (Some(claim), OnCopy::Error) => explain_refusal(activity, claim).raise(),
+        (Some(claim), OnCopy::Warn) => report(activity, claim, true),
         _ => {}
     }
+    Ok(())
 }
 
 pub fn describe(Claim { node_id, server }: Claim) -> String {

@@ -1,7 +1,6 @@
 //! Where the current database keeps its book of leases.
 
 use pgrx::PgLogLevel;
-use pgrx::pg_sys::Oid;
 use sequencer_core::id::time::Iso;
 use sequencer_core::lease::book::Book;
 
@@ -10,23 +9,20 @@ use crate::pg::clock;
 use crate::pg::error::{Code, Error};
 use crate::pg::extension::Extension;
 use crate::pg::local::BackendLocal;
-use crate::pg::sequence::{self, Sequence};
+use crate::pg::sequence::Sequence;
 
-static BOOK: BackendLocal<Register> = BackendLocal(Register::new(c"sequencer_leases"));
-
-/// Where the extension has not been updated, a sequence of that name is anybody's.
-pub fn oid(extension: Extension) -> Option<Oid> {
-    extension.find_function(c"sequencer_claim", &[]).map(|_| BOOK.oid(extension))
-}
+static BOOK: BackendLocal<Register> = BackendLocal(Register::new(c"sequencer_leases", [0, 2, 0]));
 
 pub fn read(extension: Extension) -> Option<Book> {
-    oid(extension).map(|_| Book::from_value(BOOK.get(extension)))
+    BOOK.exists(extension).then(|| Book::from_value(BOOK.get(extension)))
 }
 
-/// To write its page. `ALTER SEQUENCE` waits until the transaction ends, or it could copy the page first.
 pub fn open(extension: Extension) -> Sequence {
-    sequence::lock_to_draw(BOOK.oid(extension));
-    BOOK.open_durable(extension)
+    BOOK.open_to_write(extension)
+}
+
+pub fn sign_if_unused(extension: Extension) {
+    BOOK.sign_if_unused(extension);
 }
 
 /// Gives up a book that would refuse for longer than the gap which this causes.

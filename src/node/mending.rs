@@ -30,14 +30,10 @@ pub fn advance(extension: Extension, time_ms: i64) {
     }
 }
 
-/// Advice on a mark that was advanced too far, which this database can follow.
+/// Advice on a mark that was advanced too far.
 pub fn way_back(extension: Extension) -> String {
-    let first = match extension.find_function(c"sequencer_retreat", &[]) {
-        Some(_) => "",
-        None => " after ALTER EXTENSION sequencer UPDATE",
-    };
     format!(
-        "If the mark was advanced by mistake, those who may advance it can call {}sequencer_retreat(){first}.",
+        "If the mark was advanced by mistake, those who may advance it can call {}sequencer_retreat().",
         extension.prefix()
     )
 }
@@ -53,7 +49,7 @@ pub fn retreat(extension: Extension) {
             format!("the mark went back from {} to {}", Iso(found.bound_ms), Iso(left_ms)),
         )
         .detail("If this node has issued IDs with times between the two, they can be issued again.")
-        .hint("Call sequencer_advance() with the time of the newest ID.")
+        .hint("Call sequencer_advance() with the time of the newest ID. Set back any poller whose position is ahead of the clock.")
         .report(PgLogLevel::WARNING);
     } else if found.bound_ms > clock::now_ms() + LEAD_MS {
         Error::new(Code::ERRCODE_OBJECT_IN_USE, "cannot take back a mark that covers issued IDs")
@@ -91,6 +87,6 @@ pub fn reset_clock(extension: Extension) {
     }
     Error::new(Code::ERRCODE_WARNING, "after this reset, Snowflake IDs from ahead of the clock may be issued again")
         .detail(detail)
-        .hint("Give this server a new sequencer.node_id, or remove those IDs before the clock reaches them.")
+        .hint("Give this server a new sequencer.node_id, or remove those IDs before the clock reaches them. Set the position of each poller back too, or it skips every new row until then.")
         .report(PgLogLevel::WARNING);
 }

@@ -5,7 +5,6 @@ pub mod citus;
 pub mod copies;
 pub mod id;
 pub mod leases;
-pub mod ledger;
 pub mod mending;
 mod register;
 pub mod segment;
@@ -16,7 +15,7 @@ pub mod store;
 use crate::pg::{invalidation, shmem};
 
 pub fn init() {
-    shmem::declare(&[segment::NAME, ledger::NAME]);
+    shmem::declare(segment::NAME);
     id::define();
     settings::define();
     invalidation::listen(id::notice);

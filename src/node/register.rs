@@ -1,30 +1,38 @@
 //! A value in one of the extension's sequences, where it outlives rollbacks and travels with copies.
+//!
+//! A restore, or a script that resets every sequence, can overwrite it. So the extension signs what
+//! it writes, in the sequence's `log_cnt`, which `setval` and `ALTER SEQUENCE … RESTART` clear.
 
 use std::cell::Cell;
 use std::ffi::CStr;
 
-use pgrx::IntoDatum;
 use pgrx::pg_sys::{self, Oid};
-use sequencer_core::generator::log_ahead::Lsn;
+use sequencer_core::generator::log_ahead::{Lsn, Page, Tuple};
+use sequencer_core::generator::ticket::Position;
 
 use crate::pg::error::{Code, Error};
-use crate::pg::extension::Extension;
+use crate::pg::extension::{Extension, Version};
 use crate::pg::invalidation::Change;
-use crate::pg::sequence::Sequence;
-use crate::pg::user;
+use crate::pg::sequence::{self, Sequence};
 
 pub struct Register {
     name: &'static CStr,
+    /// The release that added it. In an older database, a sequence of its name is anybody's.
+    since: Version,
     /// The sequence that this backend last took for it.
     last_oid: Cell<Oid>,
 }
 
 impl Register {
-    pub const fn new(name: &'static CStr) -> Self {
-        Self { name, last_oid: Cell::new(Oid::INVALID) }
+    pub const fn new(name: &'static CStr, since: [u32; 3]) -> Self {
+        Self { name, since: Version(since), last_oid: Cell::new(Oid::INVALID) }
     }
 
-    pub fn oid(&self, extension: Extension) -> Oid {
+    pub fn exists(&self, extension: Extension) -> bool {
+        extension.version() >= self.since
+    }
+
+    fn oid(&self, extension: Extension) -> Oid {
         // SAFETY: a catalog look-up, inside a transaction.
         let oid = unsafe { pg_sys::get_relname_relid(self.name.as_ptr(), extension.schema()) };
         self.last_oid.set(oid);
@@ -37,17 +45,32 @@ impl Register {
     }
 
     pub fn get(&self, extension: Extension) -> i64 {
-        self.open(extension).position().last_value
+        self.tuple(extension).position.last_value
     }
 
-    /// Any role may generate IDs, so `setval` runs as the sequence's owner.
+    pub fn tuple(&self, extension: Extension) -> Tuple {
+        self.open(extension).tuple()
+    }
+
     pub fn set(&self, extension: Extension, value: i64) {
-        let owner = self.open_durable(extension).owner();
-        let arguments = [self.oid(extension).into_datum(), value.into_datum()];
-        // SAFETY: setval takes a regclass and a bigint, and runs no code of the user's.
-        user::with(owner, pg_sys::SECURITY_LOCAL_USERID_CHANGE, || unsafe {
-            pgrx::direct_function_call_as_datum(pg_sys::setval_oid, &arguments)
-        });
+        self.open_to_write(extension)
+            .page()
+            .log(Tuple::signed(Position { last_value: value, is_called: true }));
+    }
+
+    /// Tells a sequence that has never been used from one that a script later resets.
+    pub fn sign_if_unused(&self, extension: Extension) {
+        let sequence = self.open_to_write(extension);
+        let mut page = sequence.page();
+        if page.tuple().position == Tuple::UNUSED.position {
+            page.log(Tuple::UNUSED);
+        }
+    }
+
+    /// `ALTER SEQUENCE` waits until the transaction ends, or it could copy the page before the write.
+    pub fn open_to_write(&self, extension: Extension) -> Sequence {
+        sequence::lock_to_draw(self.oid(extension));
+        self.open_durable(extension)
     }
 
     /// Makes the newest value durable, and returns the end of its record.
@@ -65,7 +88,7 @@ impl Register {
     }
 
     /// Opens it, unless a rollback or a crash would undo what is flushed there.
-    pub fn open_durable(&self, extension: Extension) -> Sequence {
+    fn open_durable(&self, extension: Extension) -> Sequence {
         let sequence = self.open(extension);
         let (flaw, cure) = if sequence.is_unlogged() {
             (

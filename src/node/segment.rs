@@ -1,41 +1,39 @@
 //! The state that all backends share, in a segment that the first of them creates.
 
 use std::cell::Cell;
-use std::ffi::c_void;
-use std::mem::offset_of;
-use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+use std::ffi::{CStr, c_void};
+use std::sync::atomic::{AtomicI64, AtomicU64, Ordering::Relaxed};
 
+use sequencer_core::generator::horizon::{Floor, Ledger};
 use sequencer_core::generator::mark::Tag;
 use sequencer_core::generator::rising::SharedRising;
 use sequencer_core::generator::shared::SharedState;
 
 use crate::pg::local::BackendLocal;
-use crate::pg::shmem::Name;
-use crate::pg::{clock, random, shmem};
+use crate::pg::snapshot::ProcArray;
+use crate::pg::{clock, random, server, shmem};
 
-pub(super) const NAME: Name = c"sequencer";
+/// Every release uses this name. Under another, two libraries could generate side by side, and
+/// would repeat each other's IDs.
+pub(super) const NAME: &CStr = c"sequencer";
+/// Raise it whenever the segment's layout or meaning changes, so that an upgrade asks for a restart.
+const FORMAT: u64 = 1;
 
 /// Every field is made of atomics that start as zero.
-///
-/// Backends that still run release 0.1.0 share it, so its size, layout and meaning are fixed.
-/// New state needs a segment of its own.
 #[repr(C)]
 pub struct Segment {
+    /// It stays the first field in every release.
+    format: AtomicU64,
     pub snowflake: SharedState,
     pub ordered_ulids: SharedRising,
     pub rollback_log: LogLimit,
     pub reset_log: LogLimit,
+    ledger: Ledger,
+    /// One follows for each process of the server.
+    floors: [Floor; 0],
 }
 
-const _: () = {
-    assert!(size_of::<Segment>() == 786_944 && offset_of!(Segment, snowflake) == 0);
-    assert!(offset_of!(Segment, ordered_ulids) == 786_688);
-    assert!(offset_of!(Segment, rollback_log) == 786_816);
-    assert!(offset_of!(Segment, reset_log) == 786_824);
-};
-
 /// Keeps one kind of message out of the server log most of the time.
-#[repr(transparent)]
 pub struct LogLimit {
     next_us: AtomicI64,
 }
@@ -53,42 +51,88 @@ impl LogLimit {
     }
 }
 
-static SEGMENT: BackendLocal<Cell<Option<&'static Segment>>> = BackendLocal(Cell::new(None));
+/// This backend's view of the segment.
+#[derive(Clone, Copy)]
+struct Mapping {
+    segment: &'static Segment,
+    floors: &'static [Floor],
+    own_floor: &'static Floor,
+}
+
+static MAPPING: BackendLocal<Cell<Option<Mapping>>> = BackendLocal(Cell::new(None));
 /// The tag for the run that this backend begins, should it be the first.
 static FIRST_TAG: BackendLocal<Cell<Tag>> = BackendLocal(Cell::new(Tag::NONE));
 
 #[inline]
 pub fn get() -> &'static Segment {
-    SEGMENT.get().unwrap_or_else(attach)
+    mapping().segment
 }
 
 #[inline]
 pub fn get_if_attached() -> Option<&'static Segment> {
-    SEGMENT.get()
+    Some(MAPPING.get()?.segment)
+}
+
+/// The floors of all processes, in the order of their numbers.
+pub fn floors() -> &'static [Floor] {
+    mapping().floors
+}
+
+#[inline]
+pub fn own_floor() -> &'static Floor {
+    mapping().own_floor
+}
+
+/// The ledger, which the first call starts. That must wait until the server is out of recovery: a
+/// standby's next XID is not above all the transactions that it may inherit as prepared.
+#[inline]
+pub fn ledger() -> &'static Ledger {
+    let ledger = &get().ledger;
+    ledger.start(&ProcArray);
+    ledger
 }
 
 pub fn new_tag() -> Tag {
     Tag::for_run(random::bits() as u32)
 }
 
+#[inline]
+fn mapping() -> Mapping {
+    MAPPING.get().unwrap_or_else(attach)
+}
+
+fn size() -> usize {
+    size_of::<Segment>() + server::process_count() * size_of::<Floor>()
+}
+
 #[cold]
-fn attach() -> &'static Segment {
+fn attach() -> Mapping {
     unsafe extern "C-unwind" fn initialize(address: *mut c_void) {
-        let segment = address.cast::<Segment>();
         // SAFETY: the segment is large enough, aligned to a cache line, and not yet shared.
-        // All zero is a valid `Segment`.
+        // All zero is a valid `Segment`, and a valid floor.
         let segment = unsafe {
-            segment.write_bytes(0, 1);
-            &*segment
+            address.write_bytes(0, size());
+            &*address.cast::<Segment>()
         };
+        segment.format.store(FORMAT, Relaxed);
         segment.snowflake.start(FIRST_TAG.get(), clock::now_us());
     }
 
     // Drawn here because it can fail, and `initialize` must not.
     FIRST_TAG.set(new_tag());
-    // SAFETY: `initialize` has run, and the mapping lasts until after this backend's exit
-    // callbacks. Other processes change the memory through atomics only.
-    let segment = unsafe { &*shmem::attach_segment(NAME, size_of::<Segment>(), initialize).cast() };
-    SEGMENT.set(Some(segment));
-    segment
+    // SAFETY: a segment of this format has been through `initialize`, and the mapping lasts until
+    // after this backend's exit callbacks. Other processes change the memory through atomics only.
+    let (segment, floors) = unsafe {
+        let address = shmem::attach_segment(NAME, size(), initialize);
+        if (*address.cast::<AtomicU64>()).load(Relaxed) != FORMAT {
+            shmem::other_library().raise();
+        }
+        let segment = address.cast::<Segment>();
+        let first = (&raw const (*segment).floors).cast::<Floor>();
+        (&*segment, std::slice::from_raw_parts(first, server::process_count()))
+    };
+    let mapping = Mapping { segment, floors, own_floor: &floors[server::process_number()] };
+    mapping.own_floor.assign(server::database().to_u32());
+    MAPPING.set(Some(mapping));
+    mapping
 }

@@ -2,22 +2,22 @@
 
 use std::cell::Cell;
 use std::convert::Infallible;
-use std::iter;
 
-use pgrx::pg_sys::{self, Oid};
+use pgrx::pg_sys;
 use sequencer_core::generator::claim::{Claim, ClaimStore, Fingerprint};
 use sequencer_core::generator::log_ahead::Lsn;
 use sequencer_core::generator::mark::{Mark, MarkStore};
 
 use super::register::Register;
-use super::{segment, staleness};
+use super::{segment, settings, staleness};
+use crate::pg::error::{Code, Error};
 use crate::pg::extension::Extension;
 use crate::pg::invalidation::Change;
 use crate::pg::local::BackendLocal;
-use crate::pg::{clock, sequence, server, transaction};
+use crate::pg::{clock, server, transaction, user};
 
-static MARK: BackendLocal<Register> = BackendLocal(Register::new(c"sequencer_mark"));
-static CLAIM: BackendLocal<Register> = BackendLocal(Register::new(c"sequencer_claim"));
+static MARK: BackendLocal<Register> = BackendLocal(Register::new(c"sequencer_mark", [0, 1, 0]));
+static CLAIM: BackendLocal<Register> = BackendLocal(Register::new(c"sequencer_claim", [0, 2, 0]));
 /// The end of the record that this backend last flushed for them.
 static FLUSHED_LSN: BackendLocal<Cell<Lsn>> = BackendLocal(Cell::new(0));
 
@@ -38,6 +38,10 @@ pub fn fingerprint() -> Fingerprint {
     Fingerprint::of(&server::host_name(), server::port(), &server::data_directory())
 }
 
+pub fn sign_if_unused(extension: Extension) {
+    MARK.sign_if_unused(extension);
+}
+
 pub(super) fn notice(change: Change) {
     if MARK.is_touched_by(change) || CLAIM.is_touched_by(change) {
         staleness::set();
@@ -48,31 +52,33 @@ pub(super) fn notice(change: Change) {
 pub struct Store(pub Extension);
 
 impl Store {
-    /// For those who may advance the mark.
+    /// For the database's owner and the extension's. A privilege on the mark is not enough, since
+    /// `GRANT ALL ON ALL SEQUENCES` gives that to roles which are not meant to administer anything.
     pub(super) fn open_to_amend(extension: Extension, action: &str) -> Self {
-        sequence::require_privilege(MARK.oid(extension), pg_sys::ACL_UPDATE);
+        if ![pg_sys::ROLE_PG_DATABASE_OWNER.into(), extension.owner()]
+            .into_iter()
+            .any(user::has_rights_of)
+        {
+            Error::new(
+                Code::ERRCODE_INSUFFICIENT_PRIVILEGE,
+                format!("permission denied to {action}"),
+            )
+            .detail("Only the database's owner and the extension's owner may.")
+            .raise();
+        }
         transaction::require_read_write(action);
         Self(extension)
     }
 
+    /// The mark as it is stored.
     pub fn mark(&self) -> Mark {
         Mark::from_value(MARK.get(self.0))
-    }
-
-    /// Where the extension has not been updated, a sequence of the claim's name is anybody's.
-    pub fn has_claim(&self) -> bool {
-        self.0.find_function(c"sequencer_claim", &[]).is_some()
-    }
-
-    pub fn sequences(&self) -> Vec<Oid> {
-        iter::once(MARK.oid(self.0)).chain(self.has_claim().then(|| CLAIM.oid(self.0))).collect()
     }
 
     /// One lock for each database. It is not on the relation, so nothing else conflicts with it.
     fn lock_tag() -> pg_sys::LOCKTAG {
         pg_sys::LOCKTAG {
-            // SAFETY: it is set once, as the backend starts.
-            locktag_field1: unsafe { pg_sys::MyDatabaseId }.to_u32(),
+            locktag_field1: server::database().to_u32(),
             locktag_field2: pg_sys::RelationRelationId.to_u32(),
             locktag_field3: 0,
             locktag_field4: u16::from_be_bytes(*b"sq"),
@@ -95,7 +101,13 @@ impl MarkStore for Store {
     type Interrupt = Infallible;
 
     fn read(&mut self) -> Result<Mark, Infallible> {
-        Ok(self.mark())
+        let tuple = MARK.tuple(self.0);
+        let mark = Mark::from_value(tuple.position.last_value);
+        Ok(if tuple.is_signed() {
+            mark
+        } else {
+            mark.distrusted(server::started_ms(), settings::max_drift_ms())
+        })
     }
 
     fn lock(&mut self) -> Result<(), Infallible> {
@@ -114,7 +126,7 @@ impl MarkStore for Store {
 
     fn flush(&mut self) -> Result<(), Infallible> {
         let of_mark = MARK.flush(self.0);
-        let of_claim = if self.has_claim() { CLAIM.flush(self.0) } else { 0 };
+        let of_claim = if CLAIM.exists(self.0) { CLAIM.flush(self.0) } else { 0 };
         FLUSHED_LSN.set(of_mark.max(of_claim));
         Ok(())
     }
@@ -131,7 +143,7 @@ impl ClaimStore for Store {
     }
 
     fn read_claim(&mut self) -> Result<Option<Claim>, Infallible> {
-        Ok(self.has_claim().then(|| Claim::from_value(CLAIM.get(self.0))))
+        Ok(CLAIM.exists(self.0).then(|| Claim::from_value(CLAIM.get(self.0))))
     }
 
     fn write_claim(&mut self, claim: Claim) -> Result<(), Infallible> {

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use pgrx::pg_sys;
 use sequencer_core::partition::Bound;
 use serde::Deserialize;
 
@@ -34,14 +33,20 @@ pub fn free_name(table: &Table, label: &str) -> String {
 }
 
 /// Makes what `CREATE TABLE … PARTITION OF` would, without its exclusive lock on the table.
-/// Attaching adds the indexes, foreign keys and triggers.
+/// Attaching adds the indexes, foreign keys and triggers. The partition also gets the table's
+/// protections.
 pub fn create(table: &Table, name: &str, bounds: &Range<Bound>) {
+    #[derive(Deserialize)]
+    struct Protection {
+        statement: String,
+    }
+
     let clause = |word, value: &Option<String>| {
         value.as_ref().map(|value| format!(" {word} {value}")).unwrap_or_default()
     };
     let (parent, Range { start, end }) = (&table.name, bounds);
     let storage = clause("USING", &table.access_method) + &clause("TABLESPACE", &table.tablespace);
-    as_owner(table, || {
+    user::as_owner(table.owner.into(), || {
         spi::execute(&format!(
             "CREATE TABLE {name} (LIKE {parent} INCLUDING COMPRESSION INCLUDING CONSTRAINTS \
              INCLUDING DEFAULTS INCLUDING GENERATED INCLUDING STORAGE){storage}"
@@ -49,23 +54,21 @@ pub fn create(table: &Table, name: &str, bounds: &Range<Bound>) {
         spi::execute(&format!(
             "ALTER TABLE {parent} ATTACH PARTITION {name} FOR VALUES FROM ({start}) TO ({end})"
         ));
+        for Protection { statement } in
+            spi::query(include_str!("protections.sql"), &[name, &table.oid.to_string()])
+        {
+            spi::execute(&statement);
+        }
     });
 }
 
 /// It always detaches first. `DROP TABLE` refuses any partition of a table that a foreign key
 /// references, while detaching refuses only one whose rows are referenced.
 pub fn remove(table: &Table, partition: &Partition, removal: Removal) {
-    #[derive(Deserialize)]
-    struct Current {
-        name: String,
-    }
-
     // This lock waits out autovacuum before writers are stopped, and keeps the name from changing.
     lock::wait_for(partition.oid.into(), lock::SHARE_UPDATE_EXCLUSIVE);
-    let oid = partition.oid.to_string();
-    let Current { name } = spi::query("SELECT $1::oid::regclass AS name", &[&oid]).remove(0);
-
-    as_owner(table, || {
+    let name = name_of(partition.oid);
+    user::as_owner(table.owner.into(), || {
         // Detaching looks for referencing rows. With this off, a policy that would hide some raises an error.
         temporary::with(&[(c"row_security", c"off")], || {
             let detach = format!("ALTER TABLE {} DETACH PARTITION {name}", table.name);
@@ -81,14 +84,21 @@ pub fn remove(table: &Table, partition: &Partition, removal: Removal) {
     });
 }
 
-/// These statements run the owner's code, in index expressions and domains' checks. So any other
-/// caller becomes the owner, in the way that VACUUM does.
-fn as_owner(table: &Table, work: impl FnOnce()) {
-    if user::current() == table.owner.into() {
-        return work();
-    }
-    let restricted = pg_sys::SECURITY_LOCAL_USERID_CHANGE | pg_sys::SECURITY_RESTRICTED_OPERATION;
-    user::with(table.owner.into(), restricted, || {
-        temporary::with(&[(c"search_path", c"pg_catalog, pg_temp")], work);
-    });
+/// The default partition's name, if the table has one and it holds rows.
+pub fn default_with_rows(table: &Table) -> Option<String> {
+    let oid = table.default_partition?;
+    let name = name_of(oid);
+    let sql = format!("SELECT $1 AS name FROM {name} LIMIT 1");
+    user::as_owner(table.owner.into(), || spi::query(&sql, &[&name]))
+        .pop()
+        .map(|Named { name }| name)
+}
+
+#[derive(Deserialize)]
+struct Named {
+    name: String,
+}
+
+fn name_of(relation: u32) -> String {
+    spi::query::<Named>("SELECT $1::oid::regclass AS name", &[&relation.to_string()]).remove(0).name
 }

@@ -7,3 +7,5 @@ mod locks;
 mod outcome;
 mod run;
 mod table;
+
+pub use table::Table;

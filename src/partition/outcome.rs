@@ -12,6 +12,10 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    pub fn kept(partition: &str, note: impl ToString) -> Self {
+        Self { action: "kept", partition: partition.to_owned(), note: note.to_string() }
+    }
+
     /// It also sends a warning, since a scheduler throws rows away but the server keeps its log.
     pub fn failed(verb: &str, partition: String, cause: Error) -> Self {
         let note = match &cause.detail {

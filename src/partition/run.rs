@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use pgrx::pg_sys::Oid;
 use sequencer_core::id::time::Iso;
-use sequencer_core::partition::{Bound, Key, Plan, Policy, PolicyError};
+use sequencer_core::partition::{Bound, Key, Plan, Policy, PolicyError, Reason};
 
 use super::ddl::{self, Removal};
 use super::locks;
@@ -17,9 +17,29 @@ use crate::pg::{clock, lock, subtransaction, transaction};
 pub fn maintain(table: Oid, policy: Policy, removal: Removal) -> Result<Vec<Outcome>, Error> {
     transaction::require_read_write("maintain partitions");
     let table = Table::lock(table)?;
-    let (key, partitions) = (table.key()?, table.partitions());
-    let existing: Vec<_> = partitions.iter().map(|it| bounds(key, it)).collect::<Result<_, _>>()?;
-    let plan = Plan::new(key, &existing, policy, clock::now_ms()).map_err(bad_policy)?;
+    let (key, partitions, now_ms) = (table.key()?, table.partitions(), clock::now_ms());
+    let existing: Vec<_> = partitions.iter().map(|it| it.bounds(key)).collect::<Result<_, _>>()?;
+    let mut plan = Plan::new(key, &existing, policy, now_ms).map_err(bad_policy)?;
+    let mut kept = Vec::from_iter(
+        plan.keep
+            .iter()
+            .map(|&(place, reason)| Outcome::kept(&partitions[place].name, explain(reason))),
+    );
+    plan.remove.retain(|&place| {
+        let (name, bounds) = (&partitions[place].name, &existing[place]);
+        let other_start_ms = key.start_in_other_layout(name, bounds, now_ms);
+        kept.extend(
+            other_start_ms
+                .map(|start_ms| Outcome::kept(name, explain_layout(key, bounds, start_ms))),
+        );
+        other_start_ms.is_none()
+    });
+    // This only adds a note, so a default partition that cannot be read is no error.
+    _ = Steps::tolerating(|_| true).attempt(|| {
+        let note = "It is the default partition, and holds rows. Those never expire.";
+        let default = policy.removes().then(|| ddl::default_with_rows(&table)).flatten();
+        kept.extend(default.map(|name| Outcome::kept(&name, note)));
+    });
 
     // A failed removal harms nobody yet. A table that can get no partition soon takes no rows, so
     // that is an error, unless later ones may well succeed: 23514 is a row in the default partition.
@@ -47,11 +67,7 @@ pub fn maintain(table: Oid, policy: Policy, removal: Removal) -> Result<Vec<Outc
             Err(cause) => Outcome::failed("create", partition, cause),
         });
     }
-    outcomes.extend(plan.spare.iter().map(|&place| Outcome {
-        action: "kept",
-        partition: partitions[place].name.clone(),
-        note: "It starts before the IDs' second day, so it may hold serial values.".to_owned(),
-    }));
+    outcomes.extend(kept);
     let (verb, action) = match removal {
         Removal::Detach => ("detach", "detached"),
         Removal::Drop => ("drop", "dropped"),
@@ -77,17 +93,35 @@ pub fn bad_policy(cause: PolicyError) -> Error {
         PolicyError::KeepInSeconds => {
             error.hint("A bare number means seconds. Write a unit, as in '30 days'.")
         }
+        PolicyError::KeepInMinutes(minutes) => error.hint(format!(
+            "In an interval, M and m mean minutes. Write '{minutes} months' if that was meant, or '0' to remove a partition as soon as it ends."
+        )),
         PolicyError::BeyondCalendar => {
             Error::new(Code::ERRCODE_DATETIME_FIELD_OVERFLOW, cause).hint("Reduce every or ahead.")
         }
     }
 }
 
-fn bounds(key: Key, Partition { name, clause, .. }: &Partition) -> Result<Range<Bound>, Error> {
-    key.parse_bounds(clause).ok_or_else(|| {
-        Error::new(Code::ERRCODE_INTERNAL_ERROR, format!("unexpected bounds of partition {name}"))
-            .detail(format!("They are {clause}."))
-    })
+fn explain(reason: Reason) -> &'static str {
+    match reason {
+        Reason::SerialValues => {
+            "It starts before the IDs' second day, so it may hold serial values."
+        }
+        Reason::NoPresent => {
+            "The table had no partition for the present, so the clock or the layout may be wrong. If both are right, a later call removes it."
+        }
+        Reason::OpenEnded => {
+            "It ends at MAXVALUE, so no partition can be created after its start. Attach it again with an upper bound."
+        }
+    }
+}
+
+fn explain_layout(key: Key, bounds: &Range<Bound>, start_ms: i64) -> String {
+    format!(
+        "It seems to start at {}, but at {} in the layout of the key's default, so it may hold IDs of another layout. Remove it by hand once its rows have expired.",
+        Iso(start_ms),
+        Iso(key.time_ms(bounds.start))
+    )
 }
 
 fn half_detached(partition: &Partition) -> Outcome {

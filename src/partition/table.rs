@@ -1,7 +1,9 @@
 //! What the catalogs say of a partitioned table. Names are quoted and qualified, unless they say not.
 
+use std::ops::Range;
+
 use pgrx::pg_sys::Oid;
-use sequencer_core::partition::Key;
+use sequencer_core::partition::{Bound, Key};
 use serde::Deserialize;
 
 use super::key::Column;
@@ -38,7 +40,24 @@ pub struct Partition {
     pub clause: String,
 }
 
+impl Partition {
+    pub fn bounds(&self, key: Key) -> Result<Range<Bound>, Error> {
+        key.parse_bounds(&self.clause).ok_or_else(|| {
+            Error::new(
+                Code::ERRCODE_INTERNAL_ERROR,
+                format!("unexpected bounds of partition {}", self.name),
+            )
+            .detail(format!("They are {}.", self.clause))
+        })
+    }
+}
+
 impl Table {
+    /// Reads any role's table, and takes no lock.
+    pub fn find(oid: Oid) -> Option<Self> {
+        spi::query(include_str!("table.sql"), &[&oid.to_u32().to_string()]).pop()
+    }
+
     /// Reads a table of the caller's, under a lock that holds up no reader or writer. Until the
     /// transaction ends, nobody else can change its definition or the set of its partitions.
     pub fn lock(oid: Oid) -> Result<Self, Error> {
@@ -49,14 +68,10 @@ impl Table {
     }
 
     fn read(oid: Oid) -> Result<Self, Error> {
-        let oid = oid.to_u32().to_string();
-        let table: Self =
-            spi::query(include_str!("table.sql"), &[&oid]).pop().ok_or_else(|| {
-                Error::new(
-                    Code::ERRCODE_UNDEFINED_TABLE,
-                    format!("relation with OID {oid} does not exist"),
-                )
-            })?;
+        let table = Self::find(oid).ok_or_else(|| {
+            let message = format!("relation with OID {} does not exist", oid.to_u32());
+            Error::new(Code::ERRCODE_UNDEFINED_TABLE, message)
+        })?;
         if !table.is_by_range {
             let message = format!("{} is not a table that is partitioned by range", table.name);
             return Err(Error::new(Code::ERRCODE_WRONG_OBJECT_TYPE, message));

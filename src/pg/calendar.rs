@@ -17,29 +17,30 @@ pub enum Zone {
     Fixed {
         offset_us: i64,
     },
-    /// An abbreviation whose meaning has changed over the years, or no zone at all.
+    /// An abbreviation whose meaning has changed over the years.
     Unknown,
 }
 
 impl Zone {
-    /// The zone that `AT TIME ZONE` takes a name for. No name stands for the session's.
-    pub fn named(name: &str) -> Self {
-        if name.is_empty() {
+    /// What stands for the session's zone. An empty name would hide the error that a user's raises.
+    pub const OF_SESSION: &str = "(session)";
+
+    /// The zone that `AT TIME ZONE` takes a name for, unless it would refuse the name.
+    pub fn named(name: &str) -> Option<Self> {
+        if name == Self::OF_SESSION {
             // SAFETY: only this thread writes the variable.
-            return Self::Rules(unsafe { pg_sys::session_timezone });
+            return Some(Self::Rules(unsafe { pg_sys::session_timezone }));
         }
         let name = text::encode(name);
         // SAFETY: both take C strings.
         unsafe {
-            match version::zone_abbreviation(lowered(&name)) {
+            Some(match version::zone_abbreviation(lowered(&name)) {
                 (pg_sys::TZ | pg_sys::DTZ, offset_s) => {
                     Self::Fixed { offset_us: i64::from(offset_s) * SECOND_US }
                 }
                 (pg_sys::DYNTZ, _) => Self::Unknown,
-                _ => pg_sys::pg_tzset(name.as_ptr())
-                    .as_ref()
-                    .map_or(Self::Unknown, |it| Self::Rules(it)),
-            }
+                _ => Self::Rules(pg_sys::pg_tzset(name.as_ptr()).as_ref()?),
+            })
         }
     }
 }

@@ -3,8 +3,8 @@
 use pgrx::callconv::{Arg, ArgAbi};
 use pgrx::pg_sys::{self, FunctionCallInfo};
 
-use super::error::Error;
-use super::extension::Extension;
+use super::error::{Code, Error};
+use super::extension::{Extension, Version};
 use super::tree::{Call, Tree};
 use super::version;
 
@@ -42,10 +42,32 @@ impl<'call> Caller<'call> {
         Extension::of(unsafe { (*self.0.flinfo).fn_oid })
     }
 
+    /// The extension, for a function that relies on the SQL objects of this release.
+    pub fn updated_extension(self) -> Extension {
+        let extension = self.extension();
+        if extension.version() < Version::OF_LIBRARY {
+            Error::new(
+                Code::ERRCODE_OBJECT_IN_USE,
+                "sequencer has not been updated in this database",
+            )
+            .detail(format!("The library is of version {}.", env!("CARGO_PKG_VERSION")))
+            .hint("Run ALTER EXTENSION sequencer UPDATE.")
+            .raise();
+        }
+        extension
+    }
+
     /// What lasts from one call to the next at this place in a statement.
     #[inline]
     pub(super) fn place(self) -> *mut pg_sys::FmgrInfo {
         self.0.flinfo
+    }
+
+    /// Whether this is the statement's first call from this place. Only the first to ask is told so.
+    #[inline]
+    pub fn is_first_here(self) -> bool {
+        // SAFETY: the place's `fn_extra` is ours to use. It is only compared with null.
+        unsafe { (&raw mut (*self.0.flinfo).fn_extra).replace(self.0.flinfo.cast()).is_null() }
     }
 
     /// The call as an expression, if one is being evaluated.

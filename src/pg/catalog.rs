@@ -24,22 +24,25 @@ pub const DEPENDENTS: Index =
 pub const SETTINGS: Index =
     Index { catalog: Oid::from_u32(2964), index: Oid::from_u32(2965), columns: [1, 2] };
 
-/// An index that starts with a relation's OID, which is all that it is searched by.
-pub struct ByRelation {
+/// An index that starts with an OID, which is all that it is searched by.
+pub struct ByOid {
     catalog: Oid,
     index: Oid,
     column: i16,
 }
 
 /// pg_attrdef by `adrelid`.
-pub const DEFAULTS: ByRelation =
-    ByRelation { catalog: Oid::from_u32(2604), index: Oid::from_u32(2656), column: 2 };
+pub const DEFAULTS: ByOid =
+    ByOid { catalog: Oid::from_u32(2604), index: Oid::from_u32(2656), column: 2 };
+/// pg_extension by `oid`.
+pub const EXTENSIONS: ByOid =
+    ByOid { catalog: pg_sys::ExtensionRelationId, index: Oid::from_u32(3080), column: 1 };
 /// pg_inherits by `inhrelid`.
-pub const PARENTS: ByRelation =
-    ByRelation { catalog: Oid::from_u32(2611), index: Oid::from_u32(2680), column: 1 };
+pub const PARENTS: ByOid =
+    ByOid { catalog: Oid::from_u32(2611), index: Oid::from_u32(2680), column: 1 };
 /// pg_rewrite by `ev_class`.
-pub const RULES: ByRelation =
-    ByRelation { catalog: Oid::from_u32(2618), index: Oid::from_u32(2693), column: 3 };
+pub const RULES: ByOid =
+    ByOid { catalog: Oid::from_u32(2618), index: Oid::from_u32(2693), column: 3 };
 
 pub struct Entry {
     tuple: pg_sys::HeapTuple,
@@ -53,12 +56,17 @@ impl Index {
         let mut keys = [0, 1].map(|place| key(self.columns[place], values[place]));
         scan(self.catalog, self.index, &mut keys, examine)
     }
+
+    /// The same for all the catalog's rows.
+    pub fn find_in_all<T>(&self, examine: impl Fn(&Entry) -> Option<T>) -> Option<T> {
+        find(self.catalog, examine)
+    }
 }
 
-impl ByRelation {
-    /// The same for one relation's rows.
-    pub fn find<T>(&self, relation: Oid, examine: impl Fn(&Entry) -> Option<T>) -> Option<T> {
-        scan(self.catalog, self.index, &mut [key(self.column, relation)], examine)
+impl ByOid {
+    /// The same for the rows with one OID.
+    pub fn find<T>(&self, oid: Oid, examine: impl Fn(&Entry) -> Option<T>) -> Option<T> {
+        scan(self.catalog, self.index, &mut [key(self.column, oid)], examine)
     }
 }
 

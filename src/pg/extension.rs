@@ -4,8 +4,33 @@ use std::ffi::CStr;
 
 use pgrx::pg_sys::{self, Oid};
 
+use super::cache::Cache;
+use super::catalog::{self, Entry};
 use super::error::{Code, Error};
+use super::local::BackendLocal;
 use super::{function, text};
+
+/// A release's major, minor and patch number.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Version(pub [u32; 3]);
+
+impl Version {
+    pub const OF_LIBRARY: Self = Self([
+        number(env!("CARGO_PKG_VERSION_MAJOR")),
+        number(env!("CARGO_PKG_VERSION_MINOR")),
+        number(env!("CARGO_PKG_VERSION_PATCH")),
+    ]);
+}
+
+const fn number(digits: &str) -> u32 {
+    match u32::from_str_radix(digits, 10) {
+        Ok(number) => number,
+        Err(_) => 0,
+    }
+}
+
+/// An update that changes behaviour also changes a function or a relation, which empties this.
+static VERSION: BackendLocal<Cache<(), Version>> = BackendLocal(Cache::new());
 
 /// The extension in the current database. Its objects are found from one of its functions, and
 /// never through the search path.
@@ -23,6 +48,32 @@ impl Extension {
     pub fn schema(self) -> Oid {
         // SAFETY: a catalog look-up, inside a transaction.
         unsafe { pg_sys::get_func_namespace(self.function) }
+    }
+
+    /// The version of its SQL objects, which is older than the library's until the database is updated.
+    pub fn version(self) -> Version {
+        VERSION.get((), || {
+            // SAFETY: the column is a `text`, which is laid out as `bytea` is.
+            let text = Self::in_catalog(|row| unsafe {
+                row.get(pg_sys::Anum_pg_extension_extversion as usize).map(text::verbatim)
+            });
+            let mut numbers = text.split('.').map(number);
+            Version([(); 3].map(|()| numbers.next().unwrap_or(0)))
+        })
+    }
+
+    /// The role that created it, or that it has been given to since.
+    pub fn owner(self) -> Oid {
+        // SAFETY: the column is an OID.
+        Self::in_catalog(|row| unsafe { row.get(pg_sys::Anum_pg_extension_extowner as usize) })
+    }
+
+    fn in_catalog<T>(read: impl Fn(&Entry) -> Option<T>) -> T {
+        // SAFETY: a catalog look-up, which raises an error if the extension is not there.
+        let oid = unsafe { pg_sys::get_extension_oid(c"sequencer".as_ptr(), false) };
+        catalog::EXTENSIONS.find(oid, read).unwrap_or_else(|| {
+            Error::new(Code::ERRCODE_UNDEFINED_OBJECT, "the extension was dropped").raise()
+        })
     }
 
     /// Another of its functions, if this database has it. Parsing a name would need USAGE on the schema.

@@ -42,6 +42,7 @@ pub mod shmem;
 pub mod snapshot;
 pub mod spi;
 pub mod subtransaction;
+pub mod support;
 pub mod text;
 pub mod transaction;
 pub mod tree;

@@ -1,5 +1,8 @@
 //! What the catalogs say of a table or view. None of this locks it, or waits for one who has.
 
+use std::collections::HashSet;
+
+use pgrx::PgList;
 use pgrx::pg_sys::{self, Oid};
 
 use super::builder::Builder;
@@ -64,6 +67,31 @@ impl Column {
         Some(unsafe { pg_sys::get_atttype(self.table, self.number) })
             .filter(|&it| it != Oid::INVALID)
     }
+}
+
+/// The table and all those under it.
+pub fn family_of(table: Oid) -> HashSet<Oid> {
+    unsafe extern "C-unwind" {
+        /// From catalog/pg_inherits.h, which pgrx does not bind.
+        fn find_all_inheritors(
+            parent: Oid,
+            lock: i32,
+            parent_counts: *mut *mut pg_sys::List,
+        ) -> *mut pg_sys::List;
+    }
+
+    // SAFETY: it takes no lock on the tables and returns a list of OIDs. The closure owns nothing.
+    let family = unsafe {
+        PgList::<Oid>::from_pg(pg_sys::ffi::pg_guard_ffi_boundary(|| {
+            find_all_inheritors(table, pg_sys::NoLock as i32, std::ptr::null_mut())
+        }))
+    };
+    family.iter_oid().collect()
+}
+
+pub fn is_foreign(table: Oid) -> bool {
+    // SAFETY: a catalog look-up, inside a transaction.
+    unsafe { pg_sys::get_rel_relkind(table) as u8 == pg_sys::RELKIND_FOREIGN_TABLE }
 }
 
 /// The query of a view or a materialized one.

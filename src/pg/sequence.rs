@@ -6,7 +6,7 @@ use sequencer_core::generator::log_ahead::{Lsn, Page, Tuple};
 use sequencer_core::generator::ticket::Position;
 
 use super::error::{Code, Error};
-use super::{text, transaction, version};
+use super::{server, text, transaction, version};
 
 /// `FormData_pg_sequence_data`, the tuple on the page. pgrx does not bind commands/sequence.h.
 #[repr(C, packed)]
@@ -75,8 +75,16 @@ impl Sequence {
         unsafe { text::from_c(self.class().relname.data.as_ptr()) }
     }
 
-    pub fn owner(&self) -> Oid {
-        self.class().relowner
+    /// Quoted, and with its schema.
+    pub fn qualified_name(&self) -> String {
+        // SAFETY: a locked relation's schema exists, and both names are C strings.
+        unsafe {
+            let schema = pg_sys::get_namespace_name(self.class().relnamespace);
+            text::from_c(pg_sys::quote_qualified_identifier(
+                schema,
+                self.class().relname.data.as_ptr(),
+            ))
+        }
     }
 
     pub fn is_unlogged(&self) -> bool {
@@ -107,8 +115,8 @@ impl Sequence {
         }
     }
 
-    pub fn position(&self) -> Position {
-        self.lock_page(pg_sys::BUFFER_LOCK_SHARE).read().position
+    pub fn tuple(&self) -> Tuple {
+        self.lock_page(pg_sys::BUFFER_LOCK_SHARE).read()
     }
 
     /// Makes the sequence's latest change durable, whichever backend made it, and returns its end.
@@ -197,8 +205,7 @@ impl Page for DirtyPage<'_> {
     }
 
     fn file(&self) -> u64 {
-        // SAFETY: it is set once, as the backend starts.
-        let database = unsafe { pg_sys::MyDatabaseId };
+        let database = server::database();
         u64::from(database.to_u32()) << 32 | u64::from(self.0.sequence.class().relfilenode.to_u32())
     }
 

@@ -1,12 +1,16 @@
 //! Where this server runs.
 
+use std::cell::OnceCell;
 use std::ffi::{CStr, OsStr};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::{fs, io};
 
-use pgrx::pg_sys;
+use pgrx::pg_sys::{self, Oid};
 
+use super::datum::Timestamp;
 use super::error::{Code, Error};
+use super::local::BackendLocal;
+use super::{clock, version};
 
 pub fn host_name() -> Vec<u8> {
     // POSIX allows 255 bytes.
@@ -29,6 +33,24 @@ pub fn data_directory() -> Vec<u8> {
     // SAFETY: it is a C string that is set once, as the server starts.
     let given = OsStr::from_bytes(unsafe { CStr::from_ptr(pg_sys::DataDir) }.to_bytes());
     fs::canonicalize(given).unwrap_or_else(|_| given.into()).into_os_string().into_vec()
+}
+
+/// The earliest known clock reading since the server last started or crashed, in Unix milliseconds.
+/// The postmaster's own start would be wrong after a crash, which replaces all other processes.
+pub fn started_ms() -> i64 {
+    static STARTED_MS: BackendLocal<OnceCell<i64>> = BackendLocal(OnceCell::new());
+
+    *STARTED_MS.get_or_init(|| {
+        // SAFETY: the entries, which count from 1, last until the snapshot of them is cleared.
+        unsafe {
+            let starts_ms = (1..=pg_sys::pgstat_fetch_stat_numbackends())
+                .filter_map(|index| version::backend_status(index).as_ref())
+                .map(|it| Timestamp(it.backendStatus.st_proc_start_timestamp).ms());
+            let earliest_ms = starts_ms.fold(clock::now_ms(), i64::min);
+            pg_sys::pgstat_clear_backend_activity_snapshot();
+            earliest_ms
+        }
+    })
 }
 
 pub fn is_standby() -> bool {
@@ -54,9 +76,23 @@ pub fn process_number() -> usize {
     unsafe { pg_sys::MyProc.offset_from_unsigned((*pg_sys::ProcGlobal).allProcs) }
 }
 
+/// The PID of the process with that number.
+pub fn pid_of(process_number: usize) -> i32 {
+    assert!(process_number < process_count());
+    // SAFETY: the array has that element, and its PID is written whole.
+    unsafe {
+        (&raw const (*(*pg_sys::ProcGlobal).allProcs.add(process_number)).pid).read_volatile()
+    }
+}
+
+pub fn database() -> Oid {
+    // SAFETY: it is set once, as the backend starts.
+    unsafe { pg_sys::MyDatabaseId }
+}
+
 pub fn database_name() -> String {
     // SAFETY: a catalog look-up, inside a transaction. A database in use cannot be dropped.
-    unsafe { super::text::from_c(pg_sys::get_database_name(pg_sys::MyDatabaseId)) }
+    unsafe { super::text::from_c(pg_sys::get_database_name(database())) }
 }
 
 /// Raises an error if a recursion has gone too deep.

@@ -1,63 +1,86 @@
-//! Segments of shared memory that need no preloading. PostgreSQL has a registry for these from
+//! A segment of shared memory that needs no preloading. PostgreSQL has a registry for these from
 //! version 17 on.
 
-pub use changed_in_17::{attach_segment, declare};
+use std::ffi::{CStr, c_void};
+use std::panic::AssertUnwindSafe;
 
-/// What tells a segment from all others on the server.
-pub type Name = &'static std::ffi::CStr;
+pub use changed_in_17::declare;
+use pgrx::PgTryBuilder;
+use pgrx::pg_sys::panic::CaughtError;
+
+use super::error::{Code, Error};
+
+type Initialize = unsafe extern "C-unwind" fn(*mut c_void);
+
+/// Maps a segment of dynamic shared memory for as long as this backend lives.
+/// The first backend to ask creates it, and runs `initialize` before any other sees it.
+///
+/// # Safety
+/// `initialize` is sound for `size` bytes, and cannot fail. Another release may have created the
+/// segment with another size, which PostgreSQL checks only from version 17 on.
+pub unsafe fn attach_segment(name: &CStr, size: usize, initialize: Initialize) -> *mut c_void {
+    // SAFETY: the caller's promise.
+    let attach = || unsafe { changed_in_17::attach(name, size, initialize) };
+    // PostgreSQL has no SQLSTATE for a name that is taken with another size.
+    let explain = |caught| match caught {
+        CaughtError::PostgresError(report) if report.message().contains("size") => {
+            other_library().raise()
+        }
+        other => CaughtError::rethrow(other),
+    };
+    PgTryBuilder::new(AssertUnwindSafe(attach))
+        .catch_when(Code::ERRCODE_INTERNAL_ERROR, explain)
+        .execute()
+}
+
+/// The error for a segment that another release has created.
+pub fn other_library() -> Error {
+    Error::new(Code::ERRCODE_OBJECT_IN_USE, "another version of sequencer is in use on this server")
+        .detail("Two versions cannot generate IDs side by side.")
+        .hint("Restart the server.")
+}
 
 #[cfg(any(feature = "pg17", feature = "pg18"))]
 mod changed_in_17 {
-    use std::ffi::c_void;
+    use std::ffi::{CStr, c_void};
 
     use pgrx::pg_sys;
 
-    use super::Name;
-
-    /// Maps a segment of dynamic shared memory for as long as this backend lives.
-    /// The first backend to ask creates it, and runs `initialize` before any other sees it.
-    ///
     /// # Safety
-    /// A name always has one `size`, and `initialize` is sound for that many bytes and cannot fail.
-    pub unsafe fn attach_segment(
-        name: Name,
-        size: usize,
-        initialize: unsafe extern "C-unwind" fn(*mut c_void),
-    ) -> *mut c_void {
+    /// As for [`attach_segment`](super::attach_segment).
+    pub unsafe fn attach(name: &CStr, size: usize, initialize: super::Initialize) -> *mut c_void {
         // SAFETY: the caller's promise.
         unsafe { pg_sys::GetNamedDSMSegment(name.as_ptr(), size, Some(initialize), &mut false) }
     }
 
     /// The registry of segments needs no room in the main shared memory.
-    pub fn declare(_names: &'static [Name]) {}
+    pub fn declare(_name: &'static CStr) {}
 }
 
 #[cfg(any(feature = "pg14", feature = "pg15", feature = "pg16"))]
 mod changed_in_17 {
     use std::cell::Cell;
-    use std::ffi::c_void;
+    use std::ffi::{CStr, c_void};
 
     use pgrx::{PgTryBuilder, pg_guard, pg_sys};
 
-    use super::Name;
     use crate::pg::error::{Code, Error};
     use crate::pg::local::BackendLocal;
 
     /// `AddinShmemInitLock`'s place in `MainLWLockArray`. pgrx does not bind the macro.
     const ADDIN_SHMEM_INIT_LOCK: usize = 21;
     const NO_SEGMENT: pg_sys::dsm_handle = 0;
+    /// The size of the entry that holds the handle. Releases up to 0.2.0 ask for 4 bytes, and
+    /// cannot check the segment's format, so this is what makes PostgreSQL refuse them.
+    const ENTRY_BYTES: usize = 8;
 
     static PREVIOUS_HOOK: BackendLocal<Cell<pg_sys::shmem_startup_hook_type>> =
         BackendLocal(Cell::new(None));
-    static DECLARED: BackendLocal<Cell<&[Name]>> = BackendLocal(Cell::new(&[]));
+    static DECLARED: BackendLocal<Cell<&CStr>> = BackendLocal(Cell::new(c""));
 
     /// # Safety
     /// As from PostgreSQL 17 on.
-    pub unsafe fn attach_segment(
-        name: Name,
-        size: usize,
-        initialize: unsafe extern "C-unwind" fn(*mut c_void),
-    ) -> *mut c_void {
+    pub unsafe fn attach(name: &CStr, size: usize, initialize: super::Initialize) -> *mut c_void {
         // SAFETY: the lock guards the handle, which is published only once the segment is
         // initialized and pinned. A pinned segment lasts until shared memory is reset.
         unsafe {
@@ -65,7 +88,6 @@ mod changed_in_17 {
             pg_sys::LWLockAcquire(lock, pg_sys::LWLockMode::LW_EXCLUSIVE);
             let handle = find_handle(name);
             let segment = if *handle == NO_SEGMENT {
-                reserve_handles();
                 let segment = pg_sys::dsm_create(size, 0);
                 initialize(pg_sys::dsm_segment_address(segment));
                 pg_sys::dsm_pin_segment(segment);
@@ -81,9 +103,9 @@ mod changed_in_17 {
         }
     }
 
-    /// Names all the segments, so that room for their handles is made before the lock table can
-    /// take it: as the server starts if the library is preloaded, or else with the first of them.
-    pub fn declare(names: &'static [Name]) {
+    /// If the library is preloaded, makes room for the segment's handle as the server starts,
+    /// before the lock table can take it.
+    pub fn declare(name: &'static CStr) {
         #[pg_guard]
         unsafe extern "C-unwind" fn on_startup() {
             // SAFETY: hooks are chained this way, and no other process is running yet.
@@ -91,11 +113,11 @@ mod changed_in_17 {
                 if let Some(previous) = PREVIOUS_HOOK.get() {
                     pg_sys::ffi::pg_guard_ffi_boundary(|| previous());
                 }
-                reserve_handles();
+                find_handle(DECLARED.get());
             }
         }
 
-        DECLARED.set(names);
+        DECLARED.set(name);
         // SAFETY: only this thread touches the variables.
         unsafe {
             if pg_sys::process_shared_preload_libraries_in_progress {
@@ -106,23 +128,13 @@ mod changed_in_17 {
     }
 
     /// # Safety
-    /// As for [`find_handle`].
-    unsafe fn reserve_handles() {
-        for name in DECLARED.get() {
-            // SAFETY: the caller's promise.
-            unsafe { find_handle(name) };
-        }
-    }
-
-    /// # Safety
     /// No other process is in this function.
-    unsafe fn find_handle(name: Name) -> *mut pg_sys::dsm_handle {
+    unsafe fn find_handle(name: &CStr) -> *mut pg_sys::dsm_handle {
         let find = || {
             let mut found = false;
             // SAFETY: it returns room for a handle, or raises an error.
             unsafe {
-                let size = size_of::<pg_sys::dsm_handle>();
-                let handle = pg_sys::ShmemInitStruct(name.as_ptr(), size, &mut found)
+                let handle = pg_sys::ShmemInitStruct(name.as_ptr(), ENTRY_BYTES, &mut found)
                     .cast::<pg_sys::dsm_handle>();
                 if !found {
                     handle.write(NO_SEGMENT);

@@ -1,9 +1,14 @@
 //! The running statement's snapshot, and the transactions that it is about.
 
+use std::cmp::Reverse;
+use std::ffi::c_int;
+use std::mem::offset_of;
 use std::num::NonZeroU64;
 
 use pgrx::pg_sys::{self, TransactionId};
-use sequencer_core::generator::horizon::{Snapshot, Transactions, Xid};
+use sequencer_core::generator::horizon::{Database, Snapshot, Transactions, Xid};
+
+use super::server;
 
 /// The process array, and the counter of XIDs.
 pub struct ProcArray;
@@ -15,24 +20,46 @@ impl Transactions for ProcArray {
     }
 
     fn is_in_backend(&self, xid: Xid) -> bool {
-        unsafe extern "C-unwind" {
-            /// From access/subtrans.h, which pgrx does not bind.
-            fn SubTransGetTopmostTransaction(xid: TransactionId) -> TransactionId;
+        // SAFETY: it has no preconditions in a backend. A prepared transaction has no PID.
+        unsafe { pg_sys::BackendXidGetPid(topmost(xid)) != 0 }
+    }
+
+    fn prepared_in(&self, xid: Xid) -> Option<Database> {
+        /// `TwoPhaseStateLock`'s place in `MainLWLockArray`. pgrx does not bind the macro.
+        const TWO_PHASE_STATE_LOCK: usize = 18;
+
+        unsafe extern "C" {
+            /// From access/twophase.h, which pgrx does not bind.
+            static max_prepared_xacts: c_int;
         }
 
-        // SAFETY: the active snapshot misses it, so pg_subtrans still has it. The closure owns nothing.
+        let xid = topmost(xid);
+        // SAFETY: the array has that many elements, which are filled in under the lock. One that
+        // is free again still tells the truth about its last transaction.
         unsafe {
-            let top = pg_sys::ffi::pg_guard_ffi_boundary(|| {
-                SubTransGetTopmostTransaction((xid as u32).into())
-            });
-            // A prepared transaction has no PID.
-            pg_sys::BackendXidGetPid(top) != 0
+            let lock = &raw mut (*pg_sys::MainLWLockArray.add(TWO_PHASE_STATE_LOCK)).lock;
+            pg_sys::LWLockAcquire(lock, pg_sys::LWLockMode::LW_SHARED);
+            let mut all =
+                (0..max_prepared_xacts as usize).map(|it| pg_sys::PreparedXactProcs.add(it));
+            let found = all.find(|&it| (*it).xid == xid).map(|it| (*it).databaseId.to_u32());
+            pg_sys::LWLockRelease(lock);
+            found
         }
     }
 }
 
-/// The active snapshot's horizon, which is computed once. `None` if there is no snapshot, or if it
-/// was taken in recovery, and so does not list the running transactions.
+/// The transaction that `xid` is a savepoint of, or else itself.
+fn topmost(xid: Xid) -> TransactionId {
+    // SAFETY: a snapshot in use misses it, so pg_subtrans still has it.
+    unsafe { pg_sys::SubTransGetTopmostTransaction((xid as u32).into()) }
+}
+
+/// The horizon of the oldest statement that is running in this backend, which is computed once.
+/// `None` if there is no snapshot, or if it was taken in recovery, and so does not list the running
+/// transactions.
+///
+/// A volatile function takes a new snapshot for each of its own statements. The horizon of such a
+/// snapshot would be too high for the query that called the function, and would differ between rows.
 ///
 /// Each statement has its own copy of a snapshot, which it shares with the stable functions that
 /// it calls, and keeps across a cursor's fetches. Nothing else lasts just that long, and
@@ -40,25 +67,73 @@ impl Transactions for ProcArray {
 /// which `GetSnapshotData` reuses its static snapshots. `CopySnapshot` zeroes that, and nothing
 /// reads it in a copy. Check both again for each new major version.
 pub fn horizon(compute: impl FnOnce(&Snapshot) -> NonZeroU64) -> Option<NonZeroU64> {
-    // SAFETY: the active snapshot outlives this call, and only this thread uses it.
+    // SAFETY: the snapshots of running statements outlive this call, and only this thread uses them.
     unsafe {
         let active = pg_sys::ActiveSnapshotSet().then(|| pg_sys::GetActiveSnapshot())?;
-        let is_mvcc = (*active).snapshot_type == pg_sys::SnapshotType::SNAPSHOT_MVCC;
-        if !is_mvcc || !(*active).copied || (*active).takenDuringRecovery {
+        if (*active).snapshot_type != pg_sys::SnapshotType::SNAPSHOT_MVCC || !(*active).copied {
             return None;
         }
-        if (*active).snapXactCompletionCount == 0 {
-            (*active).snapXactCompletionCount = compute(&widen(&*active)).get();
+        if let known @ Some(_) = NonZeroU64::new((*active).snapXactCompletionCount) {
+            return known;
         }
-        NonZeroU64::new((*active).snapXactCompletionCount)
+        let mut running = running_snapshots(active);
+        if running.iter().any(|&it| (*it).takenDuringRecovery) {
+            return None;
+        }
+        // A later snapshot has a higher `xmax`, or the same one and fewer running transactions.
+        let age = |&it: &pg_sys::Snapshot| (widen_xid((*it).xmax), Reverse((*it).xcnt));
+        let oldest = running.iter().map(age).min()?;
+        running.retain(|it| age(it) == oldest);
+        let known = running.iter().filter_map(|&it| NonZeroU64::new((*it).snapXactCompletionCount));
+        let horizon = known.min().unwrap_or_else(|| compute(&widen(&*running[0])));
+        for snapshot in running.into_iter().chain([active]) {
+            if (*snapshot).snapXactCompletionCount == 0 {
+                (*snapshot).snapXactCompletionCount = horizon.get();
+            }
+        }
+        Some(horizon)
     }
 }
 
-/// Gives the XIDs their epoch. A snapshot in use is less than one behind the next XID.
-fn widen(snapshot: &pg_sys::SnapshotData) -> Snapshot {
+/// The active snapshot, and those of the queries that are running further up the stack.
+///
+/// PostgreSQL shows only the top of its stack of active snapshots. But a query also registers its
+/// snapshot, and all registered snapshots are linked in one pairing heap.
+///
+/// # Safety
+/// `active` is the active snapshot, and a copy.
+unsafe fn running_snapshots(active: pg_sys::Snapshot) -> Vec<pg_sys::Snapshot> {
+    // SAFETY: registering a copy links that very copy in. The heap's root has no parent, and every
+    // node is part of a snapshot.
+    unsafe {
+        let mut root = &raw mut (*pg_sys::RegisterSnapshot(active)).ph_node;
+        while !(*root).prev_or_parent.is_null() {
+            root = (*root).prev_or_parent;
+        }
+        let (mut running, mut pending) = (Vec::new(), vec![root]);
+        while let Some(node) = pending.pop() {
+            let snapshot: pg_sys::Snapshot =
+                node.byte_sub(offset_of!(pg_sys::SnapshotData, ph_node)).cast();
+            if (*snapshot).active_count > 0 {
+                running.push(snapshot);
+            }
+            pending.extend(
+                [(*node).first_child, (*node).next_sibling].into_iter().filter(|it| !it.is_null()),
+            );
+        }
+        pg_sys::UnregisterSnapshot(active);
+        running
+    }
+}
+
+/// Gives an XID its epoch. One that is in use is less than an epoch behind the next.
+pub fn widen_xid(xid: TransactionId) -> Xid {
     let next = ProcArray.next_xid();
-    let widen = |xid: TransactionId| next - Xid::from((next as u32).wrapping_sub(xid.into()));
+    next - Xid::from((next as u32).wrapping_sub(xid.into()))
+}
+
+fn widen(snapshot: &pg_sys::SnapshotData) -> Snapshot {
     // SAFETY: the array has that many XIDs.
     let running = (0..snapshot.xcnt as usize).map(|index| unsafe { *snapshot.xip.add(index) });
-    Snapshot::new(running.map(widen), widen(snapshot.xmax))
+    Snapshot::new(server::database().to_u32(), running.map(widen_xid), widen_xid(snapshot.xmax))
 }

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::error::{Code, Error};
 use super::setting::temporary;
-use super::{clock, text, user};
+use super::{clock, text, transaction, user};
 
 /// Any role can fill the catalogs. This is room for some 300,000 defaults.
 const MAX_RESULT_BYTES: usize = 256 << 20;
@@ -60,14 +60,34 @@ pub fn survey<T: DeserializeOwned>(sql: &str, parameters: &[&str]) -> Vec<T> {
 
 /// Like [`query`], under the caller's search path. All its names must be qualified.
 pub fn query_unpinned<T: DeserializeOwned>(sql: &str, parameters: &[&str]) -> Vec<T> {
+    let changes = transaction::catalog_changes();
     // SAFETY: inside a transaction, whose abort would undo the snapshot.
     seeing_own_rows(|| unsafe {
         pg_sys::CommandCounterIncrement();
         pg_sys::PushActiveSnapshot(pg_sys::GetLatestSnapshot());
         let rows = Spi::connect(|_| fetch(sql, parameters));
         pg_sys::PopActiveSnapshot();
-        rows
+        rows.unwrap_or_else(|cause| explain(&cause, changes).raise())
     })
+}
+
+/// The functions that describe an object give null for one that has just been dropped. Any other
+/// row that cannot be read is a fault in the query, which a retry would not mend.
+fn explain(cause: &serde_json::Error, changes_before: u64) -> Error {
+    // SAFETY: inside a transaction.
+    unsafe { pg_sys::AcceptInvalidationMessages() };
+    let error = if cause.to_string().starts_with("invalid type: null")
+        && transaction::catalog_changes() != changes_before
+    {
+        Error::new(
+            Code::ERRCODE_T_R_SERIALIZATION_FAILURE,
+            "could not read the catalogs while they changed",
+        )
+        .hint("Try again.")
+    } else {
+        Error::new(Code::ERRCODE_INTERNAL_ERROR, "unexpected result of a query on the catalogs")
+    };
+    error.detail(format!("Found {cause}."))
 }
 
 /// Runs `work` as if no table of the caller's forced row security on its owner.
@@ -77,7 +97,7 @@ pub fn seeing_own_rows<T>(work: impl FnOnce() -> T) -> T {
 
 /// # Safety
 /// SPI is connected, and there is an active snapshot.
-unsafe fn fetch<T: DeserializeOwned>(sql: &str, parameters: &[&str]) -> Vec<T> {
+unsafe fn fetch<T: DeserializeOwned>(sql: &str, parameters: &[&str]) -> serde_json::Result<Vec<T>> {
     let sql =
         text::encode(&format!("SELECT pg_catalog.row_to_json(result.*) FROM ({sql}) AS result"));
     let mut types = vec![pg_sys::TEXTOID; parameters.len()];
@@ -113,14 +133,7 @@ unsafe fn fetch<T: DeserializeOwned>(sql: &str, parameters: &[&str]) -> Vec<T> {
                 ))
                 .raise();
             }
-            // The functions that describe an object give null for one that has just been dropped.
-            serde_json::from_str(&text::verbatim(json.to_bytes())).unwrap_or_else(|cause| {
-                let message = "could not read the catalogs while they changed";
-                Error::new(Code::ERRCODE_T_R_SERIALIZATION_FAILURE, message)
-                    .detail(format!("Found {cause}."))
-                    .hint("Try again.")
-                    .raise()
-            })
+            serde_json::from_str(&text::verbatim(json.to_bytes()))
         };
         (0..table.numvals as usize).map(read).collect()
     }

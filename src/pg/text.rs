@@ -76,14 +76,26 @@ pub unsafe fn from_c(text: *const c_char) -> String {
     verbatim(unsafe { CStr::from_ptr(text) }.to_bytes())
 }
 
-/// Text that is made of ASCII and [`verbatim`] parts, in the database's encoding.
+/// Text in the database's encoding. A stand-in becomes its byte again, and PostgreSQL converts any
+/// other character. Neither can give ASCII, so text that has been quoted stays quoted.
 pub fn encode(text: &str) -> CString {
-    let bytes = if text.is_ascii() || database_encoding() == UTF8 {
-        text.into()
+    let mut bytes = Vec::with_capacity(text.len());
+    if text.is_ascii() || database_encoding() == UTF8 {
+        bytes.extend(text.as_bytes());
     } else {
-        text.chars().map(|character| u32::from(character) as u8).collect::<Vec<_>>()
-    };
+        for character in text.chars() {
+            match held_byte(character) {
+                Some(byte) => bytes.push(byte),
+                None => from_utf8(character.encode_utf8(&mut [0; 4]), |it| bytes.extend(it)),
+            }
+        }
+    }
     CString::new(bytes).expect("text from PostgreSQL has no NUL")
+}
+
+/// The byte that a character is the stand-in for.
+fn held_byte(character: char) -> Option<u8> {
+    u8::try_from(u32::from(character).checked_sub(STAND_INS)?).ok().filter(|byte| !byte.is_ascii())
 }
 
 /// The same as a `text`, in the current memory context.
@@ -96,10 +108,10 @@ pub fn to_datum(text: &str) -> pg_sys::Datum {
 /// encoding all but ASCII is escaped.
 pub fn printable(text: String) -> String {
     let is_utf8 = database_encoding() == UTF8;
-    let show = |character: char| match u32::from(character).checked_sub(STAND_INS) {
+    let show = |character: char| match held_byte(character) {
         _ if character != '\0' && (is_utf8 || character.is_ascii()) => character.to_string(),
-        Some(byte @ ..=0xff) => format!("\\x{byte:02x}"),
-        _ => character.escape_unicode().to_string(),
+        Some(byte) => format!("\\x{byte:02x}"),
+        None => character.escape_unicode().to_string(),
     };
     text.chars().map(show).collect()
 }

@@ -55,6 +55,7 @@ impl<'t> Tree<'t> {
         pub as_column: T_Var => Var,
         pub as_parameter: T_Param => Param,
         pub(super) constant_root: T_Const => Const,
+        field_root: T_FieldSelect => FieldSelect,
         null_test_root: T_NullTest => NullTest,
         null_if_root: T_NullIfExpr => NullIfExpr,
         logic_root: T_BoolExpr => BoolExpr,
@@ -159,6 +160,13 @@ impl<'t> Tree<'t> {
     pub fn tested_for_null(self) -> Option<Self> {
         // SAFETY: a part of a valid tree is valid.
         unsafe { Self::new(self.null_test_root()?.arg) }
+    }
+
+    /// The row and the number of the field, if it takes one field of a row.
+    pub fn as_field(self) -> Option<(Self, i16)> {
+        let root = self.field_root()?;
+        // SAFETY: a part of a valid tree is valid.
+        Some((unsafe { Self::new(root.arg) }?, root.fieldnum))
     }
 
     pub fn first_of_null_if(self) -> Option<Self> {

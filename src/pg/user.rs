@@ -2,6 +2,8 @@
 
 use pgrx::pg_sys::{self, Oid};
 
+use super::setting::temporary;
+
 /// Runs `work` as `role`, with these `SECURITY_*` flags added to those in force.
 pub fn with<T>(role: Oid, flags: u32, work: impl FnOnce() -> T) -> T {
     let (mut user, mut context) = (Oid::INVALID, 0);
@@ -18,6 +20,22 @@ pub fn with<T>(role: Oid, flags: u32, work: impl FnOnce() -> T) -> T {
 pub fn current() -> Oid {
     // SAFETY: a session has a user before it calls any function.
     unsafe { pg_sys::GetUserId() }
+}
+
+/// Whether the current role is `role`, inherits from it, or is a superuser.
+pub fn has_rights_of(role: Oid) -> bool {
+    // SAFETY: catalog look-ups, inside a transaction.
+    unsafe { pg_sys::has_privs_of_role(current(), role) }
+}
+
+/// Runs `work`, which may call code that a table's owner has stored, with no more rights than the
+/// owner's. Any other caller becomes the owner in the way that VACUUM does.
+pub fn as_owner<T>(owner: Oid, work: impl FnOnce() -> T) -> T {
+    if current() == owner {
+        return work();
+    }
+    let restricted = pg_sys::SECURITY_LOCAL_USERID_CHANGE | pg_sys::SECURITY_RESTRICTED_OPERATION;
+    with(owner, restricted, || temporary::with(&[(c"search_path", c"pg_catalog, pg_temp")], work))
 }
 
 /// Whether a command such as `REFRESH MATERIALIZED VIEW`, `CREATE INDEX` or `ANALYZE` is running

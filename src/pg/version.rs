@@ -9,6 +9,10 @@ pub use changed_in_16::{
 pub use pgrx::pg_sys::EmitWarningsOnPlaceholders as reserve_setting_prefix;
 #[cfg(not(feature = "pg14"))]
 pub use pgrx::pg_sys::MarkGUCPrefixReserved as reserve_setting_prefix;
+#[cfg(any(feature = "pg14", feature = "pg15"))]
+pub use pgrx::pg_sys::pgstat_fetch_stat_local_beentry as backend_status;
+#[cfg(not(any(feature = "pg14", feature = "pg15")))]
+pub use pgrx::pg_sys::pgstat_get_local_beentry_by_index as backend_status;
 
 /// `GUC_ALLOW_IN_PARALLEL`. The headers of older minor releases lack it, and leave its bit unused.
 pub const ALLOW_IN_PARALLEL: i32 = if cfg!(feature = "pg14") {

@@ -4,11 +4,11 @@ use pgrx::pg_extern;
 use sequencer_core::id::timeline::Edge;
 
 use super::bounds;
-use super::support::{self, SupportAnswer, SupportRequest};
+use super::support;
 use crate::pg::calendar::{Unit, Zone};
 use crate::pg::datum::{Date, TimeRange, Timestamp, Word};
+use crate::pg::support::{SupportAnswer, SupportRequest};
 
-/// Every support function has this symbol, since backends that still run 0.1.0 know no other.
 #[pg_extern(sql = false)]
 fn sequencer_time_support(request: SupportRequest<'_>) -> SupportAnswer {
     support::answer(request)
@@ -47,7 +47,7 @@ fn sequencer_zone_bound_of_timestamp(
     zone: Word,
 ) -> Timestamp {
     bounds::undo(at, Edge { is_upper, is_inclusive }, |limit| {
-        Some(limit.on_instant(&Zone::named(&zone.0)))
+        Some(limit.on_instant(&Zone::named(&zone.0)?))
     })
 }
 
@@ -59,7 +59,7 @@ fn sequencer_zone_bound_of_instant(
     zone: Word,
 ) -> Timestamp {
     bounds::undo(at, Edge { is_upper, is_inclusive }, |limit| {
-        Some(limit.on_local_time(&Zone::named(&zone.0)))
+        Some(limit.on_local_time(&Zone::named(&zone.0)?))
     })
 }
 
@@ -84,6 +84,6 @@ fn sequencer_trunc_bound_of_instant(
     zone: Word,
 ) -> Timestamp {
     bounds::undo(at, Edge { is_upper, is_inclusive }, |limit| {
-        Some(limit.on_whole_instant(&Unit::named(&unit.0)?, &Zone::named(&zone.0)))
+        Some(limit.on_whole_instant(&Unit::named(&unit.0)?, &Zone::named(&zone.0)?))
     })
 }

@@ -5,6 +5,7 @@ use sequencer_core::id::timeline::Edge;
 
 use super::decoded::Decoded;
 use super::table::Table;
+use crate::pg::calendar::Zone;
 use crate::pg::tree::{Call, Tree};
 
 /// A decoded time, after any number of steps.
@@ -60,10 +61,10 @@ impl<'t> Converted<'t> {
             let mut arguments =
                 vec![at, builder.boolean(edge.is_upper), builder.boolean(edge.is_inclusive)];
             let (function, names) = match *step {
-                Step::Zone(zone) => (c"sequencer_zone_bound", vec![or(zone, "")]),
+                Step::Zone(zone) => (c"sequencer_zone_bound", vec![or(zone, Zone::OF_SESSION)]),
                 Step::Truncate(unit) => (c"sequencer_trunc_bound", vec![or(unit, "day")]),
                 Step::TruncateInstant { unit, zone } => {
-                    (c"sequencer_trunc_bound", vec![unit, or(zone, "")])
+                    (c"sequencer_trunc_bound", vec![unit, or(zone, Zone::OF_SESSION)])
                 }
             };
             arguments.extend(names);

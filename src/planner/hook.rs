@@ -1,6 +1,8 @@
-//! Where the planner calls in: as it looks a table up, and once it has found ways to scan it.
+//! Where the planner calls in: as it looks a table up, once it has found ways to scan it, and as it
+//! finishes a level of the query.
 
 use std::cell::Cell;
+use std::ffi::c_void;
 
 use pgrx::guc::{GucContext, GucRegistry, GucSetting};
 use pgrx::pg_guard;
@@ -10,8 +12,8 @@ use super::table::Table;
 use super::{branches, hints, joins, order, rewrite};
 use crate::pg::builder;
 use crate::pg::local::BackendLocal;
-use crate::pg::planning::Planning;
-use crate::pg::setting::placeholder;
+use crate::pg::planning::{PerPlanning, Planning};
+use crate::pg::setting::{placeholder, replanning};
 use crate::sightings;
 
 static TIME_FILTERS: GucSetting<bool> = GucSetting::<bool>::new(true);
@@ -20,17 +22,33 @@ static PREVIOUS_ON_TABLE: BackendLocal<Cell<pg_sys::get_relation_info_hook_type>
 static PREVIOUS_ON_SCANS: BackendLocal<Cell<pg_sys::set_rel_pathlist_hook_type>> =
     BackendLocal(Cell::new(None));
 
+static PREVIOUS_ON_STAGE: BackendLocal<Cell<pg_sys::create_upper_paths_hook_type>> =
+    BackendLocal(Cell::new(None));
+/// The tables that still have their hints. Another extension's hook may plan a table's scans again
+/// after ours has run, as pg_hint_plan's does, and needs the hints to find the index.
+static HINTED: BackendLocal<PerPlanning<Vec<(*mut PlannerInfo, *mut RelOptInfo)>>> =
+    BackendLocal(PerPlanning::new());
+
 pub fn init() {
-    GucRegistry::define_bool_guc(
-        c"sequencer.time_filters",
-        c"Lets the planner turn a filter on an ID's time into a range of IDs.",
-        c"The primary key can then serve the filter or an order by that time, and partitions can be pruned.",
-        &TIME_FILTERS,
-        GucContext::Userset,
-        placeholder::flags(),
-    );
-    // SAFETY: only this thread touches the hooks.
+    unsafe extern "C-unwind" fn on_assign(value: bool, _extra: *mut c_void) {
+        replanning::replan_if(value != TIME_FILTERS.get());
+    }
+
+    // SAFETY: the setting's hook cannot fail, and only this thread touches the planner's.
     unsafe {
+        GucRegistry::define_bool_guc_with_hooks(
+            c"sequencer.time_filters",
+            c"Lets the planner turn a filter on an ID's time into a range of IDs.",
+            c"The primary key can then serve the filter or an order by that time, and partitions can be pruned.",
+            &TIME_FILTERS,
+            GucContext::Userset,
+            placeholder::flags(),
+            None,
+            Some(on_assign),
+            None,
+        );
+        PREVIOUS_ON_STAGE.set(pg_sys::create_upper_paths_hook);
+        pg_sys::create_upper_paths_hook = Some(on_stage);
         PREVIOUS_ON_TABLE.set(pg_sys::get_relation_info_hook);
         pg_sys::get_relation_info_hook = Some(on_table);
         PREVIOUS_ON_SCANS.set(pg_sys::set_rel_pathlist_hook);
@@ -74,6 +92,26 @@ unsafe extern "C-unwind" fn on_scans(
     }
 }
 
+unsafe extern "C-unwind" fn on_stage(
+    root: *mut PlannerInfo,
+    stage: pg_sys::UpperRelationKind::Type,
+    input: *mut RelOptInfo,
+    output: *mut RelOptInfo,
+    extra: *mut c_void,
+) {
+    // SAFETY: as above.
+    unsafe {
+        if let Some(previous) = PREVIOUS_ON_STAGE.get() {
+            previous(root, stage, input, output, extra);
+        }
+        if stage == pg_sys::UpperRelationKind::UPPERREL_FINAL
+            && Planning::of(root).is_some_and(|it| HINTED.has(it))
+        {
+            remove_hints(root);
+        }
+    }
+}
+
 #[inline]
 fn is_concerned(planning: Planning) -> bool {
     sightings::any_in(planning) && TIME_FILTERS.get()
@@ -104,9 +142,24 @@ unsafe extern "C-unwind" fn edit_scans(root: *mut PlannerInfo, rel: *mut RelOptI
         let table = Table::new(builder, root, rel);
         if table.is_stored_here() {
             order::add_scans(table);
-            hints::remove(table);
+            if let Some(planning) = Planning::of(root) {
+                HINTED.with(planning, |tables| tables.push((root, rel)));
+            }
         } else if !(*rel).part_scheme.is_null() {
             branches::share_conditions(table);
+        }
+    });
+}
+
+/// # Safety
+/// `root` is the planner's.
+#[pg_guard]
+unsafe extern "C-unwind" fn remove_hints(root: *mut PlannerInfo) {
+    // SAFETY: the caller's promise. The tables are of this planning, which has not freed them.
+    builder::scope(|builder| unsafe {
+        let tables = Planning::of(root).and_then(|planning| HINTED.take(planning));
+        for (root, rel) in tables.into_iter().flatten() {
+            hints::remove(Table::new(builder, root, rel));
         }
     });
 }

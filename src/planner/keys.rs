@@ -1,13 +1,12 @@
 //! Indexes, partition keys and `CHECK` constraints on a decoder. They serve a filter only as it was written.
 
 use std::cell::LazyCell;
-use std::collections::HashSet;
 
-use pgrx::PgList;
 use pgrx::pg_sys::{self, Oid};
 
 use super::table::Table;
 use crate::pg::catalog::{self, Entry};
+use crate::pg::relation;
 use crate::pg::tree::Tree;
 
 /// Whether the table has an index that serves a comparison of `operand` as well as the primary key could.
@@ -25,7 +24,7 @@ pub fn has_index_on<'t>(table: Table<'t>, operand: Tree<'t>) -> bool {
 /// Whether any of them calls `function`, on the table or on any table under it.
 pub fn is_keyed_by(table: Table, function: Oid) -> bool {
     if table.has_children() || table.may_be_excluded() {
-        let family = LazyCell::new(|| family_of(table.oid()));
+        let family = LazyCell::new(|| relation::family_of(table.oid()));
         let is_wanted = |row: &Entry| keyed_table(table, row).filter(|it| family.contains(it));
         return catalog::DEPENDENTS
             .find([pg_sys::ProcedureRelationId, function], is_wanted)
@@ -52,24 +51,4 @@ fn keyed_table(table: Table, row: &Entry) -> Option<Oid> {
             _ => None,
         }
     }
-}
-
-/// The table and all those under it.
-fn family_of(table: Oid) -> HashSet<Oid> {
-    unsafe extern "C-unwind" {
-        /// From catalog/pg_inherits.h, which pgrx does not bind.
-        fn find_all_inheritors(
-            parent: Oid,
-            lock: i32,
-            parent_counts: *mut *mut pg_sys::List,
-        ) -> *mut pg_sys::List;
-    }
-
-    // SAFETY: it takes no lock on the tables and returns a list of OIDs. The closure owns nothing.
-    let family = unsafe {
-        PgList::<Oid>::from_pg(pg_sys::ffi::pg_guard_ffi_boundary(|| {
-            find_all_inheritors(table, pg_sys::NoLock as i32, std::ptr::null_mut())
-        }))
-    };
-    family.iter_oid().collect()
 }

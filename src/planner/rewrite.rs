@@ -10,6 +10,8 @@ use crate::pg::{clock, server};
 
 /// What to put in place of a list of conditions that must all hold, if anything.
 pub fn all_of<'t>(table: Table<'t>, conditions: Tree<'t>) -> Option<Vec<Tree<'t>>> {
+    // A guard stops a scan before it begins, but partitions are pruned earlier than that.
+    let table = table.guarded_if(table.has_children() && has_guard(conditions));
     // One that reads another table too may be served by that table's index.
     all_but(table, conditions, &|it| {
         !table.is_only_one_in(it) || equalities::is_relied_on(table, it)
@@ -68,11 +70,20 @@ fn rest_of<'t>(table: Table<'t>, limit: &Limit<'t>) -> Vec<Tree<'t>> {
 fn any_of<'t>(table: Table<'t>, condition: Tree<'t>) -> Option<Vec<Tree<'t>>> {
     let (arms, builder) = (condition.as_any()?, table.builder);
     server::check_stack();
-    let rewrite =
-        |arm: Tree<'t>| Some(builder.all(all_but(table, arm.as_all().unwrap_or(arm), &|_| false)?));
+    let table = table.guarded_if(table.has_children() || has_guard(arms));
+    let rewrite = |arm: Tree<'t>| {
+        let conditions = arm.as_all().unwrap_or(arm);
+        let table = table.guarded_if(has_guard(conditions));
+        Some(builder.all(all_but(table, conditions, &|_| false)?))
+    };
     let rewritten: Vec<_> = arms.elements().map(|arm| rewrite(arm).unwrap_or(arm)).collect();
     // No index serves an `OR` across tables.
     let is_better =
         arms.elements().ne(rewritten.iter().copied()) && table.is_only_one_in(condition);
     is_better.then(|| table.prepare(builder.any(rewritten)))
+}
+
+/// Whether one of the conditions reads no column, as a test of a parameter does.
+fn has_guard(conditions: Tree) -> bool {
+    conditions.elements().any(|it| !it.reads_a_column())
 }

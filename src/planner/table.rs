@@ -12,6 +12,8 @@ pub struct Table<'t> {
     root: *mut pg_sys::PlannerInfo,
     rel: *mut pg_sys::RelOptInfo,
     entry: *mut pg_sys::RangeTblEntry,
+    /// Whether another condition may keep the one at hand from ever being evaluated.
+    is_guarded: bool,
 }
 
 pub struct Index<'t> {
@@ -32,7 +34,7 @@ impl<'t> Table<'t> {
     ) -> Self {
         // SAFETY: the caller's promise.
         let entry = unsafe { *(*root).simple_rte_array.add((*rel).relid as usize) };
-        Self { builder, root, rel, entry }
+        Self { builder, root, rel, entry, is_guarded: false }
     }
 
     /// The one table that an expression reads, if the planner has looked it up.
@@ -58,6 +60,12 @@ impl<'t> Table<'t> {
             (rel.as_ref()?.rtekind == pg_sys::RTEKind::RTE_RELATION)
                 .then(|| Self::new(builder, root, rel))
         }
+    }
+
+    /// The table, for a condition that may be guarded, as in `$1 = '' OR … >= $1::date`. An index
+    /// scan or the pruning of partitions would evaluate its bound whatever the guard says.
+    pub fn guarded_if(self, is_guarded: bool) -> Self {
+        Self { is_guarded: self.is_guarded || is_guarded, ..self }
     }
 
     pub fn root(self) -> *mut pg_sys::PlannerInfo {
@@ -138,7 +146,9 @@ impl<'t> Table<'t> {
                 && !pg_sys::contain_subplans(expression.as_ptr())
                 && !pg_sys::bms_is_member(self.place() as i32, self.tables_in(expression))
         };
-        has_one_value && !self.would_fail_only_ahead(expression)
+        has_one_value
+            && (!self.is_guarded || is_safe_to_evaluate(expression))
+            && !self.would_fail_only_ahead(expression)
     }
 
     /// Whether it also has that value in every scan that a join makes.
@@ -219,4 +229,24 @@ impl<'t> Table<'t> {
         // SAFETY: `root` is the planner's.
         unsafe { (*(*self.root).glob).dependsOnRole = true };
     }
+}
+
+/// Whether an expression is a plain value, or else built-in arithmetic on times, which parses no
+/// text and divides by nothing that varies.
+fn is_safe_to_evaluate(expression: Tree) -> bool {
+    use pg_sys::{DATEOID, INTERVALOID, TIMESTAMPOID, TIMESTAMPTZOID};
+
+    let is_value = |part: Tree| part.is(NodeTag::T_Param) || part.is(NodeTag::T_Var);
+    let is_built_in = |oid: Oid| oid.to_u32() < pg_sys::FirstNormalObjectId;
+    let is_safe = |part: Tree| {
+        let is_plain = is_value(part)
+            || part.is(NodeTag::T_SQLValueFunction)
+            || part.as_call().is_some_and(|call| is_built_in(call.function))
+            || part.as_operator().is_some_and(|(operator, _)| is_built_in(operator));
+        part.is(NodeTag::T_Const)
+            || is_plain
+                && [DATEOID, INTERVALOID, TIMESTAMPOID, TIMESTAMPTZOID]
+                    .contains(&part.result_type())
+    };
+    is_value(expression) || expression.parts().into_iter().all(is_safe)
 }

@@ -16,11 +16,10 @@ use super::layout::StoredLayout;
 use super::refusal;
 use crate::lease::nodes;
 use crate::node::store::{self, Store};
-use crate::node::{copies, id, ledger, mending, segment, settings, staleness};
+use crate::node::{copies, id, mending, segment, settings, staleness};
 use crate::pg::error::{Code, Error};
 use crate::pg::extension::Extension;
 use crate::pg::local::BackendLocal;
-use crate::pg::snapshot::ProcArray;
 use crate::pg::{clock, transaction};
 
 static BACKEND: BackendLocal<RefCell<Option<Backend>>> = BackendLocal(RefCell::new(None));
@@ -47,9 +46,11 @@ fn next_id_with_checks(extension: Extension, layout: &StoredLayout) -> i64 {
     if let Some((_, error)) = settings::lost() {
         error.raise();
     }
-    let floor = ledger::get().own_floor;
+    let floor = segment::own_floor();
     let is_first = floor.get().is_none();
     if is_first {
+        // The ledger must have started before this transaction can be prepared.
+        segment::ledger();
         floor.publish(&segment::get().snowflake);
         transaction::at_end(retire);
     }
@@ -72,8 +73,7 @@ fn next_id_with_checks(extension: Extension, layout: &StoredLayout) -> i64 {
 
 /// Gives up the transaction's floor, and makes the next transaction's first call publish one.
 fn retire(xid: Option<Xid>) {
-    let mapping = ledger::get();
-    mapping.ledger.retire(mapping.own_floor, xid);
+    segment::ledger().retire(segment::own_floor(), xid);
     // It is borrowed only if the backend is exiting from the middle of a call.
     if let Ok(Some(backend)) = BACKEND.try_borrow_mut().as_deref_mut() {
         backend.end_streak();
@@ -132,14 +132,12 @@ fn refresh(extension: Extension, backend: &mut Option<Backend>) -> &mut Backend 
 
 fn take_slot(node_id: NodeId) -> Backend {
     unsafe extern "C-unwind" fn release(_code: c_int, slot: Datum) {
-        ledger::get().ledger.release_slot(&segment::get().snowflake, slot.value());
+        segment::get().snowflake.release_slot(slot.value());
     }
 
     // SAFETY: it is set once, as the backend starts.
     let pid = unsafe { pg_sys::MyProcPid };
-    let (ledger, shared) = (ledger::get().ledger, &segment::get().snowflake);
-    let Some(slot) = ledger.claim_slot(shared, pid, &ProcArray) else {
-        ledger.admit_guest(shared);
+    let Some(slot) = segment::get().snowflake.claim_slot(pid) else {
         return Backend::guest_in(pid as usize % SLOTS, node_id);
     };
     // SAFETY: the callback cannot fail, and runs before dynamic shared memory is detached.

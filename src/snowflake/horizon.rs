@@ -4,8 +4,8 @@ use std::num::NonZeroU64;
 
 use sequencer_core::id::layout::Layout;
 
+use crate::node::segment;
 use crate::node::store::Store;
-use crate::node::{ledger, segment};
 use crate::pg::error::{Code, Error};
 use crate::pg::extension::Extension;
 use crate::pg::snapshot::{self, ProcArray};
@@ -33,10 +33,9 @@ pub fn get(extension: Extension, layout: &Layout) -> i64 {
             .raise();
     }
     let kept = snapshot::horizon(|snapshot| {
-        let (shared, mapping) = (&segment::get().snowflake, ledger::get());
-        let Ok(time_ms) = mapping.ledger.horizon_ms(
-            shared,
-            mapping.floors,
+        let Ok(time_ms) = segment::ledger().horizon_ms(
+            &segment::get().snowflake,
+            segment::floors(),
             &mut Store(extension),
             clock::now_ms(),
             snapshot,

@@ -11,13 +11,20 @@ CREATE FUNCTION @extschema@.ticket_create(
 COMMENT ON FUNCTION @extschema@.ticket_create(text, bigint, bigint, bigint, bigint) IS
     'creates a sequence that issues one stripe of the numbers';
 
+CREATE FUNCTION @extschema@.sequencer_ticket_support(internal) RETURNS internal
+    IMMUTABLE STRICT PARALLEL SAFE
+    LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_ticket_support_wrapper';
+COMMENT ON FUNCTION @extschema@.sequencer_ticket_support(internal) IS
+    'planner support: refuses to take the columns of one block from several calls';
+
 CREATE FUNCTION @extschema@.ticket_reserve(
     ticket regclass,
     OUT first bigint,
     OUT last bigint,
     OUT step bigint
 )
-    VOLATILE STRICT PARALLEL UNSAFE LANGUAGE c AS 'MODULE_PATHNAME', 'ticket_reserve_wrapper';
+    VOLATILE STRICT PARALLEL UNSAFE SUPPORT @extschema@.sequencer_ticket_support
+    LANGUAGE c AS 'MODULE_PATHNAME', 'ticket_reserve_wrapper';
 COMMENT ON FUNCTION @extschema@.ticket_reserve(regclass) IS
     'a block of values for the caller to hand out';
 

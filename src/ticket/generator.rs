@@ -1,23 +1,27 @@
 //! Tickets on PostgreSQL's sequences.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
-use pgrx::PgLogLevel;
 use pgrx::pg_sys::{self, Oid};
-use sequencer_core::generator::log_ahead::{self, Lsn};
+use sequencer_core::generator::log_ahead::{self, Lsn, Page, Series};
+use sequencer_core::generator::settings::OnCopy;
 use sequencer_core::generator::ticket::{Block, Position, Ticket};
 use sequencer_core::id::excerpt;
 
+use crate::node::{copies, settings};
+use crate::pg::caller::Caller;
 use crate::pg::error::{Code, Error};
+use crate::pg::extension::{Extension, Version};
 use crate::pg::invalidation::Change;
 use crate::pg::local::BackendLocal;
 use crate::pg::sequence::{self, Sequence};
-use crate::pg::{spi, text, transaction};
+use crate::pg::{clock, spi, text, transaction, user};
 
 /// What is left of a block that this backend has reserved for itself.
 struct Held {
     block: Block,
+    series: Series,
     /// The WAL that covers it.
     lsn: Lsn,
     /// The last transaction that locked the sequence for it.
@@ -65,45 +69,44 @@ pub fn create(name: &str, ticket: Ticket, position: Position) -> Oid {
 }
 
 /// A block that nobody else will ever get, even after a rollback or a crash.
-pub fn reserve(oid: Oid) -> Block {
+pub fn reserve(extension: Extension, oid: Oid) -> Block {
     let sequence = open(oid);
-    let block = reserve_from(&sequence);
     if sequence.has_new_storage() {
-        Error::new(
-            Code::ERRCODE_WARNING,
-            "this block will be issued again if the transaction does not commit",
-        )
-        .detail(format!(
-            "Ticket \"{}\" was altered in it, and a rollback undoes all that is drawn after that.",
+        let message = format!(
+            "cannot reserve a block of ticket \"{}\" in the transaction that altered it",
             sequence.name()
-        ))
-        .hint("Commit before handing out the block's values.")
-        .report(PgLogLevel::WARNING);
+        );
+        Error::new(Code::ERRCODE_OBJECT_IN_USE, message)
+            .detail("A rollback would undo the reservation, and the block would be issued again.")
+            .hint("Commit the change first.")
+            .raise();
     }
-    block
+    reserve_from(extension, &sequence).0
 }
 
-pub fn next_value(oid: Oid) -> i64 {
-    // SAFETY: it has no preconditions in a backend.
-    let key = (oid.to_u32(), unsafe { pg_sys::GetUserId() }.to_u32());
+pub fn next_value(caller: Caller<'_>, oid: Oid) -> i64 {
+    let key = (oid.to_u32(), user::current().to_u32());
     let from_held = || {
         let mut all = HELD.borrow_mut();
         let held = all.get_mut(&key).filter(|held| held.locked_in == transaction::number())?;
         if transaction::is_read_only() { None } else { held.block.next() }
     };
-    let from_held_once_locked = || {
-        sequence::lock_to_draw(oid);
-        HELD.borrow_mut().entry(key).and_modify(|held| {
+    // PostgreSQL announces no `setval`, so each statement looks at the page before it uses a block.
+    let from_held_once_checked = || {
+        let series = Sequence::open_to_draw(oid)?.tuple().series();
+        HELD.borrow_mut().get_mut(&key).filter(|held| Some(held.series) == series).map(|held| {
             held.locked_in = transaction::number();
             transaction::rely_on(held.lsn);
-        });
+        })?;
         from_held()
     };
-    from_held().or_else(from_held_once_locked).unwrap_or_else(|| {
-        let mut block = reserve_from(&open(oid));
+    let unchecked = if caller.is_first_here() { None } else { from_held() };
+    unchecked.or_else(from_held_once_checked).unwrap_or_else(|| {
+        HELD.borrow_mut().remove(&key);
+        let (mut block, series) = reserve_from(caller.extension(), &open(oid));
         let first = block.next().expect("a block is never empty");
-        let held = Held { block, lsn: transaction::relied_on(), locked_in: transaction::number() };
-        HELD.borrow_mut().insert(key, held);
+        let (lsn, locked_in) = (transaction::relied_on(), transaction::number());
+        HELD.borrow_mut().insert(key, Held { block, series, lsn, locked_in });
         first
     })
 }
@@ -129,13 +132,58 @@ fn open(oid: Oid) -> Sequence {
     sequence
 }
 
-fn reserve_from(sequence: &Sequence) -> Block {
-    let ticket = as_ticket(sequence);
-    log_ahead::reserve(&ticket, sequence.page()).unwrap_or_else(|| {
+fn reserve_from(extension: Extension, sequence: &Sequence) -> (Block, Series) {
+    let (ticket, start) = (as_ticket(sequence), sequence.parameters().start);
+    check_for_copy(extension);
+    // The update is what tells an administrator of this rule, so it must not stop inserts before that.
+    let keeps_stripe = extension.version() >= Version([0, 3, 0]);
+    let page = sequence.page();
+    let (last_value, series) = (page.tuple().position.last_value, Series::of(&page));
+    let to_stripe = ticket.distance_to_stripe(start, last_value);
+    if keeps_stripe && to_stripe > 0 {
+        drop(page);
+        explain_stray(sequence, ticket, last_value, to_stripe).raise();
+    }
+    let block = log_ahead::reserve(&ticket, page).unwrap_or_else(|| {
         let message =
             format!("reached maximum value of ticket \"{}\" ({})", sequence.name(), ticket.max);
         Error::new(Code::ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED, message).raise()
-    })
+    });
+    (block, series)
+}
+
+/// Applies `sequencer.on_copy`, about as often as the Snowflake generator does.
+fn check_for_copy(extension: Extension) {
+    const INTERVAL_US: i64 = 1_000_000;
+    /// The policy that last let this backend go on, and when.
+    static ADMITTED: BackendLocal<Cell<Option<(OnCopy, i64)>>> = BackendLocal(Cell::new(None));
+
+    let (on_copy, now_us) = (settings::on_copy(), clock::monotonic_us());
+    if ADMITTED
+        .get()
+        .is_some_and(|(policy, at_us)| policy == on_copy && now_us < at_us + INTERVAL_US)
+    {
+        return;
+    }
+    // Tickets need no node ID, except to tell a copy from its original.
+    if let Err(error) = copies::admit(extension, &copies::DRAWING_TICKETS)
+        && on_copy == OnCopy::Error
+    {
+        error.raise();
+    }
+    ADMITTED.set(Some((on_copy, now_us)));
+}
+
+/// A `setval` that missed the stripe looks just like a deliberate move to another, so neither is guessed.
+fn explain_stray(sequence: &Sequence, ticket: Ticket, last_value: i64, to_stripe: i64) -> Error {
+    let (name, step) = (sequence.qualified_name(), ticket.step);
+    let [found, own] = [last_value, sequence.parameters().start].map(|it| it.rem_euclid(step));
+    Error::new(Code::ERRCODE_OBJECT_IN_USE, format!("ticket \"{}\" has been set to a value outside its stripe", sequence.name()))
+        .detail(format!("It is stripe {own} of {step}, but stands at {last_value}, in stripe {found}. Another server may issue those values."))
+        .hint(format!(
+            "To go on in stripe {own}, run ALTER SEQUENCE {name} RESTART {}. If stripe {found} is meant, run ALTER SEQUENCE {name} START {last_value}.",
+            last_value.saturating_add(to_stripe)
+        ))
 }
 
 fn as_ticket(sequence: &Sequence) -> Ticket {

@@ -2,6 +2,7 @@
 
 mod api;
 mod generator;
+mod support;
 
 pub fn init() {
     crate::pg::invalidation::listen(generator::give_up_blocks);

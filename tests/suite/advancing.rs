@@ -16,7 +16,7 @@ fn advance_holds_back_every_backend_and_survives_a_crash() {
     let mut clerk = server.connect_as("clerk", "shop");
     let start_ms = server.clock.freeze();
     clerk.run(NEXTVAL);
-    clerk.fails("SELECT sequencer_advance(now())", "42501", "sequencer_mark");
+    clerk.fails("SELECT sequencer_advance(now())", "42501", "permission denied to");
 
     owner.run(&format!(
         "BEGIN; SELECT sequencer_advance(to_timestamp({start_ms} / 1000.0) + '1 hour')"
@@ -63,7 +63,7 @@ fn a_time_far_ahead_is_warned_of_and_can_be_taken_back_by_those_who_may_advance(
     assert!(log.contains("WARNING") && log.contains("until 2036-06-01T12:00:01Z"), "{log}");
     assert!(log.contains("sequencer_retreat()"), "{log}");
     clerk.fails(NEXTVAL, "55000", "sequencer_retreat()");
-    clerk.fails("SELECT sequencer_retreat()", "42501", "sequencer_mark");
+    clerk.fails("SELECT sequencer_retreat()", "42501", "permission denied to");
 
     server.restart("immediate");
     server.connect_as("shop", "shop").run("BEGIN; SELECT sequencer_retreat()");

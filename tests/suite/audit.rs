@@ -30,6 +30,23 @@ fn it_is_silent_on_a_healthy_database_and_finds_each_risk() {
             "error|public.s|The sequence has used 97% of the range of column public.t.id",
         ),
         ("CREATE TABLE t (id int); CREATE SEQUENCE s START 2100000000 OWNED BY t.id", "error|public.s|The sequence has used 97%"),
+        (
+            "CREATE SEQUENCE s MAXVALUE 100 START 95 CYCLE; CREATE TABLE t (id int PRIMARY KEY DEFAULT nextval('s'))",
+            "error|public.s|The sequence has used 94%",
+        ),
+        (
+            "CREATE TABLE t (id serial PRIMARY KEY); ALTER SEQUENCE t_id_seq MINVALUE -2147483648 RESTART -1000",
+            "error|public.t_id_seq|The sequence has used 99% of the values below",
+        ),
+        (
+            "CREATE TABLE t (id serial PRIMARY KEY); INSERT INTO t SELECT FROM generate_series(1, 9); ANALYZE t;
+             ALTER SEQUENCE t_id_seq MINVALUE -2147483648 START -2147483648 RESTART -1000",
+            "error|public.t_id_seq|The sequence has used 99% of the values below",
+        ),
+        (
+            "CREATE SEQUENCE s START 2100000000; CREATE TABLE t (id int DEFAULT nextval('S'::text))",
+            "error|public.s|The sequence has used 97% of the range of column public.t.id",
+        ),
         ("CREATE TABLE t (id numeric(12) DEFAULT snowflake_generate())", "error|public.t.id|The default gives"),
         ("CREATE DOMAIN d AS int DEFAULT snowflake_generate(); CREATE TABLE t (id d)", "error|public.t.id|The default gives"),
         ("CREATE TABLE t (id int DEFAULT snowflake_generate())", "error|public.t.id|The default gives Snowflake IDs of 63 bits"),

@@ -96,31 +96,49 @@ fn long_text_is_refused_at_once_and_quoted_only_in_part() {
 }
 
 #[test]
-fn an_epoch_that_looks_like_a_year_a_date_or_seconds_is_read_as_before_and_warned_of() {
+fn an_epoch_that_looks_like_a_year_a_date_or_seconds_is_refused_with_both_spellings() {
     let server = Server::start();
     let mut session = server.connect();
-    for (number, read_as, meant) in [
-        ("2024", "1970-01-01T00:00:02.024Z", "2024-01-01"),
-        ("20240101", "1970-01-01T05:37:20.101Z", "2024-01-01"),
-        ("1483228800", "1970-01-18T04:00:28.8Z", "2017-01-01"),
+    for (number, spellings) in [
+        ("2024", ["1970-01-01T00:00:02.024Z", "2024-01-01"]),
+        ("20240101", ["1970-01-01T05:37:20.101Z", "2024-01-01"]),
+        ("1483228800", ["1970-01-18T04:00:28.8Z", "2017-01-01"]),
     ] {
-        let before = server.log().len();
-        let layout = session.text(&format!(
-            "SELECT DISTINCT ('time:41 sequence:12 epoch:' || number)::snowflake_layout
-             FROM unnest(array_fill({number}, '{{100}}')) AS number"
-        ));
-        assert_eq!(layout, format!("time:41 sequence:12 epoch:{read_as} tick:1ms"));
-        session.run(&format!("SELECT '{layout}'::snowflake_layout, 'twitter'::snowflake_layout"));
-        let log = &server.log()[before..];
-        assert_eq!(log.matches("WARNING").count(), 1, "{log}");
-        assert!(
-            [read_as, meant].iter().all(|epoch| log.contains(&format!("epoch:{epoch}"))),
-            "{log}"
-        );
+        for spelling in spellings {
+            let [wrong, right] =
+                [number, spelling].map(|it| format!("time:41 sequence:12 epoch:{it}"));
+            let hint = format!("epoch:{spelling}");
+            session.fails(&format!("SELECT '{wrong}'::snowflake_layout"), "22P02", &hint);
+            session.fails(
+                &format!(r#"SELECT sequencer_stress('{{"layout": "{wrong}"}}')"#),
+                "22023",
+                &hint,
+            );
+            assert_eq!(
+                session.text(&format!("SELECT '{right}'::snowflake_layout")),
+                right + " tick:1ms"
+            );
+        }
     }
-    let before = server.log().len();
-    session.run(r#"SELECT sequencer_stress('{"layout": "time:43 node:2 sequence:12 epoch:2024", "ids_per_second": 9}')"#);
-    assert!(server.log()[before..].contains("epoch:2024-01-01"));
+}
+
+#[test]
+fn an_alphabet_may_have_ranges() {
+    let server = Server::start();
+    let mut session = server.connect();
+    for (alphabet, symbols) in [
+        ("0-9", "0123456789"),
+        ("0-9a-f", "0123456789abcdef"),
+        ("A-F_-", "-ABCDEF_"),
+        ("2-5x-z", "2345xyz"),
+        ("a-fd-h", "abcdefgh"),
+        ("xb-d", "-bdx"),
+    ] {
+        let drawn = format!(
+            "SELECT string_agg(DISTINCT symbol, '') FROM string_to_table(id_nanoid(1024, '{alphabet}'), NULL) AS symbol"
+        );
+        assert_eq!(session.text(&drawn), symbols);
+    }
 }
 
 #[test]

@@ -77,7 +77,7 @@ fn those_who_may_advance_the_mark_may_claim_and_a_refused_session_then_goes_on()
 
     server.rename_host("second");
     clerk.fails(NEXTVAL, "55P02", "call sequencer_claim()");
-    clerk.fails(TAKE_OVER, "42501", "sequencer_mark");
+    clerk.fails(TAKE_OVER, "42501", "permission denied to claim");
     clerk.fails("SELECT setval('sequencer_claim', 0)", "42501", "sequencer_claim");
     owner.fails(&format!("BEGIN READ ONLY; {TAKE_OVER}"), "25006", "cannot claim the node ID");
     owner.run(&format!("ROLLBACK; {TAKE_OVER}"));
@@ -85,7 +85,7 @@ fn those_who_may_advance_the_mark_may_claim_and_a_refused_session_then_goes_on()
     assert!(server.log().contains("sequencer took over node 0 of database \"shop\""));
 
     server.rename_host("third");
-    server.connect_as("postgres", "shop").run("GRANT UPDATE ON sequencer_mark TO clerk");
+    server.connect_as("postgres", "shop").run("GRANT shop TO clerk");
     clerk.run(TAKE_OVER);
     server.connect_as("shop", "shop").run(NEXTVAL);
 }

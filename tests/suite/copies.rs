@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::sync::mpsc;
 
-use sequencer_tests::{Server, assert_distinct, output, variable};
+use sequencer_tests::{Server, assert_distinct, output};
 
 use crate::{CLAIM, NEXTVAL, NODE};
 
@@ -260,13 +260,4 @@ fn a_rewound_server_is_a_copy_unless_it_gets_its_number_back() {
             assert_is_a_copy(&first, "postgres", Some(4));
         }
     }
-}
-
-#[test]
-#[ignore = "needs PostgreSQL 18, and 14 to upgrade from"]
-fn from_18_pg_upgrade_to_another_directory_makes_a_copy() {
-    let old = Server::builder().pg_config(&variable("OLD_PG_CONFIG")).set(NODE_3).start();
-    old.connect().run(NEXTVAL);
-    old.stop("fast");
-    assert_is_a_copy(&Server::builder().set(NODE_3).upgrade_from(&old), "postgres", Some(3));
 }

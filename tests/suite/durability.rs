@@ -157,21 +157,22 @@ fn altering_a_ticket_waits_for_transactions_that_drew_from_a_held_block() {
 }
 
 #[test]
-fn a_block_that_a_rollback_would_take_back_comes_with_a_warning() {
+fn no_block_is_reserved_that_a_rollback_would_take_back() {
     let server = Server::start();
     let mut session = server.connect();
-    let warnings = || server.log().matches("will be issued again if").count();
     session.run(&format!("BEGIN; {CREATE}; {BLOCK}; COMMIT"));
-    session.run(&format!("BEGIN; ALTER SEQUENCE t CACHE 7; {NEXT}"));
-    assert_eq!(warnings(), 0);
-    session.run(&format!("{BLOCK}; COMMIT; {BLOCK}"));
-    assert_eq!(warnings(), 1);
+    // A value for a row of the same transaction goes with that row.
+    session.run(&format!("BEGIN; ALTER SEQUENCE t CACHE 7; {NEXT}; SAVEPOINT s"));
+    session.fails(BLOCK, "55006", "Commit the change first");
+    session.run(&format!("ROLLBACK TO s; COMMIT; {BLOCK}"));
 }
 
 #[test]
 fn a_mark_that_a_rollback_would_take_back_covers_no_id() {
     let server = Server::start();
     let mut session = server.connect();
+    // A mark that has been altered is distrusted in the server's first seconds.
+    server.clock.jump_ms(10_000);
     let start_ms = server.clock.freeze();
     for sql in [NEXTVAL, "SELECT sequencer_advance(now())", "SELECT sequencer_reset_clock()"] {
         session.run("BEGIN; ALTER SEQUENCE sequencer_mark CACHE 1");

@@ -88,7 +88,7 @@ fn one_databases_owner_cannot_make_anothers_calls_fail_or_repeat() {
             false,
         ),
         (NEXTVAL, true),
-        ("SELECT setval('sequencer_mark', 9223372036854775807); TABLE sequencer_status", false),
+        ("SELECT setval('sequencer_mark', 9223372036854775806); TABLE sequencer_status", false),
         (NEXTVAL, true),
         ("SELECT setval('sequencer_mark', 0); SELECT snowflake_nextval()", false),
         ("SELECT sequencer_reset_clock()", true),

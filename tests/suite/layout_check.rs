@@ -463,6 +463,8 @@ fn the_audit_doubts_bounds_of_another_layout_and_waits_for_no_lock() {
             "warning|public.astray|Its bound 276139553587200000 is no time in the column's layout 'javascript', \
              but 2026-02-01 in layout 'default'.|\
              If that was meant, attach it again with snowflake_min('2026-02-01T00:00:00Z', 'javascript').",
+            "warning|public.events|It has no partition for the present period, so new rows fail or go where they never expire.|\
+             Call sequencer_maintain_partitions() on a schedule. Its notes say what stands in the way.",
         ]
     );
 }

@@ -1,9 +1,9 @@
-//! Dumps, templates and pg_upgrade.
+//! Dumps, templates, and scripts that overwrite sequences.
 
-use sequencer_tests::{Server, assert_rising, output, variable};
+use sequencer_tests::{Server, assert_rising, output};
 
 use crate::NEXTVAL;
-use crate::crashes::{draw_after_the_mark, draw_after_the_mark_in};
+use crate::crashes::draw_after_the_mark_in;
 
 const SCHEMA: &str = "
     SELECT ticket_create('tickets', 1, 2, 10);
@@ -25,6 +25,8 @@ const DEFINITIONS: &str = "
 fn an_owner_who_is_no_superuser_dumps_and_restores_the_mark_and_tickets() {
     let (source, target) = (Server::start(), Server::start());
     let mut owner = source.tenant("shop");
+    // Past the time for which the target would distrust any restored mark.
+    source.clock.jump_ms(60_000);
     let start_ms = source.clock.freeze();
     owner.run(SCHEMA);
     target.connect().run("CREATE ROLE shop LOGIN");
@@ -69,27 +71,6 @@ fn a_copy_of_a_template_carries_its_mark() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL 18, and 14 to upgrade from"]
-fn from_18_pg_upgrade_keeps_columns_indexes_defaults_tickets_and_the_mark() {
-    let old = Server::builder().pg_config(&variable("OLD_PG_CONFIG")).start();
-    let start_ms = old.clock.freeze();
-    let mut session = old.connect();
-    session.run(SCHEMA);
-    let before = [CONTENTS, DEFINITIONS].map(|sql| session.text(sql));
-    let mut ids = session.numbers("SELECT id FROM t ORDER BY id");
-    old.stop("fast");
-
-    let new = Server::builder().upgrade_from(&old);
-    ids.extend(draw_after_the_mark(&new, start_ms));
-    assert_rising(&ids);
-    let mut session = new.connect();
-    assert_eq!([CONTENTS, DEFINITIONS].map(|sql| session.text(sql)), before);
-    session.run("CREATE EXTENSION amcheck; SELECT bt_index_check('t_ref_key', true); SET enable_seqscan = off");
-    assert_eq!(session.number("SELECT count(*) FROM t AS a JOIN t AS b USING (ref)"), 25);
-    assert_eq!(session.number("INSERT INTO t DEFAULT VALUES RETURNING ticket"), 61);
-}
-
-#[test]
 fn a_dump_restores_after_the_role_that_installed_the_extension_is_dropped() {
     let server = Server::start();
     let mut admin = server.connect();
@@ -105,4 +86,32 @@ fn a_dump_restores_after_the_role_that_installed_the_extension_is_dropped() {
             .text("SELECT durable_until FROM sequencer_status"),
         "2025-01-01 00:00:01+00"
     );
+}
+
+#[test]
+fn a_mark_that_a_script_has_reset_repeats_nothing_after_a_restart_with_the_clock_set_back() {
+    for script in
+        ["SELECT setval('sequencer_mark', 0, false)", "ALTER SEQUENCE sequencer_mark RESTART"]
+    {
+        let server = Server::start();
+        let mut ids = server.connect().numbers(NEXTVAL);
+        server.connect().run(script);
+        server.stop("fast");
+        server.clock.jump_ms(-3000);
+        server.launch();
+        ids.push(server.connect().number(NEXTVAL));
+        assert_rising(&ids);
+    }
+}
+
+#[test]
+fn a_restore_on_a_server_that_has_run_for_a_while_waits_for_nothing() {
+    let server = Server::start();
+    server.connect().run(NEXTVAL);
+    let dump = server.dump("dump");
+    server.clock.jump_ms(6000);
+    let mut restored = server.restore(&dump, "copy");
+    // With the clock frozen, any wait would end in an error.
+    server.clock.freeze();
+    restored.run(NEXTVAL);
 }

@@ -105,7 +105,9 @@ fn an_apply_worker_generates_under_the_databases_node_id() {
 #[test]
 fn a_connection_option_that_displaces_a_setting_stops_generation() {
     let server = Server::builder().set(CONFIGURATION).start();
-    server.connect().run("CREATE ROLE clerk LOGIN");
+    server.connect().run(
+        "CREATE ROLE clerk LOGIN; ALTER DATABASE postgres SET sequencer.lease_nodes = '16-31'",
+    );
     for (name, value) in [
         ("node_id", "9"),
         ("clock_policy", "logical"),

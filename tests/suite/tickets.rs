@@ -123,3 +123,73 @@ fn a_name_is_read_as_regclass_reads_it_and_stays_a_name() {
     session.fails("SELECT ticket_create('x; DROP TABLE y')", "42602", "invalid name");
     session.fails("SELECT ticket_create('nowhere.x')", "3F000", "nowhere");
 }
+
+#[test]
+fn the_columns_of_a_block_never_come_from_separate_calls() {
+    let server = Server::start();
+    let mut session = server.connect();
+    session.run(
+        "SELECT ticket_create('t', block => 10); CREATE VIEW v AS SELECT (ticket_reserve('t')).*",
+    );
+    for sql in [
+        "SELECT (ticket_reserve('t')).*",
+        "SELECT (ticket_reserve('t')).first, (ticket_reserve('t')).last",
+        "TABLE v",
+        "DO $$ DECLARE r record; BEGIN SELECT (ticket_reserve('t')).* INTO r; END $$",
+    ] {
+        session.fails(sql, "0A000", "SELECT * FROM ticket_reserve");
+    }
+    assert_eq!(
+        session.text("SELECT (r).* FROM (SELECT ticket_reserve('t')) AS once (r)"),
+        "1|10|1"
+    );
+    assert_eq!(
+        session.text("SELECT (ticket_reserve('t')).first, (ticket_reserve('t')).first"),
+        "11|21"
+    );
+}
+
+#[test]
+fn setval_reaches_the_blocks_that_sessions_hold() {
+    let server = Server::start();
+    let [mut own, mut other, mut third] = [(); 3].map(|()| server.connect());
+    own.run("SELECT ticket_create('t')");
+    assert_eq!([own.number(NEXT), other.number(NEXT), own.number(NEXT)], [1, 1001, 2]);
+    assert_eq!(
+        own.numbers(&format!("{NEXT}; SELECT setval('t', 5000); {NEXT}; {NEXT}")),
+        [3, 5000, 5001, 5002]
+    );
+    assert_eq!([third.number(NEXT), other.number(NEXT), own.number(NEXT)], [6001, 7001, 5003]);
+}
+
+#[test]
+fn a_ticket_that_is_set_outside_its_stripe_is_refused_until_either_hint_is_followed() {
+    let server = Server::start();
+    let mut session = server.connect();
+    session.run(&format!("SELECT ticket_create('t', stripe => 1, stripes => 4); {NEXT}"));
+    for (cure, next) in
+        [("ALTER SEQUENCE public.t RESTART 105", 105), ("ALTER SEQUENCE public.t START 102", 106)]
+    {
+        session.run("SELECT setval('t', 102)");
+        session.fails(NEXT, "55006", cure);
+        session.fails(BLOCK, "55006", "outside its stripe");
+        session.run(cure);
+        assert_eq!(session.number(NEXT), next);
+    }
+}
+
+#[test]
+fn a_copy_obeys_on_copy_though_it_has_only_ever_drawn_tickets() {
+    let original = Server::builder().set("sequencer.node_id = 3").start();
+    original.connect().run(&format!("SELECT ticket_create('t'); {NEXT}"));
+    let copy = original.base_backup(&[]);
+    let mut session = copy.connect();
+    session.run(BLOCK);
+    assert!(copy.log().contains("WARNING:  drawing from tickets on a copy of node 3"));
+
+    session.run("SET sequencer.on_copy = error");
+    for sql in [NEXT, BLOCK] {
+        session.fails(sql, "55P02", "cannot draw from a ticket on a copy of node 3");
+    }
+    session.run(&format!("SELECT sequencer_claim(); {NEXT}"));
+}

@@ -247,3 +247,19 @@ fn with_citus_adoption_refuses_what_citus_would_and_takes_the_rest() {
         assert_eq!(cluster.run_at_once(&insert), [[0], [1], [2]], "{table}");
     }
 }
+
+#[test]
+#[ignore = "needs Citus"]
+fn with_citus_the_horizon_is_refused_for_a_distributed_table() {
+    let cluster = Cluster::start(2);
+    let mut session = cluster.coordinator();
+    session.run(NUMBER_ALL);
+    session.run(
+        "CREATE TABLE spread (id bigint PRIMARY KEY DEFAULT snowflake_generate());
+         CREATE TABLE here (LIKE spread INCLUDING ALL);
+         SELECT create_distributed_table('spread', 'id')",
+    );
+    let poll = |table| format!("SELECT count(*) FROM {table} WHERE id < snowflake_horizon()");
+    assert_eq!(session.number(&poll("here")), 0);
+    session.fails(&poll("spread"), "0A000", "poll its own table");
+}

@@ -235,6 +235,13 @@ fn from_18_the_tree_of_an_extension_image_runs_the_main_job() {
     session.run("CREATE INDEX ON orders USING gist (ref ulid_ops)");
     server.rename_host("restored-0");
     server.connect().fails("SELECT snowflake_nextval()", "55P02", "on a copy of node 0");
+
+    // pg_upgrade checks the new server with a LOAD of each library, under the name that functions have for it.
+    let library =
+        session.text("SELECT DISTINCT probin FROM pg_proc WHERE prosrc LIKE '%\\_wrapper'");
+    let mut loader = server.connect();
+    loader.run(&format!("LOAD '{library}'"));
+    assert!(loader.memory_map().contains(&format!("{mount}/lib/sequencer.so")));
 }
 
 #[test]

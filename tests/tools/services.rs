@@ -82,7 +82,8 @@ fn newcomers_id(server: &Server) -> i64 {
 
 #[test]
 fn forty_holders_share_a_key_with_the_database_through_a_pooler_a_crash_and_a_failover() {
-    let primary = Server::builder().set("sequencer.lease_nodes = '16-31'").start();
+    let primary = Server::start();
+    primary.connect().run("ALTER DATABASE postgres SET sequencer.lease_nodes = '16-31'");
     primary.connect().run(
         "CREATE TABLE events (id bigint PRIMARY KEY DEFAULT snowflake_generate(), source text DEFAULT 'database')",
     );
@@ -143,7 +144,8 @@ fn forty_holders_share_a_key_with_the_database_through_a_pooler_a_crash_and_a_fa
 
 #[test]
 fn the_rust_client_gives_a_forked_child_no_id() {
-    let server = Server::builder().set("sequencer.lease_nodes = '16-31'").start();
+    let server = Server::start();
+    server.connect().run("ALTER DATABASE postgres SET sequencer.lease_nodes = '16-31'");
     let ids = Ids::start(server.config(), Layout::default());
     let first = ids.next_id().unwrap();
     let mut status = -1;

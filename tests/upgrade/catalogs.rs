@@ -1,9 +1,9 @@
-//! An updated database equals a fresh one, and has all that 0.1.0 had.
+//! An updated database equals a fresh one, and has all that each release had.
 
 use sequencer_tests::{PLANTS, SURFACE, Server, assert_has_all, output};
 
-use crate::UPDATE;
-use crate::installation::Turn;
+use crate::program::UPDATE;
+use crate::{RELEASES, create, start_bare};
 
 /// Every member of the extension as pg_upgrade would carry it, less what depends on its history.
 fn definitions(server: &Server, database: &str) -> Vec<String> {
@@ -27,13 +27,14 @@ fn definitions(server: &Server, database: &str) -> Vec<String> {
 
 #[test]
 fn an_updated_database_equals_a_fresh_one_whoever_installed_it() {
-    let turn = Turn::take();
-    for (role, schema) in [("postgres", "public"), ("deployer", r#""ID tools""#)] {
+    let installers = [("postgres", "public"), ("deployer", r#""ID tools""#)];
+    for (release, (role, schema)) in
+        RELEASES.into_iter().flat_map(|it| installers.map(|who| (it, who)))
+    {
         let create = format!(
             "CREATE SCHEMA IF NOT EXISTS {schema}; CREATE EXTENSION sequencer SCHEMA {schema}"
         );
-        let old_files = turn.install_old_files();
-        let server = Server::start();
+        let server = start_bare("");
         let mut admin = server.connect();
         admin
             .run(&format!("CREATE ROLE deployer LOGIN; ALTER ROLE ALL SET search_path = {schema}"));
@@ -41,8 +42,7 @@ fn an_updated_database_equals_a_fresh_one_whoever_installed_it() {
             admin.run(&format!("CREATE DATABASE {database}"));
             admin.run(&format!("GRANT CREATE ON DATABASE {database} TO deployer"));
         }
-        server.connect_as(role, "updated").run(&create);
-        old_files.replace();
+        server.connect_as(role, "updated").run(&format!("{create} VERSION '{release}'"));
         server.connect_as(role, "updated").run(UPDATE);
         server.connect_as(role, "fresh").run(&create);
 
@@ -57,33 +57,35 @@ fn an_updated_database_equals_a_fresh_one_whoever_installed_it() {
 }
 
 #[test]
-fn the_surface_of_0_1_0_is_a_floor() {
-    let turn = Turn::take();
-    let old_files = turn.install_old_files();
-    let server = Server::start();
-    let floor = server.connect().lines(SURFACE);
-    old_files.replace();
-    assert_has_all("a database that is not updated", &server.connect().lines(SURFACE), &floor);
-    assert_has_all("a fresh database", &Server::start().connect().lines(SURFACE), &floor);
+fn every_released_signature_and_symbol_stays() {
+    // The update changes the ranges of the extension's own sequences.
+    let is_promised = |line: &String| !line.starts_with("sequence ");
+    let fresh = Server::start().connect().lines(SURFACE);
+    for release in RELEASES {
+        // PostgreSQL looks each function's symbol up as it creates the function.
+        let released = start_bare("").connect().lines(&format!("{}; {SURFACE}", create(release)));
+        assert_has_all(
+            "a fresh database",
+            &fresh,
+            &Vec::from_iter(released.into_iter().filter(is_promised)),
+        );
+    }
 }
 
 #[test]
 fn the_update_mends_dumps_that_name_a_dropped_installer_and_keeps_the_users_grants() {
-    let turn = Turn::take();
     for kind in ["NOSUPERUSER", "SUPERUSER"] {
-        let old_files = turn.install_old_files();
-        let server = Server::start();
+        let server = start_bare("");
         let mut admin = server.connect();
         admin.run(&format!(
-            "DROP EXTENSION sequencer; CREATE ROLE deployer LOGIN {kind}; CREATE ROLE clerk;
+            "CREATE ROLE deployer LOGIN {kind}; CREATE ROLE clerk;
              GRANT CREATE ON DATABASE postgres TO deployer"
         ));
-        server.connect_as("deployer", "postgres").run("CREATE EXTENSION sequencer");
+        server.connect_as("deployer", "postgres").run(&create("0.1.0"));
         admin.run(
             "GRANT UPDATE ON sequencer_mark TO clerk; REVOKE SELECT ON sequencer_workers FROM PUBLIC;
              REASSIGN OWNED BY deployer TO postgres; DROP OWNED BY deployer; DROP ROLE deployer",
         );
-        old_files.replace();
         server.connect().run(UPDATE);
         server.restore(&server.dump("mended"), "copy").holds(
             "SELECT has_sequence_privilege('clerk', 'sequencer_mark', 'UPDATE')
@@ -95,17 +97,13 @@ fn the_update_mends_dumps_that_name_a_dropped_installer_and_keeps_the_users_gran
 
 #[test]
 fn the_update_runs_nothing_that_was_planted_for_it() {
-    let turn = Turn::take();
-    let old_files = turn.install_old_files();
-    let server = Server::start();
-    server.tenant("shop");
-    old_files.replace();
+    let server = start_bare("");
+    server.tenant("shop").run(&format!("DROP EXTENSION sequencer; {}", create("0.1.0")));
     let mut owner = server.connect_as("shop", "shop");
     owner.run(&PLANTS.replace("app.", "public."));
-    owner.fails(
-        &format!("CREATE FUNCTION sequencer_retreat() RETURNS int RETURN 0; {UPDATE}"),
-        "42723",
-        "already exists",
-    );
+    for name in ["sequencer_retreat", "sequencer_begin_update"] {
+        let plant = format!("CREATE FUNCTION {name}() RETURNS int RETURN 0; {UPDATE}");
+        owner.fails(&plant, "42723", "already exists");
+    }
     owner.run(UPDATE);
 }

@@ -1,104 +1,121 @@
-//! What 0.1.0 stored opens whole.
+//! What each release stored opens whole, before and after the update.
 
-use sequencer_tests::{Server, Session, assert_rising};
+use std::fs::{self, File};
 
-use crate::installation::Turn;
-use crate::{PROGRAM, SCHEMA, UPDATE};
+use sequencer_tests::output;
 
-const CONFIGURATION: &str = "sequencer.node_id = 3";
-const VERSION: &str = "SELECT extversion FROM pg_extension WHERE extname = 'sequencer'";
-const INDEXES: [&str; 7] =
-    ["orders_ref_key", "by_hash", "by_minmax", "by_multi", "by_bloom", "by_gist", "by_gin"];
-const CONTENTS: &str = "
-    TABLE orders ORDER BY id LIMIT 500; TABLE recent ORDER BY id LIMIT 500; TABLE items ORDER BY ref;
-    SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef ORDER BY adnum; SELECT pg_get_viewdef('recent')";
+use crate::program::{CONFIGURATION, CONTENTS, SCHEMA, UPDATE, WRITES_AND_READS, check};
+use crate::{RELEASES, create, start_bare};
 
-/// Each index by itself finds the first row and the last.
-fn check_indexes(session: &mut Session, indexes: &[&str]) {
-    for index in indexes {
-        let others = INDEXES.iter().filter(|other| *other != index);
-        let others =
-            others.map(|other| format!("'{other}'::regclass")).collect::<Vec<_>>().join(", ");
-        session.run(&format!(
-            "BEGIN; SET LOCAL enable_seqscan = off; UPDATE pg_index SET indisvalid = false WHERE indexrelid IN ({others})"
-        ));
-        for key in session.lines("SELECT unnest(ARRAY[min(ref), max(ref)]) FROM orders") {
-            let query = format!("SELECT count(*) FROM orders WHERE ref = '{key}'");
-            let plan = session.text(&format!("EXPLAIN {query}"));
-            assert!(plan.contains(index), "{plan}");
-            assert_eq!(session.number(&query), 1, "{index}");
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+#[test]
+fn a_dump_of_each_release_restores_whole_and_its_mark_holds() {
+    for release in RELEASES {
+        let path = format!("{}/upgrade/releases/dump-{release}.sql", env!("CARGO_MANIFEST_DIR"));
+        let server = start_bare(CONFIGURATION);
+        output(
+            server
+                .tool("psql")
+                .args(["-X", "-v", "ON_ERROR_STOP=1"])
+                .stdin(File::open(&path).unwrap()),
+        );
+
+        let again = output(server.tool("pg_dump").arg("--data-only"));
+        let dump = fs::read_to_string(path).unwrap();
+        let data = Vec::from_iter(
+            dump.lines().filter(|line| line.contains('\t') || line.contains(".setval(")),
+        );
+        assert!(data.len() > 50, "{release}");
+        for line in data {
+            assert!(again.contains(line), "{release} lost {line}");
         }
-        session.run("ROLLBACK");
+
+        // The clock is behind the stored IDs, so only the mark keeps the new ones above them.
+        let mut session = server.connect();
+        server
+            .clock
+            .run_from(session.number("SELECT (min(id) >> 22) + 1704067200000 - 500 FROM orders"));
+        let contents = session.lines(CONTENTS);
+        check(&mut session, VERSION, &contents);
     }
 }
 
-fn pg_upgrade(old: Server) -> Server {
-    old.stop("fast");
-    Server::builder().set(CONFIGURATION).upgrade_from(&old)
-}
-
 #[test]
-fn a_data_directory_and_a_dump_open_before_and_after_the_update() {
-    let turn = Turn::take();
-    let old_files = turn.install_old_files();
-    let server = Server::builder().set(CONFIGURATION).start();
-    let mut session = server.connect();
-    assert_eq!(session.text(VERSION), "0.1.0");
-    session.run(SCHEMA);
-    let contents = session.lines(CONTENTS);
-    let old_dump = server.dump("old");
-    let last_ms = server.clock.now_ms();
-    server.stop("immediate");
-    old_files.replace();
+fn a_database_of_each_release_works_before_and_after_the_update() {
+    for release in RELEASES {
+        let server = start_bare(CONFIGURATION);
+        let mut session = server.connect();
+        session.run(&format!("{}; {SCHEMA}", create(release)));
+        let contents = session.lines(CONTENTS);
+        check(&mut session, release, &contents);
+        check(&mut server.restore(&server.dump("before"), "from_before"), VERSION, &contents);
 
-    // Only the old mark and the old tickets' WAL keep new values above the stored ones.
-    server.clock.run_from(last_ms - 1000);
-    server.launch();
-    let check = |session: &mut Session, version: &str, indexes: &[&str]| {
-        session.run(PROGRAM);
-        assert_eq!(session.text(VERSION), version);
-        assert_eq!(session.lines(CONTENTS), contents);
-        assert_rising(&session.numbers("SELECT id FROM orders ORDER BY ticket"));
-        check_indexes(session, indexes);
-    };
-    let new_version = env!("CARGO_PKG_VERSION");
-    // Without the update, `=` does not use a GiST or GIN index.
-    check(&mut server.connect(), "0.1.0", &INDEXES[..5]);
-    check(&mut server.restore(&old_dump, "from_old"), new_version, &INDEXES);
-    check(&mut server.restore(&server.dump("before"), "from_before"), new_version, &INDEXES);
-    let server = pg_upgrade(server);
-    check(&mut server.connect(), "0.1.0", &INDEXES[..5]);
-    server.connect().run(UPDATE);
-    check(&mut server.connect(), new_version, &INDEXES);
-    let server = pg_upgrade(server);
-    check(&mut server.connect(), new_version, &INDEXES);
-    check(&mut server.restore(&server.dump("after"), "from_after"), new_version, &INDEXES);
-}
-
-#[test]
-fn a_database_that_is_not_updated_gets_the_librarys_fixes_and_hints_that_it_can_follow() {
-    let turn = Turn::take();
-    let old_files = turn.install_old_files();
-    let server = Server::start();
-    old_files.replace();
-    let mut session = server.connect();
-    session.run(
-        "CREATE FUNCTION snowflake_nextval(text) RETURNS bigint RETURN 0;
-         CREATE FUNCTION ticket_generate(regclass) RETURNS bigint RETURN 0;
-         CREATE TABLE t (id serial); SELECT snowflake_adopt('t', 'id', false)",
-    );
-    for column in
-        session.lines("SELECT scheme || '_id ' || column_sql FROM sequencer_advise() WHERE fits")
-    {
-        session.run(&format!("ALTER TABLE t ADD {column}"));
+        server.connect().run(UPDATE);
+        check(&mut session, VERSION, &contents);
+        session.fails("SELECT nextval('sequencer_claim')", "2200H", "sequencer_claim");
+        check(&mut server.restore(&server.dump("after"), "from_after"), VERSION, &contents);
     }
-    session.holds("INSERT INTO t DEFAULT VALUES RETURNING id > 0 AND snowflake_id > 0");
-    session.holds(&format!(
-        "SELECT count(*) > 1 AND every(hint LIKE 'Run {UPDATE}, then %') FROM sequencer_audit() WHERE severity = 'info'"
+}
+
+#[test]
+fn the_update_stops_no_insert_and_leaves_no_gap_in_leases() {
+    const LEASE: &str = "SELECT node << 5 | slot FROM snowflake_lease()";
+    let server = start_bare("lock_timeout = 1s");
+    let [mut writer, mut open, mut admin] = [(); 3].map(|()| server.connect());
+    writer.run(&format!("{}; {SCHEMA}; SET sequencer.lease_nodes = '16-31'", create("0.2.0")));
+    // A book that 0.2.0 created is not known to be unused until the update.
+    writer.fails(LEASE, "55000", "may be unrecorded");
+    server.clock.jump_ms(90_000);
+    writer.run(LEASE);
+
+    open.run("BEGIN; INSERT INTO orders DEFAULT VALUES");
+    admin.run(&format!("BEGIN; {UPDATE}"));
+    // The jump makes the next insert raise the mark, and so lock it.
+    server.clock.jump_ms(10_000);
+    writer.run(&format!("{WRITES_AND_READS}; {LEASE}"));
+    admin.run("COMMIT");
+    open.run("INSERT INTO orders DEFAULT VALUES; COMMIT");
+    writer.run(LEASE);
+}
+
+#[test]
+fn an_unused_book_grants_at_once_after_the_update() {
+    for release in RELEASES {
+        start_bare("").connect().run(&format!(
+            "{}; {UPDATE}; SET sequencer.lease_nodes = '16-31'; SELECT snowflake_lease()",
+            create(release)
+        ));
+    }
+}
+
+#[test]
+fn a_sequence_with_the_claims_name_is_anybodys_until_the_update() {
+    const NODE: &str = "SELECT snowflake_node(snowflake_nextval())";
+    let server = start_bare("sequencer.node_id = hostname\nsequencer.on_copy = error");
+    server.rename_host("a-3");
+    let mut session = server.connect();
+    session.run(&format!("{}; CREATE SEQUENCE sequencer_claim", create("0.1.0")));
+    assert_eq!(session.number(NODE), 3);
+    session.holds("SELECT NOT is_called FROM sequencer_claim");
+
+    session.run(&format!("DROP SEQUENCE sequencer_claim; {UPDATE}"));
+    server.pass_the_mark();
+    session.run(NODE);
+    server.rename_host("b-3");
+    server.connect().fails(NODE, "55P02", "on a copy of node 3");
+}
+
+#[test]
+fn a_ticket_outside_its_stripe_is_refused_only_from_the_update_on() {
+    const NEXT: &str = "SELECT first FROM ticket_reserve('t')";
+    let server = start_bare("");
+    let mut session = server.connect();
+    session.run(&format!(
+        "{}; SELECT ticket_create('t', 1, 4, 1); SELECT setval('t', 100)",
+        create("0.2.0")
     ));
-
-    session.run("SELECT sequencer_advance(now() + '1 year')");
-    session.fails("SELECT snowflake_nextval()", "55000", UPDATE);
-    session.run(&format!("DROP FUNCTION ticket_generate; {UPDATE}"));
-    session.run("SELECT sequencer_retreat(); SELECT snowflake_nextval()");
+    assert_eq!(session.number(NEXT), 104);
+    session.run(UPDATE);
+    session.fails(NEXT, "55006", "outside its stripe");
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Number;
 
 use crate::id::excerpt;
-use crate::id::layout::{Doubt, Layout};
+use crate::id::layout::{Layout, ParseError};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum InputError {
@@ -52,14 +52,18 @@ impl<'de, const MIN: i64, const MAX: i64> Deserialize<'de> for Whole<MIN, MAX> {
     }
 }
 
-/// A layout, and any doubt about how its text was read.
+/// A layout, given as text.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct GivenLayout(pub Layout, pub Option<Doubt>);
+pub(super) struct GivenLayout(pub Layout);
 
 impl<'de> Deserialize<'de> for GivenLayout {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text = String::deserialize(deserializer)?;
-        let layout: Layout = text.parse().map_err(D::Error::custom)?;
-        Ok(Self(layout, layout.doubt_epoch(&text)))
+        text.parse().map(Self).map_err(|cause: ParseError| match cause {
+            ParseError::AmbiguousEpoch { .. } => {
+                D::Error::custom(format!("{cause} {}", cause.hint()))
+            }
+            _ => D::Error::custom(cause),
+        })
     }
 }

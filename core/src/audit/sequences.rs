@@ -15,6 +15,22 @@ pub struct Progress {
     pub max: i64,
     pub cycle: bool,
     pub last_value: i64,
+    /// Whether it fills a unique column, in which a value that comes again is an error.
+    pub fills_key: bool,
+    /// Whether that column is known to hold positive values.
+    pub has_positive: bool,
+}
+
+impl Progress {
+    /// The first value ahead that old rows have. A key that has run out is often restarted at its
+    /// lowest negative value, and then counts up to the first of them.
+    fn next_taken(&self) -> Option<i64> {
+        let is_restarted = self.fills_key && self.increment > 0 && self.last_value < 0;
+        is_restarted
+            .then_some(self.start)
+            .filter(|&start| start > 0)
+            .or((is_restarted && self.has_positive).then_some(1))
+    }
 }
 
 /// The narrowest integer column that a sequence fills.
@@ -26,22 +42,31 @@ pub struct Column<'a> {
 }
 
 pub fn check(name: &str, progress: Progress, column: Option<Column>) -> Option<Finding> {
-    let Progress { start, increment, min, max, cycle, last_value } = progress;
+    let Progress { start, increment, min, max, cycle, last_value, fills_key, .. } = progress;
     let column_max = column.map_or(i64::MAX, |column| i64::MAX >> (64 - column.bits));
     // A range is counted from zero, unless the sequence starts or is bounded elsewhere.
-    let (origin, own_end, end) = if increment > 0 {
+    let taken = progress.next_taken();
+    let (origin, own_end, end) = if let Some(taken) = taken {
+        (min.max(!column_max), max, taken - 1)
+    } else if increment > 0 {
         (min.max(start.min(0)), max, max.min(column_max))
     } else {
         (max.min(start.max(0)), min, min.max(!column_max))
     };
     let left = |from: i64| (end as f64 - from as f64) * increment.signum() as f64;
     let used = if left(origin) > 0.0 { 1.0 - left(last_value) / left(origin) } else { 1.0 };
-    if used < WARNING_SHARE || cycle && end == own_end {
+    if used < WARNING_SHARE || cycle && end == own_end && !fills_key {
         return None;
     }
 
     let adopt = "move the column to Snowflake IDs with snowflake_adopt()";
     let (range, hint) = match column.map(|column| column.name) {
+        _ if taken.is_some() => (
+            "the values below its column's old rows".to_owned(),
+            format!(
+                "Widen the column and the sequence to bigint and restart it above the highest value, or {adopt}."
+            ),
+        ),
         Some(column) if end != own_end => (
             format!("the range of column {column}"),
             format!("Widen {column} to bigint, or {adopt}."),

@@ -16,6 +16,8 @@ use crate::id::shard;
 const BLOCKS_IN_STRETCH: i64 = 32;
 /// Beyond this size a block pays for its own flush.
 const MAX_BLOCK_AHEAD: i64 = 1000;
+/// The bits of the count that hold the seal. Those above them hold the [`Series`].
+const SEAL_BITS: u32 = 44;
 
 /// A place in the WAL.
 pub type Lsn = u64;
@@ -25,6 +27,39 @@ pub type Lsn = u64;
 pub struct Tuple {
     pub position: Position,
     pub log_count: i64,
+}
+
+impl Tuple {
+    /// What `CREATE EXTENSION` leaves in the mark and in the book of leases.
+    pub const UNUSED: Self = Self::signed(Position { last_value: 0, is_called: false });
+
+    /// A value that the extension has written. `setval` would leave a count of 0.
+    pub const fn signed(position: Position) -> Self {
+        Self { position, log_count: !position.last_value }
+    }
+
+    pub fn is_signed(self) -> bool {
+        self == Self::signed(self.position)
+    }
+
+    /// The series of blocks that a ticket's page is in, unless something else has written it since.
+    pub fn series(self) -> Option<Series> {
+        (self.log_count < 0).then_some(Series(!self.log_count >> SEAL_BITS))
+    }
+}
+
+/// Tells the blocks that were cut since the last `setval` or `nextval` from those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Series(i64);
+
+impl Series {
+    /// That of the page's next block.
+    pub fn of(page: &impl Page) -> Self {
+        let tuple = page.tuple();
+        let fresh =
+            || hash(page.lsn(), tuple.position.last_value.cast_unsigned()) >> (SEAL_BITS + 1);
+        tuple.series().unwrap_or_else(|| Self(fresh().cast_signed()))
+    }
 }
 
 /// A sequence's page, which nobody else can use and every checkpoint from now on will write.
@@ -52,24 +87,27 @@ pub trait Page {
 
 /// The next block, once it is durable, or `None` at the end of the range.
 pub fn reserve(ticket: &Ticket, mut page: impl Page) -> Option<Block> {
-    let found = page.tuple();
+    let (found, series) = (page.tuple(), Series::of(&page));
     let mut position = found.position;
     let block = ticket.cut(&mut position)?;
 
-    let is_logged = found.log_count == seal(&page)
+    let is_logged = found.log_count == seal(&page, series)
         && page.lsn() > page.redo_lsn()
         && position.last_value <= end_of_stretch(ticket, found.position).last_value;
     if !is_logged {
         page.log(Tuple { position: end_of_stretch(ticket, position), log_count: 0 });
     }
-    page.store(Tuple { position, log_count: seal(&page) });
+    page.store(Tuple { position, log_count: seal(&page, series) });
     page.flush();
     Some(block)
 }
 
-fn seal(page: &impl Page) -> i64 {
-    // Two bits short, so that release 0.1.0 can subtract a block from it.
-    !(shard::fold(u128::from(page.file()) << 64 | u128::from(page.lsn())) >> 2).cast_signed()
+fn seal(page: &impl Page, Series(series): Series) -> i64 {
+    !(series << SEAL_BITS | (hash(page.file(), page.lsn()) >> (64 - SEAL_BITS)).cast_signed())
+}
+
+fn hash(high: u64, low: u64) -> u64 {
+    shard::fold(u128::from(high) << 64 | u128::from(low))
 }
 
 /// The ticket's last value in the stretch that holds `position`.

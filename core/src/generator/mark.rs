@@ -5,6 +5,8 @@
 //! with the run that raised it. A run passes its own marks freely, since its shared memory
 //! knows what was really issued. An *inherited* mark, one with another tag, it waits out.
 
+use super::settings::DEFAULT_MAX_DRIFT_MS;
+
 const TAG_BITS: u32 = 28;
 const NODE_ID_BIT: i64 = 1 << TAG_BITS;
 const BOUND_SHIFT: u32 = TAG_BITS + 1;
@@ -51,6 +53,17 @@ impl Mark {
     pub fn to_value(self) -> i64 {
         let node_id_bit = if self.had_node_id { NODE_ID_BIT } else { 0 };
         (self.bound_ms / 1000) << BOUND_SHIFT | node_id_bit | i64::from(self.tag.0)
+    }
+
+    /// What to assume of a mark that a restore or a script has written, and that may be too low.
+    ///
+    /// Earlier runs ended before this one started, at `started_ms`. So their IDs are below that
+    /// time plus however far the clock has gone back, which is taken to be within the tolerance.
+    pub fn distrusted(self, started_ms: i64, max_drift_ms: i64) -> Self {
+        let bound_ms = next_second(
+            (started_ms + max_drift_ms.min(DEFAULT_MAX_DRIFT_MS.into())).min(MAX_TIME_MS),
+        );
+        if bound_ms > self.bound_ms { Self { bound_ms, tag: Tag::NONE, ..self } } else { self }
     }
 
     /// Whether an administrator wrote it last, and not a run that was issuing IDs.

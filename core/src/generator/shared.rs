@@ -1,8 +1,5 @@
 //! What the backends of one server share. It is all atomics, so nobody ever holds it locked,
 //! and all zero before [`SharedState::start`], so it can live in memory that PostgreSQL hands out.
-//!
-//! Backends of different releases share it while the library is being replaced, so its layout
-//! and the meaning of its fields are fixed for good.
 
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
@@ -26,16 +23,6 @@ pub struct Slot {
     issued_before_claim: AtomicU64,
     /// The backend that holds the slot, or 0.
     pid: AtomicI32,
-}
-
-impl Slot {
-    pub(super) fn is_held(&self) -> bool {
-        self.pid.load(SeqCst) != 0
-    }
-
-    pub(super) fn issued(&self) -> u64 {
-        self.issued.load(SeqCst)
-    }
 }
 
 /// Which word of which slot.
@@ -113,27 +100,6 @@ pub struct SharedState<S = [Slot; SLOTS]> {
     tag: AtomicU32,
 }
 
-/// The layout that release 0.1.0 has.
-#[cfg(not(feature = "loom"))]
-const _: () = {
-    use std::mem::offset_of;
-
-    assert!(size_of::<Slot>() == 768 && offset_of!(Slot, words) == 0);
-    assert!(offset_of!(Slot, issued) == 640);
-    assert!(offset_of!(Slot, issued_before_claim) == 648);
-    assert!(offset_of!(Slot, pid) == 656);
-    assert!(offset_of!(Statistics, exhaustion_waits) == 0);
-    assert!(offset_of!(Statistics, rollback_waits) == 8);
-    assert!(offset_of!(Statistics, clock_errors) == 16);
-    assert!(offset_of!(Statistics, last_rollback_ms) == 24);
-    assert!(size_of::<SharedState>() == 786_688 && offset_of!(SharedState, slots) == 0);
-    assert!(offset_of!(SharedState, statistics) == 786_432);
-    assert!(offset_of!(SharedState, highest_ms) == 786_560);
-    assert!(offset_of!(SharedState, started_ms) == 786_568);
-    assert!(offset_of!(SharedState, generation) == 786_576);
-    assert!(offset_of!(SharedState, tag) == 786_584);
-};
-
 impl SharedState<Vec<Slot>> {
     pub fn with_slots(count: usize) -> Self {
         Self { slots: (0..count).map(|_| Slot::default()).collect(), ..Self::default() }
@@ -202,10 +168,6 @@ impl<S: AsRef<[Slot]>> SharedState<S> {
         self.highest_ms.store(time_ms, SeqCst);
     }
 
-    pub(super) fn slots(&self) -> &[Slot] {
-        self.slots.as_ref()
-    }
-
     pub(super) fn tag(&self) -> Tag {
         Tag(self.tag.load(SeqCst))
     }
@@ -221,7 +183,7 @@ impl<S: AsRef<[Slot]>> SharedState<S> {
 
     /// The slot whose count also has the IDs of all backends that hold none.
     #[inline]
-    pub(super) fn last_slot(&self) -> usize {
+    fn last_slot(&self) -> usize {
         self.slots.as_ref().len() - 1
     }
 

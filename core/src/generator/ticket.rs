@@ -69,6 +69,11 @@ impl Ticket {
         Ok((Self { step: stripe.count, block, max: i64::MAX }, position))
     }
 
+    /// How far `value` is below the next value in the stripe of `start`. It is 0 within the stripe.
+    pub fn distance_to_stripe(&self, start: i64, value: i64) -> i64 {
+        (i128::from(start) - i128::from(value)).rem_euclid(self.step.into()) as i64
+    }
+
     /// Cuts the next block and moves `position` past it. The last block may be short.
     pub fn cut(&self, position: &mut Position) -> Option<Block> {
         let step = i128::from(self.step);

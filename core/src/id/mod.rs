@@ -21,8 +21,6 @@ pub mod ulid;
 pub mod uuid;
 pub mod uuid_mask;
 pub mod uuid_v7;
-#[doc(hidden)]
-pub mod verb;
 pub mod xid;
 
 /// The start of a user's text, short enough to quote in a message.

@@ -1,5 +1,6 @@
 //! NanoIDs: characters that are drawn evenly from an alphabet, and hold nothing else.
 
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use rand::Rng;
@@ -25,15 +26,51 @@ impl FromStr for Alphabet {
     type Err = AlphabetError;
 
     fn from_str(text: &str) -> Result<Self, AlphabetError> {
-        let mut characters: Vec<_> = text.chars().collect();
-        if !(2..=MAX_CHARACTERS).contains(&characters.len()) {
-            return Err(AlphabetError::Length(characters.len()));
-        }
+        let (mut characters, ranges) = split_ranges(text);
         characters.sort_unstable();
-        match characters.windows(2).find(|pair| pair[0] == pair[1]) {
-            Some(pair) => Err(AlphabetError::Repeated(pair[0])),
-            None => Ok(Self(characters)),
+        if let Some(pair) = characters.windows(2).find(|pair| pair[0] == pair[1]) {
+            return Err(AlphabetError::Repeated(pair[0]));
         }
+        characters.extend(ranges.into_iter().flatten());
+        characters.sort_unstable();
+        characters.dedup();
+        match characters.len() {
+            2..=MAX_CHARACTERS => Ok(Self(characters)),
+            length => Err(AlphabetError::Length(length)),
+        }
+    }
+}
+
+/// The single characters of an alphabet, and its ranges of digits or letters.
+///
+/// A list of characters can have a hyphen between two letters by chance. So ranges are read only if
+/// one of them is a usual one, or if there is nothing else.
+fn split_ranges(text: &str) -> (Vec<char>, Vec<RangeInclusive<char>>) {
+    const CLASSES: [RangeInclusive<char>; 3] = ['0'..='9', 'a'..='z', 'A'..='Z'];
+    const HEXADECIMAL: [RangeInclusive<char>; 2] = ['a'..='f', 'A'..='F'];
+
+    let all: Vec<_> = text.chars().collect();
+    let (mut singles, mut ranges, mut rest) = (Vec::new(), Vec::new(), &all[..]);
+    while let [first, others @ ..] = rest {
+        rest = match others {
+            ['-', last, after @ ..]
+                if first < last
+                    && CLASSES.iter().any(|it| it.contains(first) && it.contains(last)) =>
+            {
+                ranges.push(*first..=*last);
+                after
+            }
+            _ => {
+                singles.push(*first);
+                others
+            }
+        };
+    }
+    let is_usual = |range| CLASSES.contains(range) || HEXADECIMAL.contains(range);
+    if singles.is_empty() || ranges.iter().any(is_usual) {
+        (singles, ranges)
+    } else {
+        (all, Vec::new())
     }
 }
 

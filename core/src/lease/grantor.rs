@@ -113,8 +113,7 @@ impl Grantor {
         // Only `setval` can have put the book beyond the clock's range.
         let reach = book.reach().min(Term::holding(MAX_TIME_MS) + 2);
         let inherited = reach.max(Term::holding(now_ms + SKEW_MS) + 1);
-        let is_new = value == 0 && !found.position.is_called;
-        if is_new || is_heir && now - book.inherited >= 2 {
+        if found == Tuple::UNUSED || is_heir && now - book.inherited >= 2 {
             Book::starting(now, inherited)
         } else {
             Book::starting(inherited + 1, inherited)

@@ -22,6 +22,10 @@ pub enum ParseError {
 }
 
 impl Nodes {
+    pub fn overlaps(self, other: Self) -> bool {
+        self.contains(other.first) || other.contains(self.first)
+    }
+
     pub fn contains(self, node_id: u32) -> bool {
         (self.first..=self.last).contains(&node_id)
     }

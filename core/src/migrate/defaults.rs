@@ -3,6 +3,7 @@
 use super::step::Step;
 use super::subject::{Options, Subject};
 use super::survey::{Column, OldSequence};
+use crate::id::layout::generator_call;
 use crate::id::time::Iso;
 
 const FORGOTTEN: &str = "A forgotten nextval on the old sequence will fail.";
@@ -33,8 +34,8 @@ pub fn is_dropped(sequence: &OldSequence) -> bool {
 
 /// These come last, since the first large ID is the point of no return.
 pub fn switch(subject: &Subject) -> Vec<Step> {
-    let Options { layout, qualifier, verb, .. } = subject.options;
-    let default = verb.snowflake_call(qualifier, layout);
+    let Options { layout, qualifier, .. } = subject.options;
+    let default = generator_call(qualifier, layout);
     let note = cutover(subject.options);
     let defaults = subject.survey.keys.iter().map(|key| {
         let (table, column) = (&key.table, &key.column);

@@ -15,7 +15,7 @@ mod order;
 mod plan;
 mod rebuild;
 pub mod scaffold;
-mod sql;
+pub mod sql;
 mod step;
 mod subject;
 pub mod survey;

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, HashSet};
 use super::order::{distinct, needs_first};
 use super::survey::{Column, Constraint, Definition, Dependent, Index, Kind, Survey};
 use crate::id::layout::Layout;
-use crate::id::verb::Verb;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -13,7 +12,6 @@ pub struct Options {
     pub layout: Layout,
     /// The extension's schema, quoted, and a dot.
     pub qualifier: String,
-    pub verb: Verb,
     /// The caller's, under which users' own functions are run.
     pub search_path: String,
     /// The lowest ID that can be issued from now on.

@@ -31,7 +31,6 @@ pub struct Survey {
 
 /// A column that is to get the new default.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
 pub struct Key {
     pub table: String,
     pub column: String,
@@ -42,13 +41,14 @@ pub struct Key {
     /// Whether it is inherited from a column that is generated.
     pub is_inherited: bool,
     /// Whether its default generates Snowflake IDs.
+    #[serde(skip)]
     pub is_adopted: bool,
     /// Its highest value, unless its type alone shows that this is low enough.
+    #[serde(skip)]
     pub highest: Option<i64>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
 pub struct Column {
     pub table: String,
     pub name: String,
@@ -73,6 +73,7 @@ pub struct Column {
     pub default: Option<String>,
     pub owned_sequences: Vec<String>,
     /// Statements that give a new column all else that this one has.
+    #[serde(skip)]
     pub trimmings: Vec<String>,
     /// The tables that its table's foreign keys reference.
     pub references: Vec<String>,
@@ -105,7 +106,6 @@ impl Column {
 
 /// Why something cannot be done, each as a clause.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
 pub struct Blockers {
     pub blockers: Vec<String>,
     pub online_blockers: Vec<String>,
@@ -113,7 +113,6 @@ pub struct Blockers {
 
 /// An object that must be dropped for a column to be widened, and then be rebuilt.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
 pub struct Dependent {
     /// Its address in the catalogs, which only serves to tell it from others.
     pub id: String,
@@ -128,6 +127,7 @@ pub struct Dependent {
     pub is_inherited: bool,
     pub comment: Option<String>,
     /// Statements that give it back its owner, grants, comments and settings.
+    #[serde(skip)]
     pub trimmings: Vec<String>,
     #[serde(flatten)]
     pub blockers: Blockers,
@@ -236,7 +236,6 @@ pub struct Definition {
 
 /// A sequence that a key owns or draws from.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
 pub struct OldSequence {
     pub name: String,
     /// An identity's sequence goes with the identity.
@@ -251,7 +250,6 @@ pub struct OldSequence {
 
 /// A function or procedure of the user's.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
 pub struct Routine {
     pub name: String,
     pub body: String,
@@ -284,7 +282,6 @@ pub struct Rival {
 
 /// A column that is too small for the IDs, and has no foreign key and no sequence.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
 pub struct Bystander {
     pub schema: String,
     pub table: String,

@@ -93,6 +93,17 @@ impl Period {
     }
 }
 
+/// The day in the [label](Period::label) that a partition's name ends in, if it does.
+pub(super) fn labelled_ms(name: &str) -> Option<i64> {
+    let words: Vec<_> = name.trim_end_matches('"').split('_').collect();
+    let number = |word: &str, digits| word.parse::<i16>().ok().filter(|_| word.len() == digits);
+    (1..words.len()).rev().find_map(|place| {
+        let (year, month) = (number(words[place - 1], 4)?, number(words[place], 2)?);
+        let day = words.get(place + 1).and_then(|word| number(word, 2)).unwrap_or(1);
+        to_ms(Date::new(year, month as i8, day as i8).ok()?.into())
+    })
+}
+
 fn origin_ms(length_ms: i64) -> i64 {
     if length_ms % WEEK_MS == 0 { FIRST_MONDAY_MS } else { 0 }
 }

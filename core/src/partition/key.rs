@@ -3,8 +3,10 @@
 use std::fmt;
 use std::ops::Range;
 
+use super::calendar;
+use crate::audit::partitions;
 use crate::id::layout::Layout;
-use crate::id::time::DAY_MS;
+use crate::id::time::{DAY_MS, YEAR_MS};
 use crate::id::timed::{self, Format};
 use crate::id::timeline::Timeline;
 use crate::id::ulid::{self, Ulid};
@@ -84,13 +86,37 @@ impl Key {
         bounds.start < self.bound_at(self.lifetime_ms().start + DAY_MS)
     }
 
+    /// Whether a partition ends at `MAXVALUE`, with over a year of the key's lifetime left in it.
+    pub(super) fn is_open_ended(self, bounds: &Range<Bound>) -> bool {
+        bounds.end == Bound::MaxValue
+            && self.lifetime_ms().end - self.time_ms(bounds.start) > YEAR_MS
+    }
+
+    /// When a partition seems to start, if that is not when this key has it start. It was then made
+    /// for another layout, as its name or its bounds show, and its rows may be younger than they look.
+    pub fn start_in_other_layout(
+        self,
+        name: &str,
+        bounds: &Range<Bound>,
+        now_ms: i64,
+    ) -> Option<i64> {
+        let (Self::Snowflake(layout), Bound::Bigint(start)) = (self, bounds.start) else {
+            return None;
+        };
+        // A name can give the end instead, and in any time zone.
+        let by_name =
+            calendar::labelled_ms(name).filter(|&it| it > self.time_ms(bounds.end) + DAY_MS);
+        by_name.or_else(|| Some(partitions::in_other_layout(start, &layout, now_ms)?.1))
+    }
+
     /// Whether any ID lies within bounds. No version 7 UUID does from a millisecond's first ULID
     /// to its first version 7 UUID.
     pub(super) fn has_ids_within(self, bounds: &Range<Bound>) -> bool {
         bounds.start.max(self.bound_at(self.time_ms(bounds.start))) < bounds.end
     }
 
-    fn lifetime_ms(self) -> Range<i64> {
+    /// The times for which there are IDs.
+    pub fn lifetime_ms(self) -> Range<i64> {
         match self {
             Self::Snowflake(layout) => layout.epoch_ms()..layout.expiry_ms(),
             Self::Ulid | Self::UuidV7 => 0..timed::MAX_MS + 1,

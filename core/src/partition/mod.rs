@@ -10,5 +10,5 @@ mod policy;
 
 pub use calendar::Interval;
 pub use key::{Bound, Key};
-pub use plan::{MAX_MISSED, NewPartition, Plan};
+pub use plan::{MAX_MISSED, NewPartition, Plan, Reason, covers_present};
 pub use policy::{MAX_AHEAD, Policy, PolicyError};

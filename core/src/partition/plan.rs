@@ -13,8 +13,26 @@ pub const MAX_MISSED: i64 = 100;
 pub struct Plan {
     pub create: Vec<NewPartition>,
     pub remove: Vec<usize>,
-    /// Those that are old enough to go, but may hold values that tell no time.
-    pub spare: Vec<usize>,
+    /// Those that stay although the caller would expect otherwise.
+    pub keep: Vec<(usize, Reason)>,
+}
+
+/// Why a partition stays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    /// It is old enough to go, but may hold values that tell no time.
+    SerialValues,
+    /// It seems old enough, but so would every partition if the clock or the layout were wrong.
+    NoPresent,
+    /// It ends at `MAXVALUE`, and so takes the place of the partitions that were asked for.
+    OpenEnded,
+}
+
+/// Whether the present has a partition. One that ends at `MAXVALUE` would hold any time, however
+/// wrong, and so counts only where the layout itself ends there.
+pub fn covers_present(key: Key, existing: &[Range<Bound>], now_ms: i64) -> bool {
+    let now = key.bound_at(now_ms);
+    existing.iter().any(|bounds| bounds.contains(&now) && !key.is_open_ended(bounds))
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -40,14 +58,33 @@ impl Plan {
         let cutoff = cutoff_ms.map_or(Bound::MinValue, |time_ms| key.bound_at(time_ms));
         let is_expired =
             |bounds: &Range<Bound>| bounds.end <= cutoff && bounds.end != Bound::MaxValue;
-        let (spare, remove) = places
-            .into_iter()
-            .filter(|&place| is_expired(&existing[place]))
-            .partition(|&place| key.may_hold_timeless(&existing[place]));
-
         let create =
             missing(key, &sorted, policy, now_ms, cutoff_ms).ok_or(PolicyError::BeyondCalendar)?;
-        Ok(Self { create, remove, spare })
+        let mut plan = Self { create, ..Self::default() };
+        let has_present = covers_present(key, existing, now_ms);
+        let period = policy.period;
+        let last_ms = period.holding(now_ms).and_then(|it| period.start_ms(it + policy.ahead + 1));
+        let wanted_until = key.bound_at(last_ms.ok_or(PolicyError::BeyondCalendar)?);
+        for (place, bounds) in places.into_iter().zip(&sorted) {
+            if key.is_open_ended(bounds)
+                && bounds.start < wanted_until
+                && wanted_until != Bound::MaxValue
+            {
+                plan.keep.push((place, Reason::OpenEnded));
+            } else if !is_expired(bounds) {
+                continue;
+            } else if key.may_hold_timeless(bounds) {
+                plan.keep.push((place, Reason::SerialValues));
+            } else {
+                policy.check_keep(key.time_ms(bounds.end) - key.time_ms(bounds.start))?;
+                if has_present {
+                    plan.remove.push(place)
+                } else {
+                    plan.keep.push((place, Reason::NoPresent))
+                }
+            }
+        }
+        Ok(plan)
     }
 }
 

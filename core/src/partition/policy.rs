@@ -26,6 +26,8 @@ pub enum PolicyError {
     Keep,
     #[error("keep must be a whole number of minutes, and at least an hour or one partition")]
     KeepInSeconds,
+    #[error("keep is only {0} minutes, which is shorter than a partition that it would remove")]
+    KeepInMinutes(i64),
     #[error("partitions cannot reach beyond the year 9999")]
     BeyondCalendar,
 }
@@ -51,5 +53,23 @@ impl Policy {
             return Err(PolicyError::KeepInSeconds);
         }
         Ok(Self { period, ahead: ahead.into(), keep })
+    }
+
+    /// Whether partitions ever expire.
+    pub fn removes(&self) -> bool {
+        self.keep.is_some()
+    }
+
+    /// Checks `keep` against a partition that it would remove. PostgreSQL reads `'6M'` as minutes,
+    /// where months are meant. From 360 on, a number is more likely to be minutes.
+    pub(super) fn check_keep(&self, partition_ms: i64) -> Result<(), PolicyError> {
+        match self.keep {
+            Some(Interval { months: 0, days: 0, micros })
+                if (1..6 * HOUR_US).contains(&micros) && micros / 1000 < partition_ms =>
+            {
+                Err(PolicyError::KeepInMinutes(micros / MINUTE_US))
+            }
+            _ => Ok(()),
+        }
     }
 }

@@ -17,8 +17,9 @@ pub fn any_layout() -> impl Strategy<Value = Layout> {
     });
     (fields, 0..4_000_000_000_i64, 0..4_usize).prop_map(|((time, low), epoch_s, tick)| {
         layout(&format!(
-            "time:{time} {} epoch:{epoch_s}000 tick:{}",
+            "time:{time} {} epoch:{} tick:{}",
             low.join(" "),
+            Iso(epoch_s * 1000),
             Tick::ALL[tick]
         ))
     })
@@ -190,7 +191,7 @@ proptest! {
 }
 
 #[test]
-fn an_epoch_that_looks_like_something_else_is_doubted() {
+fn an_epoch_that_looks_like_something_else_is_refused() {
     for (epoch, meant) in [
         ("2024", Some("2024-01-01")),
         ("202406", Some("2024-06-01")),
@@ -208,7 +209,10 @@ fn an_epoch_that_looks_like_something_else_is_doubted() {
         ("1969-01-01", None),
     ] {
         let text = format!("time:41 sequence:12 epoch:{epoch}");
-        let doubt = text.parse::<Layout>().unwrap().doubt_epoch(&text);
-        assert_eq!(doubt.map(|doubt| doubt.meant.to_string()).as_deref(), meant, "{epoch}");
+        let found = text.parse::<Layout>().err().map(|cause| match cause {
+            ParseError::AmbiguousEpoch { meant_ms, .. } => Iso(meant_ms).to_string(),
+            other => panic!("{other}"),
+        });
+        assert_eq!(found.as_deref(), meant, "{epoch}");
     }
 }

@@ -10,7 +10,6 @@ use sequencer_core::id::ksuid::Ksuid;
 use sequencer_core::id::layout::Layout;
 use sequencer_core::id::notation::Notation;
 use sequencer_core::id::typeid::TypeId;
-use sequencer_core::id::verb::Verb;
 use sequencer_core::id::{decimal, mask, nanoid, time, ulid, uuid, uuid_mask};
 use sequencer_core::lease::nodes::Nodes;
 use sequencer_core::migrate::definition;
@@ -65,7 +64,7 @@ pub const GROUPS: [Group; 5] = [
             "twitter",
             "time:41 node:5 slot:5 sequence:12 epoch:1288834974657",
             "TIME : 39, sequence:8, node:16, tick: 10 ms, epoch: 2014-09-01T02:00:00.010+02:00",
-            "time:63 sequence:1 tick:1s epoch:20240101",
+            "time:63 sequence:1 tick:1s epoch:2024-01-01",
         ],
     },
     Group {
@@ -146,7 +145,6 @@ fn layouts(text: &str) {
     let Ok(layout) = text.parse::<Layout>() else { return };
     assert_eq!(layout.to_string().parse(), Ok(layout));
     assert_eq!(Layout::from_bytes(&layout.to_bytes()), layout);
-    assert!(layout.doubt_epoch(text).is_none_or(|doubt| doubt.number == layout.epoch_ms()));
     for id in [0, -1, i64::MAX, layout.max_id(NOW_MS)] {
         assert!(layout.decode(id).is_none_or(|it| is_a_timestamp(i128::from(it.time_ms) * 1000)));
     }
@@ -160,7 +158,7 @@ fn options(text: &str) {
         assert!(nodes.to_string().parse() == Ok(nodes) && nodes.capacity(10) > 0);
     }
     if let Ok(requirements) = Requirements::from_json(text) {
-        assert_eq!(requirements.advise(NOW_MS, "", Verb::Generate).len(), 6);
+        assert_eq!(requirements.advise(NOW_MS, "").len(), 6);
     }
     assert!(Plan::from_json(text).is_err() || text.trim().ends_with('}'));
 }

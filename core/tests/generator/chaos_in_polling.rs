@@ -1,4 +1,4 @@
-//! Writers, readers, prepared transactions, backends of release 0.1.0, clock steps and crashes,
+//! Writers, readers, prepared transactions, clock steps and crashes,
 //! all drawn from one seed. No row may ever appear below a horizon.
 
 use std::cell::{Cell, RefCell};
@@ -9,7 +9,7 @@ use std::rc::Rc;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use sequencer_core::advisor::simulation::{Cancelled, Clock, Machine, Point, Time};
-use sequencer_core::generator::horizon::{Floor, Ledger, Snapshot, Transactions, Xid};
+use sequencer_core::generator::horizon::{Database, Floor, Ledger, Snapshot, Transactions, Xid};
 use sequencer_core::generator::settings::{ClockSettings, NodeId};
 use sequencer_core::generator::snowflake::{Backend, Call, Step};
 use sequencer_core::id::layout::Layout;
@@ -47,7 +47,7 @@ struct ProcArray {
     last_assigned: Xid,
     last_ended: Xid,
     in_backends: Vec<Xid>,
-    prepared: BTreeMap<Xid, Vec<Row>>,
+    prepared: BTreeMap<Xid, (Database, Vec<Row>)>,
     committed: Vec<(Xid, Row)>,
 }
 
@@ -63,9 +63,9 @@ impl ProcArray {
         self.last_ended = self.last_ended.max(xid);
     }
 
-    fn snapshot(&self) -> Snapshot {
+    fn snapshot(&self, database: usize) -> Snapshot {
         let running = self.in_backends.iter().chain(self.prepared.keys());
-        Snapshot::new(running.copied(), self.last_ended + 1)
+        Snapshot::new(database as Database, running.copied(), self.last_ended + 1)
     }
 }
 
@@ -77,21 +77,23 @@ impl Transactions for ProcArray {
     fn is_in_backend(&self, xid: Xid) -> bool {
         self.in_backends.contains(&xid)
     }
+
+    fn prepared_in(&self, xid: Xid) -> Option<Database> {
+        self.prepared.get(&xid).map(|&(database, _)| database)
+    }
 }
 
 /// What a restart replaces. As in the server, whoever needs the ledger first starts it.
 #[derive(Default)]
 struct Run {
     ledger: Ledger<RING_ENTRIES>,
-    has_ledger: Cell<bool>,
     floors: [Floor; WRITERS],
     writers: [RefCell<Option<Writer>>; WRITERS],
     snapshots: [RefCell<Option<Snapshot>>; READERS],
 }
 
 struct Writer {
-    /// Whether it runs release 0.1.0, which knows nothing of the ledger.
-    is_old: bool,
+    database: usize,
     slot: usize,
     backend: Backend,
     transaction: Transaction,
@@ -125,7 +127,6 @@ struct World<'a> {
     procs: RefCell<ProcArray>,
     /// The highest that any reader has been given, in each database.
     horizons_ms: [Cell<i64>; DATABASES],
-    has_old_backends: bool,
     /// One in this many of the chances to misbehave is taken. 0 means that the faults have stopped.
     calm: Cell<i64>,
     coverage: &'a Coverage,
@@ -142,6 +143,11 @@ impl Transactions for World<'_> {
         self.meanwhile();
         self.procs.borrow().is_in_backend(xid)
     }
+
+    fn prepared_in(&self, xid: Xid) -> Option<Database> {
+        self.meanwhile();
+        self.procs.borrow().prepared_in(xid)
+    }
 }
 
 impl<'a> World<'a> {
@@ -152,7 +158,6 @@ impl<'a> World<'a> {
             machine: Machine::boot(Clock::new(time.clone(), 0), DATABASES, WRITERS),
             time,
             layouts: LAYOUTS.map(|text| text.parse().unwrap()),
-            has_old_backends: random.random_ratio(1, 3),
             calm: random.random_range(5..40).into(),
             random: random.into(),
             run: RefCell::default(),
@@ -218,9 +223,7 @@ impl<'a> World<'a> {
     }
 
     fn ledger<'r>(&self, run: &'r Run) -> &'r Ledger<RING_ENTRIES> {
-        if !run.has_ledger.replace(true) {
-            run.ledger.start(&*self.procs.borrow());
-        }
+        run.ledger.start(&*self.procs.borrow());
         &run.ledger
     }
 
@@ -236,24 +239,16 @@ impl<'a> World<'a> {
     }
 
     fn connect(&self, run: &Run, index: usize) -> Writer {
-        let (shared, pid) = (self.machine.shared(), index as i32 + 1);
-        let is_old = self.has_old_backends && self.pick(0..6) == 0;
-        let slot = if is_old {
-            shared.claim_slot(pid)
-        } else {
-            self.ledger(run).claim_slot(&shared, pid, &*self.procs.borrow())
-        };
-        let slot = slot.unwrap();
+        let database = self.pick_index(DATABASES);
+        self.ledger(run);
+        run.floors[index].assign(database as Database);
+        let slot = self.machine.shared().claim_slot(index as i32 + 1).unwrap();
         let backend = Backend::new(slot, NodeId::Unset);
-        Writer { is_old, slot, backend, transaction: Transaction::default() }
+        Writer { database, slot, backend, transaction: Transaction::default() }
     }
 
     fn disconnect(&self, run: &Run, index: usize, mut writer: Writer) {
-        if writer.is_old {
-            self.machine.shared().release_slot(writer.slot);
-        } else {
-            run.ledger.release_slot(&self.machine.shared(), writer.slot);
-        }
+        self.machine.shared().release_slot(writer.slot);
         if !writer.transaction.has_left {
             self.abort(&mut writer.transaction);
         }
@@ -270,7 +265,7 @@ impl<'a> World<'a> {
         }
         match self.pick(0..if transaction.call.is_some() { 9 } else { 18 }) {
             0..8 => self.draw(run, index, writer),
-            8 if writer.is_old || self.pick(0..3) == 0 => {
+            8 if self.pick(0..3) == 0 => {
                 self.disconnect(run, index, seat.take().unwrap());
             }
             8 => self.abort(transaction),
@@ -280,7 +275,8 @@ impl<'a> World<'a> {
             11 => {
                 let (xid, procs) = (self.xid_of(transaction), &mut *self.procs.borrow_mut());
                 procs.in_backends.retain(|&other| other != xid);
-                procs.prepared.insert(xid, std::mem::take(&mut transaction.rows));
+                let rows = std::mem::take(&mut transaction.rows);
+                procs.prepared.insert(xid, (writer.database as Database, rows));
                 transaction.has_left = true;
             }
             _ => {
@@ -295,7 +291,7 @@ impl<'a> World<'a> {
     }
 
     fn draw(&self, run: &Run, index: usize, writer: &mut Writer) {
-        let (floor, database) = (&run.floors[index], index % DATABASES);
+        let (floor, database) = (&run.floors[index], writer.database);
         let (mut call, layout, is_first) = match writer.transaction.call.take() {
             Some(sleeper) => sleeper,
             None => {
@@ -306,7 +302,7 @@ impl<'a> World<'a> {
                 {
                     return writer.transaction.rows.push(Row { database, layout, id });
                 }
-                let is_first = !writer.is_old && floor.get().is_none();
+                let is_first = floor.get().is_none();
                 if is_first {
                     floor.publish(&shared);
                 }
@@ -356,7 +352,7 @@ impl<'a> World<'a> {
     }
 
     fn finish_a_prepared_transaction(&self) {
-        let Some((xid, rows)) = self.procs.borrow_mut().prepared.pop_last() else { return };
+        let Some((xid, (_, rows))) = self.procs.borrow_mut().prepared.pop_last() else { return };
         let is_rolled_back = self.pick(0..4) == 0;
         self.commit(xid, if is_rolled_back { &[] } else { &rows });
     }
@@ -365,7 +361,7 @@ impl<'a> World<'a> {
     fn read(&self, run: &Run, index: usize) {
         let Ok(mut held) = run.snapshots[index].try_borrow_mut() else { return };
         let Some(snapshot) = &*held else {
-            return *held = Some(self.procs.borrow().snapshot());
+            return *held = Some(self.procs.borrow().snapshot(index % DATABASES));
         };
         self.horizon_ms(run, index % DATABASES, snapshot);
         held.take_if(|_| self.pick(0..4) > 0);
@@ -418,7 +414,7 @@ impl<'a> World<'a> {
         }
         self.pass_us(3_600_000_000);
         for database in 0..DATABASES {
-            let snapshot = self.procs.borrow().snapshot();
+            let snapshot = self.procs.borrow().snapshot(database);
             let horizon_ms = self.horizon_ms(&run, database, &snapshot).expect("no horizon");
             for (_, row) in &self.procs.borrow().committed {
                 assert!(row.database != database || row.is_below(horizon_ms), "{row:?} is stuck");

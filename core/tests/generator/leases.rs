@@ -3,6 +3,7 @@
 use sequencer_core::advisor::simulation::Sequence;
 use sequencer_core::generator::claim::Fingerprint;
 use sequencer_core::generator::log_ahead::Page;
+use sequencer_core::generator::log_ahead::Tuple;
 use sequencer_core::generator::ticket::Position;
 use sequencer_core::id::layout::{Layout, RangeError};
 use sequencer_core::lease::grantor::{Grantor, Refusal};
@@ -15,7 +16,7 @@ const NOW: Term = Term::holding(NOW_MS);
 const PROCESS: u32 = 7;
 
 pub fn new_book() -> Sequence {
-    Sequence::new(Position { last_value: 0, is_called: false })
+    Sequence::holding(Tuple::UNUSED)
 }
 
 /// What a dump brings back.

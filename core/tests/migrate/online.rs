@@ -95,13 +95,12 @@ fn a_reminder_is_data_whoever_wrote_it() {
         }],
         ..Survey::default()
     };
-    let hostile =
-        r#"{"comment": "'; DROP", "parent": {"name": "a\"$step$", "comment": null, "depth": 1}}"#;
+    let hostile = r#"{"comment":"'; DROP","parent":{"name":"a\"$step$","comment":null,"depth":1}}"#;
     let [step] = &statements(&unfinished(hostile), false)[..] else { panic!() };
     assert!(step.starts_with("DO $step_$"));
     assert!(step.contains(r#"ALTER TABLE s.root ADD CONSTRAINT "a""$step$" FOREIGN KEY;"#));
     assert!(step.contains("EXECUTE $sql$COMMENT ON CONSTRAINT fk ON s.leaf IS '''; DROP'$sql$;"));
-    for broken in ["", "[", r#"{"comment": "\u0000"}"#] {
+    for broken in ["", "[", r#"{"comment":"\u0000","parent":null}"#, &hostile.replace(':', ": ")] {
         assert_eq!(statements(&unfinished(broken), false), [""; 0], "{broken}");
     }
 }

@@ -31,7 +31,8 @@ SELECT given.*, 'constraint' AS kind,
        ARRAY(
            SELECT format('you may not reference table %s', k.confrelid::regclass)
            WHERE NOT has_any_column_privilege(r.oid, 'REFERENCES')
-       ) AS blockers
+       ) AS blockers,
+       '{}'::text[] AS online_blockers
 FROM json_to_recordset($1::json) AS given (classid oid, objid oid, objsubid int)
 JOIN pg_constraint AS k ON given.classid = k.tableoid AND k.oid = given.objid AND k.contype IN ('c', 'f')
 JOIN pg_class AS t ON t.oid = k.conrelid

@@ -3,7 +3,8 @@ SELECT given.*, 'definition' AS kind,
        coalesce(how.drop, format('DROP %s %s', how.keyword, what.identity)) AS drop,
        rtrim(how.create, E';\n') AS create,
        coalesce(c.relkind = 'm' AND c.relispopulated, false) AS is_populated,
-       how.keyword IS NOT DISTINCT FROM 'STATISTICS' AS is_statistics
+       how.keyword IS NOT DISTINCT FROM 'STATISTICS' AS is_statistics,
+       '{}'::text[] AS blockers, '{}'::text[] AS online_blockers
 FROM json_to_recordset($1::json) AS given (classid oid, objid oid, objsubid int)
 CROSS JOIN pg_identify_object(given.classid, given.objid, 0) AS what
 LEFT JOIN pg_class AS c ON given.classid = c.tableoid AND c.oid = given.objid

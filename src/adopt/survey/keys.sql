@@ -8,6 +8,7 @@ SELECT format('%s.%I', c.relnamespace::regnamespace, c.relname) AS table,
                SELECT FROM pg_depend JOIN pg_sequence ON classid = c.tableoid AND objid = seqrelid
                WHERE refclassid = c.tableoid AND refobjid = c.oid AND refobjsubid = a.attnum
            ) AS is_generated,
+       c.relowner::bigint AS owner,
        pg_has_role(c.relowner, 'USAGE') AS is_owned,
        EXISTS (
            SELECT FROM pg_inherits AS i

@@ -12,6 +12,7 @@ use crate::functions::Function;
 use crate::node::citus;
 use crate::pg::spi::{self, json};
 use crate::pg::subtransaction;
+use crate::pg::user;
 use crate::snowflake::SNOWFLAKE;
 
 /// A row that is about one object.
@@ -35,6 +36,12 @@ struct Part<T> {
 #[derive(Deserialize)]
 struct Trimmings {
     trimmings: Vec<String>,
+}
+
+/// Why the caller must not evaluate an expression.
+#[derive(Deserialize)]
+struct ForeignCode {
+    blocker: String,
 }
 
 /// It reads a key's highest value unless its type keeps it below `cutover`. It keeps no lock.
@@ -63,6 +70,8 @@ pub fn take(scope: &Scope, cutover: i64) -> Survey {
         ] {
             kinds.extend(by_address::<Kind>(sql, &objects_json));
         }
+        let foreign_code: Vec<About<ForeignCode>> =
+            spi::survey(include_str!("foreign_code.sql"), &[]);
         let mut trim = |address: &Address, found: &mut Blockers| {
             join(trimmings.remove(address), found).map(|it| it.trimmings).unwrap_or_default()
         };
@@ -76,11 +85,16 @@ pub fn take(scope: &Scope, cutover: i64) -> Survey {
         let columns = columns.collect();
         let dependents = dependents.into_iter().map(|About { address, facts: mut dependent }| {
             dependent.trimmings = trim(&address, &mut dependent.blockers);
+            let unsafe_to_run = foreign_code.iter().filter(|it| it.address == address);
+            dependent.blockers.blockers.extend(unsafe_to_run.map(|it| it.facts.blocker.clone()));
             dependent.kind =
                 join(kinds.remove(&address), &mut dependent.blockers).unwrap_or_default();
             dependent
         });
 
+        let tables = scope.tables.iter().chain(scope.also.iter().map(|it| &it.address.objid));
+        let tables = json(&Vec::from_iter(tables));
+        let unsafe_to_run = json(&Vec::from_iter(foreign_code.iter().map(|it| &it.address)));
         Survey {
             keys: read_keys(&keys, cutover),
             also: scope.also.iter().map(|column| column.name.clone()).collect(),
@@ -95,7 +109,7 @@ pub fn take(scope: &Scope, cutover: i64) -> Survey {
             scaffolding: spi::survey(include_str!("scaffolding.sql"), &[&narrow_json, PATTERN]),
             unfinished: spi::survey(
                 include_str!("unfinished.sql"),
-                &[&json(&scope.tables), REMINDER],
+                &[&tables, REMINDER, &unsafe_to_run],
             ),
             citus_columns: if citus::is_installed() {
                 spi::survey(include_str!("citus.sql"), &[])
@@ -123,6 +137,7 @@ fn read_keys(addresses: &str, cutover: i64) -> Vec<Key> {
     struct Found {
         #[serde(flatten)]
         key: Key,
+        owner: u32,
         is_owned: bool,
         /// The functions in its default.
         default_calls: Vec<u32>,
@@ -133,13 +148,15 @@ fn read_keys(addresses: &str, cutover: i64) -> Vec<Key> {
         max: Option<i64>,
     }
 
-    let complete = |Found { mut key, is_owned, default_calls }| {
+    let complete = |Found { mut key, owner, is_owned, default_calls }| {
         let mut functions = default_calls.into_iter().filter_map(|oid| Function::find(oid.into()));
         key.is_adopted = functions.any(|function| function.generates(&SNOWFLAKE));
         let may_overlap = !key.is_narrow || cutover <= i64::from(i32::MAX);
         if is_owned && key.is_integer && !key.is_adopted && may_overlap {
             let sql = format!("SELECT max({}) FROM {}", key.column, key.table);
-            key.highest = subtransaction::discarding(|| spi::query::<Highest>(&sql, &[])[0].max);
+            // Planning the query can run the owner's functions, such as those in an index.
+            let read = || user::as_owner(owner.into(), || spi::query::<Highest>(&sql, &[])[0].max);
+            key.highest = subtransaction::discarding(read);
         }
         key
     };

@@ -21,7 +21,7 @@ WITH parts AS MATERIALIZED (
 )
 SELECT parts.classid, parts.objid, parts.objsubid,
        array_agg(statement ORDER BY rank, parts.subid, keyword COLLATE "C", place, statement COLLATE "C") AS trimmings,
-       array_remove(array_agg(DISTINCT blocker), NULL) AS blockers
+       array_remove(array_agg(DISTINCT blocker), NULL) AS blockers, '{}'::text[] AS online_blockers
 FROM parts
 LEFT JOIN pg_class AS c ON parts.class = c.tableoid AND c.oid = parts.id
 LEFT JOIN pg_attribute AS a ON a.attrelid = c.oid AND a.attnum = parts.subid

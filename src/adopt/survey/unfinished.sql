@@ -1,5 +1,22 @@
--- The caller's constraints and materialized views whose comments start with $2. Validating a check
--- runs its owner's code, so that role must also own one of the tables $1.
+-- The caller's constraints and materialized views whose comments start with $2, other than $3.
+-- Whoever owns an object can write such a comment, so it counts only on what a plan for the tables
+-- $1 could have rebuilt: those tables, their families, and all that depends on them.
+WITH RECURSIVE scope (classid, objid) AS (
+    SELECT 'pg_class'::regclass::oid, json_array_elements_text($1::json)::oid
+    UNION
+    SELECT next.*
+    FROM scope
+    CROSS JOIN LATERAL (
+        SELECT classid, objid FROM pg_depend WHERE refclassid = scope.classid AND refobjid = scope.objid
+        UNION ALL
+        -- From a rule to its view, and from a foreign key to its table.
+        SELECT refclassid, refobjid FROM pg_depend
+        WHERE classid = scope.classid AND objid = scope.objid AND deptype IN ('a', 'i')
+          AND scope.classid IN ('pg_rewrite'::regclass, 'pg_constraint'::regclass)
+        UNION ALL
+        SELECT scope.classid, inhparent FROM pg_inherits WHERE inhrelid = scope.objid AND scope.classid = 'pg_class'::regclass
+    ) AS next
+)
 SELECT format('%s.%I', c.relnamespace::regnamespace, c.relname) AS relation,
        quote_ident(k.conname) AS constraint,
        d.description AS comment,
@@ -35,6 +52,6 @@ JOIN pg_class AS c ON c.oid = coalesce(k.conrelid, CASE WHEN d.classoid = 'pg_cl
 LEFT JOIN pg_class AS r ON r.oid = k.confrelid
 WHERE starts_with(d.description, $2) AND d.objsubid = 0 AND (k.oid IS NOT NULL OR c.relkind = 'm')
   AND pg_has_role(c.relowner, 'USAGE') AND NOT pg_is_other_temp_schema(c.relnamespace)
-  AND (k.contype IS DISTINCT FROM 'c'
-       OR c.relowner IN (SELECT relowner FROM pg_class WHERE oid IN (SELECT json_array_elements_text($1::json)::oid)))
+  AND (d.classoid, d.objoid) IN (TABLE scope)
+  AND (d.classoid, d.objoid) NOT IN (SELECT * FROM json_to_recordset($3::json) AS given (classid oid, objid oid))
 ORDER BY k.conname NULLS FIRST, c.relname

@@ -30,7 +30,9 @@ pub fn generate(size: i32, given: &[u8]) -> NewText {
     let Last { alphabet, id, .. } = match &mut *last {
         Some(last) if last.given == given => last,
         last => {
-            last.insert(Last { given: given.to_vec(), alphabet: parse(given), id: String::new() })
+            // Parsing checks the length, so it comes before the copy.
+            let alphabet = parse(given);
+            last.insert(Last { given: given.to_vec(), alphabet, id: String::new() })
         }
     };
     id.clear();
@@ -44,7 +46,7 @@ fn parse(given: &[u8]) -> Alphabet {
     text.parse().unwrap_or_else(|cause| {
         Error::new(INVALID, "invalid alphabet for a NanoID")
             .detail(cause)
-            .hint("List each character once. A range such as a-z is not expanded.")
+            .hint("List each character once, or give ranges such as 0-9a-z.")
             .raise()
     })
 }

@@ -10,6 +10,7 @@ use pgrx::Array;
 use pgrx::pg_sys::{self, GucAction, GucContext, GucSource, Oid};
 
 use crate::pg::catalog::{self, Entry};
+use crate::pg::{server, text};
 
 pub struct Value {
     pub text: CString,
@@ -55,6 +56,19 @@ pub fn in_catalog(name: &CStr) -> Option<Value> {
         catalog::SETTINGS.find(keys, |row| {
             Some(Value { text: in_row(row, name)?, source, is_committed: !row.is_uncommitted() })
         })
+    })
+}
+
+/// The name of another database for which a value is set that `is_wanted`.
+pub fn find_other_database(name: &CStr, is_wanted: impl Fn(&CStr) -> bool) -> Option<String> {
+    catalog::SETTINGS.find_in_all(|row| {
+        // SAFETY: the first column is `setdatabase`. A look-up gives null or a C string.
+        unsafe {
+            let database = row.get::<Oid>(1).filter(|&it| it != server::database())?;
+            in_row(row, name).filter(|value| is_wanted(value))?;
+            let found = pg_sys::get_database_name(database);
+            (!found.is_null()).then(|| text::from_c(found))
+        }
     })
 }
 

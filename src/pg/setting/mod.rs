@@ -3,6 +3,7 @@
 pub mod fresh;
 pub mod placeholder;
 pub mod replanning;
+pub mod search_path;
 pub mod temporary;
 
 /// Refuses any further name that starts with `sequencer.`, so all settings must have been defined.

@@ -13,10 +13,7 @@ pub trait Replanning: GucEnum + 'static {
 
     fn define(name: &'static CStr, summary: &'static CStr, detail: &'static CStr) {
         unsafe extern "C-unwind" fn on_assign<T: Replanning>(value: c_int, _extra: *mut c_void) {
-            if value != T::setting().get().to_ordinal() {
-                // SAFETY: it only marks plans, as it does when `session_replication_role` is set.
-                unsafe { pg_sys::ResetPlanCache() };
-            }
+            replan_if(value != T::setting().get().to_ordinal());
         }
 
         // SAFETY: the hook cannot fail.
@@ -33,5 +30,13 @@ pub trait Replanning: GucEnum + 'static {
                 None,
             );
         }
+    }
+}
+
+/// For the assign hook of such a setting.
+pub fn replan_if(has_changed: bool) {
+    if has_changed {
+        // SAFETY: it only marks plans, as it does when `session_replication_role` is set.
+        unsafe { pg_sys::ResetPlanCache() };
     }
 }

@@ -12,8 +12,9 @@ pub fn with<T>(settings: &[(&CStr, &CStr)], work: impl FnOnce() -> T) -> T {
         set(name, value, GucAction::GUC_ACTION_SAVE);
     }
     let result = work();
+    // Ending the level as an abort also undoes a plain SET, which `work` may have run for another role.
     // SAFETY: this is the innermost level again.
-    unsafe { pg_sys::AtEOXact_GUC(true, level) };
+    unsafe { pg_sys::AtEOXact_GUC(false, level) };
     result
 }
 

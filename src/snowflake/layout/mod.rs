@@ -2,7 +2,6 @@
 
 mod api;
 mod datum;
-pub mod epoch;
 pub mod input;
 
 pub use datum::{SnowflakeLayout, StoredLayout, constant};

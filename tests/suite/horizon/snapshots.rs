@@ -1,5 +1,9 @@
 //! The horizon belongs to the statement's snapshot.
 
+use std::thread;
+
+use sequencer_tests::eventually;
+
 use super::{HORIZON, INSERT, ISOLATION_LEVELS, first_of_tick, start_frozen};
 use crate::{NEXTVAL, time_ms};
 
@@ -74,4 +78,39 @@ fn a_procedure_that_commits_is_held_back_by_its_present_transaction_only() {
              END LOOP;
          END $$",
     );
+}
+
+#[test]
+fn a_volatile_wrapper_gives_the_horizon_of_the_statement_that_called_it() {
+    let server = start_frozen();
+    let [mut writer, mut reader] = [(); 2].map(|()| server.connect());
+    reader.run(&format!(
+        "CREATE TABLE seen (horizon bigint);
+         CREATE FUNCTION wrapper() RETURNS bigint LANGUAGE plpgsql
+             AS 'BEGIN PERFORM pg_advisory_xact_lock_shared(1); RETURN ({HORIZON}); END';
+         CREATE FUNCTION nested() RETURNS SETOF bigint LANGUAGE plpgsql
+             AS 'BEGIN RETURN QUERY SELECT wrapper() FROM generate_series(1, 2); END'"
+    ));
+    for poll in [
+        "INSERT INTO seen SELECT wrapper() FROM generate_series(1, 2)",
+        "INSERT INTO seen SELECT nested()",
+        "DO 'BEGIN INSERT INTO seen SELECT wrapper() FROM generate_series(1, 2); END'",
+    ] {
+        // The row commits after the poll's snapshot, and before the wrapper's.
+        let id = writer.number(&format!("BEGIN; {INSERT}"));
+        writer.run("SELECT pg_advisory_xact_lock(1)");
+        server.clock.jump_ms(1);
+        thread::scope(|scope| {
+            scope.spawn(|| reader.run(poll));
+            eventually("the poll waits", || {
+                writer.number("SELECT count(*) FROM pg_locks WHERE NOT granted") == 1
+            });
+            writer.run("COMMIT");
+        });
+        assert_eq!(
+            reader.numbers("DELETE FROM seen RETURNING horizon"),
+            [first_of_tick(id); 2],
+            "{poll}"
+        );
+    }
 }

@@ -54,9 +54,8 @@ fn nor_do_its_savepoints_after_a_restart() {
 }
 
 #[test]
-fn a_commit_since_the_snapshot_holds_it_back_from_another_database_and_in_a_later_xid_epoch() {
+fn a_commit_since_the_snapshot_holds_it_back_in_a_later_xid_epoch() {
     let server = start_frozen();
-    server.tenant("shop");
     server.stop("fast");
     assert!(
         server
@@ -69,7 +68,7 @@ fn a_commit_since_the_snapshot_holds_it_back_from_another_database_and_in_a_late
             .success()
     );
     server.launch();
-    let (mut writer, mut reader) = (server.connect_as("postgres", "shop"), server.connect());
+    let [mut writer, mut reader] = [(); 2].map(|()| server.connect());
     reader.run(INSERT);
     let id = writer.number("BEGIN; CREATE TABLE t (); SELECT snowflake_nextval()");
     reader.run(&format!("{INSERT}; COMMIT; BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT"));

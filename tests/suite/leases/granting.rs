@@ -2,14 +2,14 @@
 
 use sequencer_tests::assert_distinct;
 
-use super::{NEXT_WORKER, NODES, WORKER, assert_leaves_a_gap, set_clock, start};
+use super::{NEXT_WORKER, NODES, WORKER, assert_leaves_a_gap, give_nodes_to, set_clock, start};
 use crate::{NODE, in_parallel};
 
 const FINDINGS: &str = "SELECT severity, object, finding FROM sequencer_audit()";
 
 #[test]
 fn a_lease_is_one_worker_for_one_term_however_it_is_called() {
-    let server = start(NODES);
+    let server = start("");
     assert_eq!(
         server.connect().lines(
             "SELECT * FROM snowflake_lease(); SELECT (snowflake_lease()).*;
@@ -27,7 +27,7 @@ fn a_lease_is_one_worker_for_one_term_however_it_is_called() {
 
 #[test]
 fn sessions_share_out_a_term_and_the_audit_warns_at_three_quarters() {
-    let server = start(NODES);
+    let server = start("");
     let mut session = server.connect();
     let take = |each| {
         in_parallel(&server, 7, |it| Vec::from_iter((0..each).map(|_| it.number(NEXT_WORKER))))
@@ -57,8 +57,9 @@ fn sessions_share_out_a_term_and_the_audit_warns_at_three_quarters() {
 
 #[test]
 fn the_databases_owner_may_lease_and_a_superuser_says_who_else_may() {
-    let server = start(NODES);
+    let server = start("");
     let mut owner = server.tenant("shop");
+    give_nodes_to(&server, "shop");
     server.connect().run("CREATE ROLE app LOGIN");
     let mut app = server.connect_as("app", "shop");
     app.fails(WORKER, "42501", "snowflake_lease");
@@ -79,6 +80,7 @@ fn the_databases_owner_may_lease_and_a_superuser_says_who_else_may() {
 fn a_range_that_cannot_serve_is_explained() {
     let server = start("sequencer.node_id = 3");
     let mut session = server.connect();
+    session.run("ALTER DATABASE postgres RESET ALL");
     session.fails(WORKER, "55P02", "sequencer.lease_nodes is not set");
     for (nodes, layout, code, words, is_audited) in [
         (" ", "default", "55P02", "is not set", false),
@@ -106,7 +108,7 @@ fn a_range_that_cannot_serve_is_explained() {
 
 #[test]
 fn a_server_cannot_take_up_a_node_id_that_services_are_using() {
-    let server = start(NODES);
+    let server = start("");
     let mut session = server.connect();
     session.run(&format!("{NODE}; {NEXT_WORKER}; SET sequencer.node_id = 16"));
     session.fails(NODE, "55P02", "leases until 2030-01-01T00:01:00Z.");
@@ -122,7 +124,7 @@ fn a_server_cannot_take_up_a_node_id_that_services_are_using() {
 
 #[test]
 fn a_new_range_costs_one_gap_and_reaches_open_sessions() {
-    let server = start(NODES);
+    let server = start("");
     let mut old = server.connect();
     old.run(WORKER);
     server.connect().run("ALTER DATABASE postgres SET sequencer.lease_nodes = '8-31'");
@@ -130,14 +132,14 @@ fn a_new_range_costs_one_gap_and_reaches_open_sessions() {
     assert_leaves_a_gap(&server, &mut new, 1);
     assert_eq!([old.number(WORKER), new.number(WORKER)], [259, 261]);
 
-    old.run("ALTER DATABASE postgres RESET sequencer.lease_nodes");
+    old.run(&format!("ALTER DATABASE postgres SET {NODES}"));
     assert_leaves_a_gap(&server, &mut new, 61);
     assert_eq!([old.number(WORKER), new.number(WORKER)], [515, 517]);
 }
 
 #[test]
 fn a_forgotten_term_is_refused_and_a_reset_costs_a_gap() {
-    let server = start(NODES);
+    let server = start("");
     let mut session = server.connect();
     session.run(&format!("{WORKER}; SELECT sequencer_reset_clock()"));
     assert_eq!(session.number(WORKER), 515);
@@ -152,8 +154,23 @@ fn a_forgotten_term_is_refused_and_a_reset_costs_a_gap() {
     );
     assert_leaves_a_gap(&server, &mut session, 1);
 
-    session.run("SELECT setval('sequencer_leases', 9223372036854775807)");
+    session.run("SELECT setval('sequencer_leases', 9223372036854775806)");
     session.fails(WORKER, "55000", "clock moved backwards");
     session.run("SELECT sequencer_reset_clock()");
     assert_leaves_a_gap(&server, &mut session, 61);
+}
+
+#[test]
+fn no_two_databases_lease_the_same_nodes() {
+    let server = start(NODES);
+    let [mut first, mut second] = [server.connect(), server.tenant("shop")];
+    first.run(WORKER);
+    second.fails(WORKER, "55P02", &format!("ALTER DATABASE shop SET {NODES}"));
+    first.run("ALTER ROLE shop SET sequencer.lease_nodes = '8-15'");
+    second.fails(WORKER, "55P02", "is set for all databases");
+
+    first.run("ALTER ROLE shop RESET ALL; ALTER DATABASE shop SET sequencer.lease_nodes = '8-16'");
+    second.fails(WORKER, "55P02", "overlaps that of database \"postgres\"");
+    first.run("ALTER DATABASE shop SET sequencer.lease_nodes = '8-15'");
+    assert_eq!([first.number(WORKER), second.number(WORKER)], [515, 257]);
 }

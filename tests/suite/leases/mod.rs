@@ -11,11 +11,23 @@ const NEXT_WORKER: &str = "SELECT node << 5 | slot FROM snowflake_lease(next => 
 /// 2030-01-01, where a term starts.
 const START_MS: i64 = 1_893_456_000_000;
 
-/// A server whose clock stands a second into a term.
+/// A server whose clock stands a second into a term, and whose database `postgres` has nodes to lease.
 fn start(settings: &str) -> Server {
     let server = Server::builder().set(settings).start();
+    give_nodes_to(&server, "postgres");
     set_clock(&server, 1);
     server
+}
+
+/// Takes the nodes from whichever database has them.
+fn give_nodes_to(server: &Server, database: &str) {
+    let mut admin = server.connect();
+    for holder in
+        admin.lines("SELECT datname FROM pg_database JOIN pg_db_role_setting ON setdatabase = oid")
+    {
+        admin.run(&format!("ALTER DATABASE {holder} RESET sequencer.lease_nodes"));
+    }
+    admin.run(&format!("ALTER DATABASE {database} SET {NODES}"));
 }
 
 fn set_clock(server: &Server, seconds: i64) {

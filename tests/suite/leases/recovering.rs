@@ -4,11 +4,11 @@ use std::thread;
 
 use sequencer_tests::{Server, eventually, output};
 
-use super::{NEXT_WORKER, NODES, WORKER, assert_leaves_a_gap, set_clock, start};
+use super::{NEXT_WORKER, WORKER, assert_leaves_a_gap, give_nodes_to, set_clock, start};
 
 #[test]
 fn a_lease_outlasts_a_rollback_and_a_crash_before_its_commit() {
-    let server = start(NODES);
+    let server = start("");
     let mut session = server.connect();
     assert_eq!(session.number(&format!("BEGIN; {WORKER}; ROLLBACK")), 513);
     assert_eq!(session.numbers(&format!("BEGIN; {NEXT_WORKER}; {WORKER}")), [513, 515]);
@@ -18,7 +18,7 @@ fn a_lease_outlasts_a_rollback_and_a_crash_before_its_commit() {
 
 #[test]
 fn altering_the_book_loses_no_count() {
-    let server = start(NODES);
+    let server = start("");
     let (mut holder, mut admin) = (server.connect(), server.connect());
     holder.run(&format!("BEGIN; {WORKER}"));
     admin.run("SET lock_timeout = 50");
@@ -34,6 +34,7 @@ fn altering_the_book_loses_no_count() {
         ("ALTER SEQUENCE sequencer_leases CACHE 1", 1),
         ("ALTER SEQUENCE sequencer_leases RESTART", 61),
         ("SELECT setval('sequencer_leases', 0)", 121),
+        ("SELECT setval('sequencer_leases', 0, false)", 181),
     ] {
         admin.run(change);
         assert_leaves_a_gap(&server, &mut holder, seconds);
@@ -42,7 +43,7 @@ fn altering_the_book_loses_no_count() {
 
 #[test]
 fn a_commit_waits_until_a_synchronous_standby_has_the_lease() {
-    let server = start(NODES);
+    let server = start("");
     let mut admin = server.connect();
     admin.run(WORKER);
     admin.run("ALTER SYSTEM SET synchronous_standby_names = '*'");
@@ -74,7 +75,7 @@ fn fail_over(primary: &Server, seconds: i64) -> Server {
 
 #[test]
 fn a_failover_that_loses_counts_goes_on_in_the_other_half_and_a_second_one_leaves_a_gap() {
-    let first = start(NODES);
+    let first = start("");
     first.connect().run(WORKER);
     let second = fail_over(&first, 91);
     set_clock(&first, 91);
@@ -89,7 +90,7 @@ fn a_failover_that_loses_counts_goes_on_in_the_other_half_and_a_second_one_leave
 
 #[test]
 fn a_failover_past_a_timeline_that_left_no_trace_leaves_a_gap() {
-    let first = start(NODES);
+    let first = start("");
     first.connect().run(WORKER);
     let third = fail_over(&fail_over(&first, 301), 301);
     assert_leaves_a_gap(&third, &mut third.connect(), 301);
@@ -97,7 +98,7 @@ fn a_failover_past_a_timeline_that_left_no_trace_leaves_a_gap() {
 
 #[test]
 fn a_restore_leaves_a_gap_even_under_the_same_name_and_keeps_the_grants() {
-    let server = start(NODES);
+    let server = start("");
     let mut session = server.connect();
     session.run(&format!(
         "CREATE ROLE app LOGIN; GRANT EXECUTE ON FUNCTION snowflake_lease TO app; {WORKER}"
@@ -105,16 +106,19 @@ fn a_restore_leaves_a_gap_even_under_the_same_name_and_keeps_the_grants() {
     let (dump, value) =
         (server.dump("dump"), session.number("SELECT last_value FROM sequencer_leases"));
     drop(server.restore(&dump, "restored"));
+    give_nodes_to(&server, "restored");
     assert_leaves_a_gap(&server, &mut server.connect_as("app", "restored"), 301);
 
+    give_nodes_to(&server, "postgres");
     session.run(&format!("{WORKER}; SELECT setval('sequencer_leases', {value})"));
     assert_leaves_a_gap(&server, &mut session, 361);
 }
 
 #[test]
 fn an_owner_can_restore_a_database_in_which_others_may_lease() {
-    let server = start(NODES);
+    let server = start("");
     let mut owner = server.tenant("shop");
+    give_nodes_to(&server, "shop");
     let grant = "GRANT EXECUTE ON FUNCTION snowflake_lease TO app";
     server.connect_as("postgres", "shop").run(&format!("CREATE ROLE app; {grant}"));
     owner.run(&format!("{grant}; {WORKER}"));
@@ -124,12 +128,13 @@ fn an_owner_can_restore_a_database_in_which_others_may_lease() {
     output(
         server.tool("pg_restore").args(["-U", "shop", "--exit-on-error", "-d", "again"]).arg(&dump),
     );
+    give_nodes_to(&server, "again");
     assert_leaves_a_gap(&server, &mut server.connect_as("shop", "again"), 1);
 }
 
 #[test]
 fn a_copy_of_a_server_that_only_leases_is_noticed() {
-    let server = start(&format!("{NODES}\nsequencer.on_copy = error"));
+    let server = start("sequencer.on_copy = error");
     server.connect().run(WORKER);
     let copy = server.base_backup(&[]);
     let mut session = copy.connect();
@@ -142,7 +147,7 @@ fn a_copy_of_a_server_that_only_leases_is_noticed() {
 
 #[test]
 fn a_session_on_a_copy_is_warned_once_of_ids_and_once_of_leases() {
-    let server = start(&format!("{NODES}\nsequencer.node_id = 3"));
+    let server = start("sequencer.node_id = 3");
     server.connect().run(WORKER);
     let copy = server.base_backup(&[]);
     set_clock(&copy, 301);

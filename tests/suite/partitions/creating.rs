@@ -24,7 +24,7 @@ fn it_fills_in_around_other_partitions_and_after_missed_runs() {
     );
     assert_eq!(
         maintain(&mut session, "'t', '1 month'"),
-        "created t_2031_07, created t_2031_08, created t_2031_09"
+        "created t_2031_07, created t_2031_08, created t_2031_09, kept rest"
     );
     session.run(
         "INSERT INTO t SELECT snowflake_min(at) FROM generate_series(timestamptz '2031-03-01Z', '2032-01-01Z', '1 day') AS at",
@@ -84,7 +84,8 @@ fn names_are_quoted_shortened_and_never_reused() {
         let [march, april] = ["_2031_03", "_2031_04"].map(|end| name(kept, end));
         assert_eq!(maintain(&mut session, &arguments), format!("created {march}"));
         travel(&server, &mut session, "2031-04-15Z");
-        assert_eq!(maintain(&mut session, &arguments), format!("created {april}, dropped {march}"));
+        assert_eq!(maintain(&mut session, &arguments), format!("created {april}, kept {march}"));
+        assert_eq!(maintain(&mut session, &arguments), format!("dropped {march}"));
     }
 }
 
@@ -133,18 +134,18 @@ fn it_needs_no_superuser_and_lends_the_owner_none() {
          CREATE DOMAIN id AS bigint CHECK (checked(VALUE));
          CREATE TABLE t (id id DEFAULT snowflake_generate()) PARTITION BY RANGE (id)"
     ));
-    let monthly = "'t', '1 month', 0, '0', true";
-    assert_eq!(maintain(&mut owner, monthly), "created t_2031_03");
+    let monthly = "'t', '1 month', 1, '0', true";
+    assert_eq!(maintain(&mut owner, monthly), "created t_2031_03, created t_2031_04");
 
     travel(&server, &mut session, "2031-04-15Z");
     let mut admin = server.connect_as("postgres", "shop");
     admin.run("SET search_path = app, public, pg_catalog");
-    assert_eq!(maintain(&mut admin, monthly), "created t_2031_04, dropped t_2031_03");
+    assert_eq!(maintain(&mut admin, monthly), "created t_2031_05, dropped t_2031_03");
     assert_eq!(admin.text("SELECT current_user, current_schema"), "postgres|app");
 
     travel(&server, &mut session, "2031-05-15Z");
-    assert_eq!(maintain(&mut owner, monthly), "created t_2031_05, dropped t_2031_04");
-    assert_eq!(partitions(&mut owner), "t_2031_05");
+    assert_eq!(maintain(&mut owner, monthly), "created t_2031_06, dropped t_2031_04");
+    assert_eq!(partitions(&mut owner), "t_2031_05 t_2031_06");
 
     owner.run("CREATE TEMP TABLE t (id ulid) PARTITION BY RANGE (id)");
     owner.run(&format!("{}; INSERT INTO t VALUES (ulid_generate())", call(monthly)));

@@ -1,6 +1,8 @@
 //! The partitions that it removes, and those that it must not.
 
-use super::{TABLE, add, maintain, partitions, start};
+use sequencer_tests::{Server, Session};
+
+use super::{TABLE, add, call, maintain, partitions, start, travel};
 
 const DROP: &str = "'t', '1 month', 0, keep => '1 month', drop => true";
 
@@ -8,13 +10,13 @@ const DROP: &str = "'t', '1 month', 0, keep => '1 month', drop => true";
 fn it_goes_by_bounds_and_drops_only_if_asked() {
     let (_server, mut session) = start();
     session.run(TABLE);
-    add(&mut session, "t_2099_01", "2030-01-01", "2031-02-14");
+    add(&mut session, "t_2011_01", "2030-01-01", "2031-02-14");
     add(&mut session, "t_2001_01", "2031-02-14", "2031-04-01");
     session.run("INSERT INTO t VALUES (snowflake_min('2030-06-01Z'))");
 
     assert_eq!(maintain(&mut session, "'t', '1 month', 0, drop => true"), "");
-    assert_eq!(maintain(&mut session, "'t', '1 month', 0, '1 month'"), "detached t_2099_01");
-    assert_eq!(session.text("SELECT count(*), (SELECT count(*) FROM t) FROM t_2099_01"), "1|0");
+    assert_eq!(maintain(&mut session, "'t', '1 month', 0, '1 month'"), "detached t_2011_01");
+    assert_eq!(session.text("SELECT count(*), (SELECT count(*) FROM t) FROM t_2011_01"), "1|0");
     assert_eq!(maintain(&mut session, DROP), "");
 }
 
@@ -32,8 +34,9 @@ fn partitioned_and_foreign_partitions_are_dropped_too() {
     );
     assert_eq!(
         maintain(&mut session, DROP),
-        "created t_2031_02, created t_2031_03, dropped far, dropped split"
+        "created t_2031_02, created t_2031_03, kept far, kept split"
     );
+    assert_eq!(maintain(&mut session, DROP), "dropped far, dropped split");
     session.holds("SELECT count(*) = 0 FROM pg_class WHERE relname IN ('far', 'split', 'leaf')");
 }
 
@@ -48,7 +51,10 @@ fn the_default_partition_and_those_where_serial_values_lie_are_never_removed() {
     ));
     add(&mut session, "second_day", "2024-01-02", "2024-02-01");
     add(&mut session, "present", "2031-03-01", "2031-04-01");
-    assert_eq!(maintain(&mut session, DROP), "kept low, kept serials, dropped second_day");
+    assert_eq!(
+        maintain(&mut session, DROP),
+        "kept low, kept serials, kept rest, dropped second_day"
+    );
     assert_eq!(partitions(&mut session), "low present rest serials");
     assert_eq!(session.number("SELECT count(*) FROM t"), 3);
 }
@@ -64,11 +70,12 @@ fn a_partition_that_cannot_be_removed_undoes_nothing_else() {
         "INSERT INTO t VALUES (snowflake_min('2028-06-01Z')), (snowflake_min('2030-06-01Z'));
          INSERT INTO lines TABLE referenced; CREATE VIEW v AS TABLE viewed",
     );
+    add(&mut session, "present", "2031-02-01", "2031-03-20");
     assert_eq!(
         maintain(&mut session, DROP),
-        "created t_2031_02, created t_2031_03, failed referenced, failed viewed, dropped free"
+        "created t_2031_03_20, failed referenced, failed viewed, dropped free"
     );
-    assert_eq!(partitions(&mut session), "referenced t_2031_02 t_2031_03 viewed");
+    assert_eq!(partitions(&mut session), "present referenced t_2031_03_20 viewed");
     assert!(server.log().contains("WARNING:  could not drop partition public.referenced"));
     let notes = session.text(&format!("SELECT note FROM sequencer_maintain_partitions({DROP})"));
     assert!(notes.contains("still referenced") && notes.contains("view v depends"), "{notes}");
@@ -118,13 +125,91 @@ fn an_event_trigger_finds_its_table_on_the_owners_search_path() {
     let (_server, mut session) = start();
     session.run(TABLE);
     add(&mut session, "old", "2030-01-01", "2031-02-01");
-    add(&mut session, "february", "2031-02-01", "2031-03-01");
+    add(&mut session, "present", "2031-02-01", "2031-03-20");
     session.run(
         "CREATE TABLE ddl_log (tag text);
          CREATE FUNCTION log_ddl() RETURNS event_trigger LANGUAGE plpgsql
              AS 'BEGIN INSERT INTO ddl_log VALUES (tg_tag); END';
          CREATE EVENT TRIGGER log_ddl ON ddl_command_end EXECUTE FUNCTION log_ddl()",
     );
-    assert_eq!(maintain(&mut session, DROP), "created t_2031_03, dropped old");
+    assert_eq!(maintain(&mut session, DROP), "created t_2031_03_20, dropped old");
     assert_eq!(session.number("SELECT count(*) FROM ddl_log"), 4);
+}
+
+/// Monthly partitions from October 2030 to the present.
+fn start_with_history() -> (Server, Session) {
+    let (server, mut session) = start();
+    travel(&server, &mut session, "2030-10-15Z");
+    session.run(&format!("{TABLE}; {}", call("'t', '1 month', 5")));
+    travel(&server, &mut session, "2031-03-15Z");
+    session.run("INSERT INTO t DEFAULT VALUES");
+    (server, session)
+}
+
+#[test]
+fn a_keep_of_minutes_removes_no_partition_that_is_longer() {
+    let (_server, mut session) = start_with_history();
+    let before = partitions(&mut session);
+    session.fails(&call("'t', '1M', keep => '6M', drop => true"), "22023", "'6 months'");
+    session.fails(&call("'t', '1 month', keep => '60m', drop => true"), "22023", "'60 months'");
+    assert_eq!(partitions(&mut session), before);
+    assert_eq!(
+        maintain(&mut session, "'t', '1 month', 0, '12 hours'").matches("detached").count(),
+        5
+    );
+}
+
+#[test]
+fn partitions_of_an_earlier_layout_stay_however_often_it_is_called() {
+    for layout in ["twitter", "discord", "time:41 node:10 sequence:12 epoch:2021-07-01"] {
+        let (_server, mut session) = start_with_history();
+        session.run(&format!("ALTER TABLE t ALTER id SET DEFAULT snowflake_generate('{layout}')"));
+        for _ in 0..2 {
+            let done = maintain(&mut session, DROP);
+            assert!(
+                done.contains("kept t_2031_03") && !done.contains("dropped"),
+                "{layout}: {done}"
+            );
+        }
+        assert_eq!(session.number("SELECT count(*) FROM t"), 1);
+    }
+
+    let (_server, mut session) = start();
+    session.run(TABLE);
+    add(&mut session, "undated", "2031-03-01", "2031-04-01");
+    session.run(&format!(
+        "ALTER TABLE t ALTER id SET DEFAULT snowflake_generate('twitter'); {}",
+        call(DROP)
+    ));
+    assert_eq!(maintain(&mut session, DROP), "kept undated");
+}
+
+#[test]
+fn a_call_that_finds_no_partition_for_the_present_removes_nothing() {
+    let (server, mut session) = start_with_history();
+    travel(&server, &mut session, "2032-03-15Z");
+    let done = maintain(&mut session, DROP);
+    assert!(done.matches("kept").count() == 6 && !done.contains("dropped"), "{done}");
+    assert_eq!(session.number("SELECT count(*) FROM t"), 1);
+}
+
+#[test]
+fn rows_that_will_never_expire_get_a_note_and_a_finding() {
+    const FINDINGS: &str = "SELECT object FROM sequencer_audit()";
+    let (server, mut session) = start_with_history();
+    assert_eq!(session.text(FINDINGS), "");
+    travel(&server, &mut session, "2031-04-15Z");
+    assert_eq!(session.text(FINDINGS), "public.t");
+
+    session.run("CREATE TABLE rest PARTITION OF t FOR VALUES FROM (snowflake_min('2031-04-01Z')) TO (MAXVALUE)");
+    assert_eq!(session.text(FINDINGS), "public.t");
+    let note = session.text("SELECT note FROM sequencer_maintain_partitions('t', '1 month')");
+    assert!(note.starts_with("It ends at MAXVALUE"), "{note}");
+
+    session.run("DROP TABLE rest; CREATE TABLE rest PARTITION OF t DEFAULT; INSERT INTO t VALUES (snowflake_min('2029-01-01Z')); ANALYZE rest");
+    assert_eq!(
+        maintain(&mut session, "'t', '1 month', 0, '9 years'"),
+        "created t_2031_04, kept rest"
+    );
+    assert_eq!(session.text(FINDINGS), "public.rest");
 }

@@ -1,5 +1,6 @@
 //! Queries on an ID's time give the same rows as without the planner's help, by a better plan.
 
+mod errors;
 mod other_plans;
 mod random;
 mod ranges;

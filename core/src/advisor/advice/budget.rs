@@ -2,7 +2,7 @@
 
 use super::requirements::{Order, Requirements};
 use crate::id::layout::{Layout, MAX_SEQUENCE_BITS, MAX_SLOT_BITS, MAX_WORKER_BITS, Tick};
-use crate::id::time::DAY_MS;
+use crate::id::time::{DAY_MS, Iso};
 
 /// As many as the default layout has.
 const USEFUL_SLOT_BITS: u8 = 5;
@@ -98,7 +98,8 @@ impl Budget {
             deal(&mut time, u8::MAX);
         }
         format!(
-            "time:{time} node:{node} slot:{slot} sequence:{sequence} epoch:{epoch_ms} tick:{tick}"
+            "time:{time} node:{node} slot:{slot} sequence:{sequence} epoch:{} tick:{tick}",
+            Iso(epoch_ms)
         )
         .parse()
         .ok()

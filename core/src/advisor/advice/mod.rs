@@ -9,8 +9,7 @@ use requirements::Order;
 pub use requirements::Requirements;
 
 use super::Scheme;
-use crate::id::layout::{JS_SAFE_BITS, Layout};
-use crate::id::verb::Verb;
+use crate::id::layout::{self, JS_SAFE_BITS, Layout};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Advice {
@@ -25,14 +24,13 @@ pub struct Advice {
 
 impl Requirements {
     /// Advice on every scheme, those that fit first. `prefix` qualifies the extension's names.
-    pub fn advise(&self, now_ms: i64, prefix: &str, verb: Verb) -> Vec<Advice> {
-        let mut ranked =
-            Vec::from(Scheme::ALL.map(|scheme| self.assess(scheme, now_ms, prefix, verb)));
+    pub fn advise(&self, now_ms: i64, prefix: &str) -> Vec<Advice> {
+        let mut ranked = Vec::from(Scheme::ALL.map(|scheme| self.assess(scheme, now_ms, prefix)));
         ranked.sort_by_key(|advice| !advice.fits);
         ranked
     }
 
-    fn assess(&self, scheme: Scheme, now_ms: i64, prefix: &str, verb: Verb) -> Advice {
+    fn assess(&self, scheme: Scheme, now_ms: i64, prefix: &str) -> Advice {
         let mut unmet = needs::unmet(self, scheme, now_ms);
         let layout = match scheme {
             Scheme::Snowflake => budget::layout(self, now_ms).map_err(|why| unmet.push(why)).ok(),
@@ -42,18 +40,12 @@ impl Requirements {
             scheme,
             fits: unmet.is_empty(),
             layout,
-            column_sql: self.column_sql(scheme, layout, prefix, verb),
+            column_sql: self.column_sql(scheme, layout, prefix),
             reasons: [unmet, properties::describe(self, scheme, layout)].concat(),
         }
     }
 
-    fn column_sql(
-        &self,
-        scheme: Scheme,
-        layout: Option<Layout>,
-        prefix: &str,
-        verb: Verb,
-    ) -> Option<String> {
+    fn column_sql(&self, scheme: Scheme, layout: Option<Layout>, prefix: &str) -> Option<String> {
         Some(match scheme {
             Scheme::Sequence if self.integer_bits() == JS_SAFE_BITS => {
                 format!(
@@ -64,10 +56,10 @@ impl Requirements {
             Scheme::Sequence => "bigint GENERATED ALWAYS AS IDENTITY".to_owned(),
             // As text the name is looked up late, so each node can make its own stripe afterwards.
             Scheme::Ticket => {
-                format!("bigint DEFAULT {prefix}ticket_{verb}('ids'::text::regclass)")
+                format!("bigint DEFAULT {prefix}ticket_generate('ids'::text::regclass)")
             }
             Scheme::Snowflake => {
-                format!("bigint DEFAULT {}", verb.snowflake_call(prefix, layout?.name()))
+                format!("bigint DEFAULT {}", layout::generator_call(prefix, layout?.name()))
             }
             Scheme::Ulid if self.order == Order::Strict => {
                 format!("{prefix}ulid DEFAULT {prefix}ulid_generate_ordered()")

@@ -16,7 +16,11 @@ pub struct Sequence {
 
 impl Sequence {
     pub fn new(position: Position) -> Self {
-        let page = (Tuple { position, log_count: 0 }, 1);
+        Self::holding(Tuple { position, log_count: 0 })
+    }
+
+    pub fn holding(tuple: Tuple) -> Self {
+        let page = (tuple, 1);
         Self { buffer: page, on_disk: page, last_record: Logged::new(page), redo_lsn: 0, file: 0 }
     }
 

@@ -6,7 +6,6 @@ use crate::advisor::json::{self, GivenLayout, InputError, Whole};
 use crate::advisor::{Scheme, Sharding};
 use crate::generator::settings::{DEFAULT_MAX_DRIFT_MS, OnCopy, Policy};
 use crate::generator::shared::SLOTS;
-use crate::id::layout::Doubt;
 use crate::id::time::DAY_MS;
 
 const MAX_IDS: i64 = 20_000_000;
@@ -131,10 +130,6 @@ impl Plan {
             }
         }
         Ok(plan)
-    }
-
-    pub fn doubt(&self) -> Option<Doubt> {
-        self.layout.1
     }
 
     /// The present would make runs differ, so it is used only to show that a layout has no room

@@ -3,8 +3,8 @@
 use super::draw::Draw;
 use super::plan::Plan;
 use crate::advisor::simulation::{Clock, Machine, Sequence, Time};
+use crate::generator::log_ahead::Tuple;
 use crate::generator::snowflake::Refusal;
-use crate::generator::ticket::Position;
 use crate::id::layout::Layout;
 use crate::lease::grantor::{self, Grantor};
 use crate::lease::nodes::Nodes;
@@ -32,7 +32,7 @@ impl Services {
             layout,
             patience_ms: plan.max_clock_drift_ms.0 + layout.tick().ms(),
             nodes: Nodes { first: servers, last: servers.max(layout.node().max() as u32) },
-            book: Sequence::new(Position { last_value: 0, is_called: false }),
+            book: Sequence::holding(Tuple::UNUSED),
             members: (1..=count).map(member).collect(),
         }
     }

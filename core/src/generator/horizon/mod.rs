@@ -13,71 +13,46 @@
 //! **It has committed since the snapshot, or is prepared.** Its floor entered a ring before it was
 //! cleared. The reader looks at the ring after the floors, so it finds the one or the other.
 //!
-//! **It is forgotten.** Its entry was overwritten, or it ran before this run or in release 0.1.0.
+//! **It is forgotten.** Its entry was overwritten, or it ran before this run.
 //! Each raises a bound on forgotten XIDs before the evidence goes, and the reader looks at that
 //! last. If the snapshot misses a transaction below the bound there is no horizon, unless a
-//! backend is still running it: then it has not left the states above.
+//! backend is still running it, so that it has not left the states above, or it belongs to
+//! another database.
+//!
+//! A transaction writes rows only in its own database, so the reader ignores the floors of others.
 
-mod accounts;
 mod floor;
 mod ring;
 mod snapshot;
 
 use std::sync::atomic::Ordering::SeqCst;
 
-use accounts::{Account, Finding};
 pub use floor::Floor;
 use ring::Ring;
-pub use snapshot::{Snapshot, Transactions, Xid};
+pub use snapshot::{Database, Snapshot, Transactions, Xid};
 
 use super::mark::MarkStore;
-use super::shared::{SLOTS, SharedState, Slot};
+use super::shared::SharedState;
 
 /// How many commits a snapshot can fall behind and still have a horizon.
 pub const RING_ENTRIES: usize = 8192;
 
 /// What a server knows of the transactions that drew IDs and have left their backends. Like
 /// [`SharedState`], it is all atomics, and all zero before [`Ledger::start`].
+#[derive(Default)]
 #[repr(C)]
 pub struct Ledger<const ENTRIES: usize = RING_ENTRIES> {
     ring: Ring<ENTRIES>,
-    accounts: [Account; SLOTS],
-}
-
-impl<const ENTRIES: usize> Default for Ledger<ENTRIES> {
-    fn default() -> Self {
-        Self { ring: Ring::default(), accounts: std::array::from_fn(|_| Account::default()) }
-    }
 }
 
 impl<const ENTRIES: usize> Ledger<ENTRIES> {
-    /// Begins a run, which knows nothing of the transactions that earlier ones prepared.
+    /// Begins a run, which knows nothing of the transactions that earlier ones prepared. It comes
+    /// before any other use, and only the first call has an effect.
+    #[inline]
     pub fn start(&self, transactions: &impl Transactions) {
-        self.ring.forget_below(transactions.next_xid());
-    }
-
-    /// [Claims a slot](SharedState::claim_slot) for a backend that will publish its floors.
-    pub fn claim_slot<S: AsRef<[Slot]>>(
-        &self,
-        shared: &SharedState<S>,
-        pid: i32,
-        transactions: &impl Transactions,
-    ) -> Option<usize> {
-        let slot = shared.claim_slot(pid)?;
-        self.write_off(slot, shared.slots()[slot].issued(), transactions);
-        self.accounts[slot].open();
-        Some(slot)
-    }
-
-    /// Lets such a backend draw without a slot of its own. The count that takes its IDs is then
-    /// no evidence of a backend of 0.1.0, for the rest of the run.
-    pub fn admit_guest<S: AsRef<[Slot]>>(&self, shared: &SharedState<S>) {
-        self.accounts[shared.last_slot()].settle(u64::MAX);
-    }
-
-    pub fn release_slot<S: AsRef<[Slot]>>(&self, shared: &SharedState<S>, slot: usize) {
-        self.accounts[slot].close(shared.slots()[slot].issued());
-        shared.release_slot(slot);
+        if self.ring.forgotten_below() == 0 {
+            self.ring.forget_below(transactions.next_xid());
+        }
     }
 
     /// Clears the floor of a transaction that no backend runs any more. `xid` is its XID, unless
@@ -85,13 +60,13 @@ impl<const ENTRIES: usize> Ledger<ENTRIES> {
     #[inline]
     pub fn retire(&self, floor: &Floor, xid: Option<Xid>) {
         if let Some((xid, floor_ms)) = xid.zip(floor.get()) {
-            self.ring.push(xid, floor_ms);
+            self.ring.push(xid, floor.database(), floor_ms);
         }
         floor.clear();
     }
 
     /// The horizon of a snapshot that was taken before this call, or `None` if it is unknown.
-    pub fn horizon_ms<S: AsRef<[Slot]>, M: MarkStore>(
+    pub fn horizon_ms<S, M: MarkStore>(
         &self,
         shared: &SharedState<S>,
         floors: &[Floor],
@@ -104,39 +79,24 @@ impl<const ENTRIES: usize> Ledger<ENTRIES> {
         store.flush()?;
         let raised_ms = clock_ms.min(bound_ms);
         let undrawn_ms = shared.highest_ms.fetch_max(raised_ms, SeqCst).clamp(raised_ms, bound_ms);
-
-        let open_ms = floors.iter().filter_map(Floor::get).fold(undrawn_ms, i64::min);
-        let ended_ms = self.ring.floors_missed_by(snapshot).fold(open_ms, i64::min);
-
-        let is_known = self.audit_slots(shared, transactions)
-            && snapshot
-                .missed_below(self.ring.forgotten_below())
-                .all(|xid| transactions.is_in_backend(xid));
+        let open = floors.iter().filter_map(|floor| floor.get_in(snapshot.database));
+        let open_ms = open.fold(undrawn_ms, i64::min);
+        let ended = self.ring.floors(snapshot.database, |xid| snapshot.misses(xid));
+        let ended_ms = ended.fold(open_ms, i64::min);
+        let is_known = snapshot.missed_below(self.ring.forgotten_below()).all(|xid| {
+            transactions.is_in_backend(xid)
+                || transactions.prepared_in(xid).is_some_and(|it| it != snapshot.database)
+        });
         Ok(is_known.then_some(ended_ms))
     }
 
-    /// Takes note of the backends of release 0.1.0 that have left. Says whether all have.
-    fn audit_slots<S: AsRef<[Slot]>>(
-        &self,
-        shared: &SharedState<S>,
-        transactions: &impl Transactions,
-    ) -> bool {
-        for (index, (slot, account)) in shared.slots().iter().zip(&self.accounts).enumerate() {
-            match account.audit(slot) {
-                Finding::Accounted => {}
-                Finding::Stranger => return false,
-                Finding::Free { issued } => self.write_off(index, issued, transactions),
-            }
-        }
-        true
+    /// The floor of a prepared transaction, if it drew an ID and is still remembered.
+    pub fn floor_of(&self, database: Database, prepared: Xid) -> Option<i64> {
+        self.ring.floors(database, |xid| xid == prepared).next()
     }
 
-    /// Forgets the transactions that drew any of a slot's first `issued` IDs without a floor.
-    /// Their backends have left, so they have all the XIDs that they will get.
-    fn write_off(&self, slot: usize, issued: u64, transactions: &impl Transactions) {
-        if !self.accounts[slot].covers(issued) {
-            self.ring.forget_below(transactions.next_xid());
-            self.accounts[slot].settle(issued);
-        }
+    /// Whether a transaction is so old that it may have drawn IDs and left no floor.
+    pub fn has_forgotten(&self, xid: Xid) -> bool {
+        xid < self.ring.forgotten_below()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::SeqCst;
 
-use super::snapshot::{Snapshot, Xid};
+use super::snapshot::{Database, Xid};
 use crate::generator::atomic::in_one_order::{AtomicI64, AtomicU64};
 
 /// In place of an XID, while an entry is being written. An unused one has 0, which all snapshots see.
@@ -12,6 +12,7 @@ const BUSY: Xid = Xid::MAX;
 #[repr(C)]
 struct Entry {
     xid: AtomicU64,
+    database: AtomicU64,
     floor_ms: AtomicI64,
 }
 
@@ -35,7 +36,7 @@ impl<const ENTRIES: usize> Default for Ring<ENTRIES> {
 impl<const ENTRIES: usize> Ring<ENTRIES> {
     /// Overwrites the oldest entry.
     #[inline]
-    pub fn push(&self, xid: Xid, floor_ms: i64) {
+    pub fn push(&self, xid: Xid, database: Database, floor_ms: i64) {
         // A further round passes over a backend that has been in one entry for a whole lap.
         loop {
             let entry = &self.entries[self.pushes.fetch_add(1, SeqCst) as usize % ENTRIES];
@@ -45,6 +46,7 @@ impl<const ENTRIES: usize> Ring<ENTRIES> {
             }
             self.forget_below(oldest + 1);
             if entry.xid.compare_exchange(oldest, BUSY, SeqCst, SeqCst).is_ok() {
+                entry.database.store(database.into(), SeqCst);
                 entry.floor_ms.store(floor_ms, SeqCst);
                 entry.xid.store(xid, SeqCst);
                 return;
@@ -52,11 +54,17 @@ impl<const ENTRIES: usize> Ring<ENTRIES> {
         }
     }
 
-    /// An entry that is overwritten meanwhile may give the wrong floor, but is forgotten by then.
-    pub fn floors_missed_by(&self, snapshot: &Snapshot) -> impl Iterator<Item = i64> {
-        self.entries.iter().filter_map(|entry| {
+    /// The floors of a database's transactions that are wanted. An entry that is overwritten
+    /// meanwhile may give the wrong floor or none, but is forgotten by then.
+    pub fn floors(
+        &self,
+        database: Database,
+        is_wanted: impl Fn(Xid) -> bool,
+    ) -> impl Iterator<Item = i64> {
+        self.entries.iter().filter_map(move |entry| {
             let xid = entry.xid.load(SeqCst);
-            (xid != BUSY && snapshot.misses(xid)).then(|| entry.floor_ms.load(SeqCst))
+            (xid != BUSY && is_wanted(xid) && entry.database.load(SeqCst) == u64::from(database))
+                .then(|| entry.floor_ms.load(SeqCst))
         })
     }
 

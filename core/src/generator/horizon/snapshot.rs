@@ -2,6 +2,8 @@
 
 /// A top-level transaction's ID, with its epoch, so that it never wraps around. None is 0.
 pub type Xid = u64;
+/// A database's OID.
+pub type Database = u32;
 
 /// The server's transactions, as they are now.
 pub trait Transactions {
@@ -11,11 +13,16 @@ pub trait Transactions {
     /// Whether a backend is running it, or the transaction that it is a savepoint of. That has then
     /// neither ended nor been prepared. The snapshot in use misses it.
     fn is_in_backend(&self, xid: Xid) -> bool;
+
+    /// The database in which that transaction is prepared, if it is.
+    fn prepared_in(&self, xid: Xid) -> Option<Database>;
 }
 
 /// Which transactions had not ended at some moment.
 #[derive(Clone, Debug)]
 pub struct Snapshot {
+    /// The reader's.
+    pub(super) database: Database,
     /// In order, and all below `xmax`.
     running: Vec<Xid>,
     /// None from this one on had ended.
@@ -23,10 +30,10 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub fn new(running: impl IntoIterator<Item = Xid>, xmax: Xid) -> Self {
+    pub fn new(database: Database, running: impl IntoIterator<Item = Xid>, xmax: Xid) -> Self {
         let mut running: Vec<_> = running.into_iter().filter(|&xid| xid < xmax).collect();
         running.sort_unstable();
-        Self { running, xmax }
+        Self { database, running, xmax }
     }
 
     pub fn misses(&self, xid: Xid) -> bool {

@@ -68,8 +68,24 @@ pub enum ParseError {
         "The epoch must be an ISO 8601 time or Unix milliseconds in the years 1 to 9998, not \"{0}\"."
     )]
     Epoch(String),
+    #[error("Epoch {number} looks like {kind}, but a number means Unix milliseconds.")]
+    AmbiguousEpoch { number: i64, kind: &'static str, meant_ms: i64 },
     #[error("The epoch is not a whole number of {0} ticks.")]
     EpochBetweenTicks(Tick),
+}
+
+impl ParseError {
+    /// What to write instead.
+    pub fn hint(&self) -> String {
+        match *self {
+            Self::AmbiguousEpoch { number, meant_ms, .. } => format!(
+                "Write \"epoch:{}\". If milliseconds were meant, or IDs have been made with them, write \"epoch:{}\".",
+                Iso(meant_ms),
+                Iso(number)
+            ),
+            _ => "Name a preset from snowflake_layouts, or list fields, as in \"time:41 node:10 sequence:12 epoch:2024-01-01\".".to_owned(),
+        }
+    }
 }
 
 impl FromStr for Layout {
@@ -109,6 +125,12 @@ pub fn presets() -> impl Iterator<Item = (&'static str, Layout)> {
     PARSED.iter().copied()
 }
 
+/// SQL for a column's default. Without the cast, anybody's overload that takes text would be preferred.
+#[doc(hidden)]
+pub fn generator_call(qualifier: &str, layout: impl fmt::Display) -> String {
+    format!("{qualifier}snowflake_generate('{layout}'::{qualifier}snowflake_layout)")
+}
+
 /// Splits text at each word that is a name, so that `tick : 10 ms` stays in one piece.
 fn split_fields(text: &str) -> Vec<String> {
     let mut fields: Vec<String> = Vec::new();
@@ -143,6 +165,7 @@ fn parse_fields(fields: &[String]) -> Result<Layout, ParseError> {
             "slot" => widths.push(parse_width("slot", value, 0, MAX_SLOT_BITS)?),
             "sequence" => widths.push(parse_width("sequence", value, 1, MAX_SEQUENCE_BITS)?),
             "epoch" => {
+                check_epoch_number(value)?;
                 epoch_ns = parse_epoch_ns(value).ok_or_else(|| ParseError::Epoch(excerpt(value)))?
             }
             "tick" => tick = parse_tick(value).ok_or_else(|| ParseError::Tick(excerpt(value)))?,
@@ -198,6 +221,28 @@ fn parse_tick(value: &str) -> Option<Tick> {
     Tick::ALL
         .into_iter()
         .find(|tick| value == tick.to_string() || value == format!("{}ms", tick.ms()))
+}
+
+/// Refuses a number that was probably not meant as Unix milliseconds.
+fn check_epoch_number(value: &str) -> Result<(), ParseError> {
+    // The time that YYYYMMDDhhmmss gives, if its year is one that people would choose.
+    let from_digits = |digits: i64| {
+        let time = DateTime::strptime("%Y%m%d%H%M%S", digits.to_string()).ok()?;
+        let time =
+            Offset::UTC.to_timestamp(time).ok().filter(|_| (1900..2200).contains(&time.year()))?;
+        Some(time.as_millisecond())
+    };
+    let Ok(number @ 1..) = value.parse::<i64>() else { return Ok(()) };
+    let (kind, meant_ms) = match number.ilog10() + 1 {
+        4 => ("a year", from_digits(number * 10_000_000_000 + 101_000_000)),
+        6 => ("a year and month", from_digits(number * 100_000_000 + 1_000_000)),
+        8 => ("a date", from_digits(number * 1_000_000)),
+        9 | 10 => ("Unix seconds", Some(number * 1000)),
+        12 => ("a date and time", from_digits(number * 100)),
+        14 => ("a date and time", from_digits(number)),
+        _ => return Ok(()),
+    };
+    meant_ms.map_or(Ok(()), |meant_ms| Err(ParseError::AmbiguousEpoch { number, kind, meant_ms }))
 }
 
 fn parse_epoch_ns(value: &str) -> Option<i128> {

@@ -17,6 +17,20 @@ pub struct Reminder {
     pub parent: Option<Parent>,
 }
 
+impl Reminder {
+    fn to_comment(&self) -> String {
+        format!("{}{}", scaffold::REMINDER, serde_json::to_string(self).expect("it is plain data"))
+    }
+
+    /// It accepts only what a swap would have written. Other JSON could spell characters that the
+    /// database's encoding lacks.
+    fn from_comment(comment: &str) -> Option<Self> {
+        let reminder: Self =
+            serde_json::from_str(comment.strip_prefix(scaffold::REMINDER)?).ok()?;
+        (reminder.to_comment() == comment).then_some(reminder)
+    }
+}
+
 /// The foreign key of a partitioned table, which is added once those of its partitions are valid.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Parent {
@@ -50,8 +64,7 @@ impl Task {
     }
 
     pub fn remind(&self) -> String {
-        let reminder = serde_json::to_string(&self.reminder).expect("it is plain data");
-        sql::comment_on(&self.object(), Some(&format!("{}{reminder}", scaffold::REMINDER)))
+        sql::comment_on(&self.object(), Some(&self.reminder.to_comment()))
     }
 
     fn validation(&self, qualifier: &str) -> Option<String> {
@@ -75,8 +88,7 @@ impl Task {
 pub fn recall(unfinished: &[Unfinished]) -> Vec<Task> {
     let all: Vec<_> = unfinished.iter().collect();
     let task = |it: &Unfinished| {
-        let reminder: Reminder =
-            serde_json::from_str(it.comment.strip_prefix(scaffold::REMINDER)?).ok()?;
+        let reminder = Reminder::from_comment(&it.comment)?;
         let depth = reminder.parent.as_ref().and_then(|parent| parent.depth.checked_sub(1));
         let parent = reminder.parent.iter().flat_map(|it| it.comment.iter().chain([&it.name]));
         // JSON can spell a character that no SQL can hold.

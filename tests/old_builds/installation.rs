@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use sequencer_tests::{output, variable};
 
-/// While this lasts, the files are those of 0.1.0.
+/// While this lasts, the files are those of the last release.
 pub struct OldFiles<'turn>(&'turn Turn);
 
 pub struct Turn {
@@ -20,7 +20,7 @@ impl Turn {
     }
 
     pub fn install_old_files(&self) -> OldFiles<'_> {
-        self.install("RELEASE_0_1_0");
+        self.install("LAST_RELEASE");
         OldFiles(self)
     }
 

@@ -1,4 +1,21 @@
--- Keeping the installing role out of pg_init_privs, where its grants on the sequences put it.
+-- The last steps of CREATE EXTENSION.
+
+CREATE FUNCTION @extschema@.sequencer_finish_install() RETURNS void
+    LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_finish_install_wrapper';
+SELECT @extschema@.sequencer_finish_install();
+DROP FUNCTION @extschema@.sequencer_finish_install();
+
+-- The installing role may restore a dump. PostgreSQL's placeholder for its name refuses some names.
+DO $grant$
+BEGIN
+    EXECUTE pg_catalog.concat(
+        'GRANT UPDATE ON SEQUENCE ', pg_catalog.array_to_string(extconfig::regclass[], ', '::text),
+        ' TO ', extowner::regrole)
+    FROM pg_catalog.pg_extension WHERE extname = 'sequencer';
+END
+$grant$;
+
+-- Keeping that role out of pg_init_privs, where the grant puts it.
 --
 -- Before PostgreSQL 17 nothing removes it when the role is dropped, and every dump then has a REVOKE
 -- that cannot be restored. No command does what is needed.

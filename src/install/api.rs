@@ -1,0 +1,22 @@
+//! The scripts create these functions, call them once and drop them.
+
+use pgrx::pg_extern;
+
+use super::takeovers;
+use crate::node::{leases, segment, store};
+use crate::pg::caller::Caller;
+
+#[pg_extern(sql = false)]
+fn sequencer_finish_install(caller: Caller<'_>) {
+    takeovers::refuse(caller.extension());
+    store::sign_if_unused(caller.extension());
+    leases::sign_if_unused(caller.extension());
+}
+
+#[pg_extern(sql = false)]
+fn sequencer_begin_update(caller: Caller<'_>) {
+    // This fails if an older library is still generating IDs on the server.
+    segment::get();
+    store::sign_if_unused(caller.extension());
+    leases::sign_if_unused(caller.extension());
+}
