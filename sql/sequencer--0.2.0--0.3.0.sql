@@ -30,6 +30,11 @@ COMMENT ON FUNCTION @extschema@.sequencer_ticket_support(internal) IS
     'planner support: refuses to take the columns of one block from several calls';
 ALTER FUNCTION @extschema@.ticket_reserve(regclass) SUPPORT @extschema@.sequencer_ticket_support;
 
+-- Adoption.
+
+COMMENT ON FUNCTION @extschema@.snowflake_adopt_validate(regclass, name) IS
+    'validates a check or foreign key as its table''s owner, against all rows';
+
 -- Without "$libdir/", the library is found along dynamic_library_path, by pg_upgrade too.
 
 UPDATE pg_proc SET probin = 'MODULE_PATHNAME' WHERE probin = '$libdir/sequencer';

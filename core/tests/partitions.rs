@@ -11,7 +11,7 @@ use sequencer_core::id::timed::Format;
 use sequencer_core::id::ulid::Ulid;
 use sequencer_core::id::uuid_v7::UuidV7;
 use sequencer_core::partition::{
-    Bound, Interval, Key, MAX_MISSED, Plan, Policy, PolicyError, Reason, covers_present,
+    Bound, Interval, Key, MAX_MISSED, Plan, Policy, Reason, covers_present,
 };
 
 const NOW: &str = "2031-03-31T12:34Z";
@@ -207,13 +207,7 @@ proptest! {
 
         prop_assume!(keep.is_none_or(|(_, keep_ms)| keep_ms >= every_ms.min(3_600_000)));
         let policy = Policy::new(every, ahead, keep.map(|(keep, _)| keep)).unwrap();
-        let plan = match Plan::new(key, &existing, policy, now_ms) {
-            Err(PolicyError::KeepInMinutes(minutes)) => {
-                prop_assert!(minutes < 360);
-                return Ok(());
-            }
-            plan => plan.unwrap(),
-        };
+        let plan = Plan::new(key, &existing, policy, now_ms).unwrap();
         prop_assert!(plan.remove.is_empty() || existing.iter().any(|it| it.contains(&id_at(key, now_ms, false))));
 
         let mut all = existing.clone();

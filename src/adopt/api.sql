@@ -59,4 +59,4 @@ COMMENT ON PROCEDURE @extschema@.snowflake_adopt_fill(regclass, name[], name[]) 
 CREATE FUNCTION @extschema@.snowflake_adopt_validate(tbl regclass, foreign_key name) RETURNS void
     VOLATILE PARALLEL UNSAFE LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_adopt_validate_wrapper';
 COMMENT ON FUNCTION @extschema@.snowflake_adopt_validate(regclass, name) IS
-    'validates a foreign key against all rows, though row security is forced on their owner';
+    'validates a check or foreign key as its table''s owner, against all rows';

@@ -136,7 +136,8 @@ impl Adoption {
     }
 }
 
-/// `VALIDATE CONSTRAINT` would take the rows that a forced policy hides for missing.
+/// Validates a check or foreign key as the table's owner. A plain `VALIDATE CONSTRAINT` would run the
+/// owner's functions as the caller, and take the rows that a forced policy hides for missing.
 pub fn validate(table: Oid, foreign_key: &str) -> Result<(), Error> {
     #[derive(Deserialize)]
     struct Found {
@@ -148,12 +149,12 @@ pub fn validate(table: Oid, foreign_key: &str) -> Result<(), Error> {
     let sql = "SELECT format('ALTER TABLE %s VALIDATE CONSTRAINT %I', conrelid::regclass, conname) AS statement, \
                relowner::bigint AS owner, pg_has_role(relowner, 'USAGE') AS is_owned \
                FROM pg_constraint JOIN pg_class AS c ON c.oid = conrelid \
-               WHERE conrelid = $1::oid AND conname = $2::name AND contype = 'f'";
+               WHERE conrelid = $1::oid AND conname = $2::name AND contype IN ('c', 'f')";
     let Found { statement, owner, is_owned } =
         spi::query(sql, &[&table.to_u32().to_string(), foreign_key]).pop().ok_or_else(|| {
             Error::new(
                 Code::ERRCODE_UNDEFINED_OBJECT,
-                format!("foreign key \"{foreign_key}\" does not exist"),
+                format!("constraint \"{foreign_key}\" does not exist"),
             )
         })?;
     // Any other role runs it as itself, and is refused.

@@ -23,8 +23,14 @@ CROSS JOIN LATERAL (
     SELECT pg_describe_object(tableoid, oid, 0), concat(polqual, polwithcheck) FROM pg_policy WHERE (tableoid, oid) = (classid, objid)
     UNION ALL
     SELECT oid::regprocedure::text, concat(prosqlbody, proargdefaults) FROM pg_proc WHERE (tableoid, oid) = (classid, objid)
+    UNION ALL
+    SELECT oid::regtype::text, typdefaultbin::text FROM pg_type WHERE (tableoid, oid) = (classid, objid)
 ) AS definition (object, tree)
-WHERE tree ~ ':consttype (17|1001) [^}]*:constisnull false|:funcresulttype 17 [^{]*\{CONST'
+WHERE tree ~ ':consttype (17|1001) [^}]*:constisnull false|:arg \{CONST [^}]*\} :resulttype 17 '
+   OR EXISTS (
+       SELECT FROM regexp_matches(tree, ':funcid ([0-9]+) :funcresulttype 17 [^{]*\{CONST', 'g') AS call
+       JOIN pg_proc ON oid = call[1]::oid AND (provolatile = 'i' OR oid < 16384)
+   )
 UNION
 -- A body that is a string records no dependency.
 SELECT oid::regprocedure::text FROM pg_proc

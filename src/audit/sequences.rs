@@ -1,12 +1,13 @@
 //! Sequences that are running out.
 
-use sequencer_core::audit::Finding;
 use sequencer_core::audit::sequences::{self, Column, Progress};
+use sequencer_core::audit::{Finding, Severity};
 use serde::Deserialize;
 
 use super::citus;
 use crate::pg::sequence::{Parameters, Sequence};
 use crate::pg::{clock, spi};
+use crate::ticket;
 
 #[derive(Deserialize)]
 struct Row {
@@ -27,7 +28,14 @@ pub fn check() -> Vec<Finding> {
         spi::scan(include_str!("sequences.sql"), &[&format!("{{{}}}", exempt.join(","))]);
     let with = |is_readable| rows.iter().filter(move |row| row.is_readable == Some(is_readable));
     let unread = sequences::report_unread(with(false).map(|row| &*row.name).collect());
-    with(true).filter_map(check_one).chain(unread).collect()
+    let outside = ticket::outside_their_stripes().into_iter().map(|(name, error)| {
+        let finding = format!(
+            "The ticket is outside its stripe, so calls fail. {}",
+            error.detail.unwrap_or_default()
+        );
+        Severity::Error.finding(&name, finding, error.hint.unwrap_or_default())
+    });
+    with(true).filter_map(check_one).chain(unread).chain(outside).collect()
 }
 
 fn check_one(row: &Row) -> Option<Finding> {

@@ -5,6 +5,7 @@ use pgrx::pg_extern;
 use super::takeovers;
 use crate::node::{leases, segment, store};
 use crate::pg::caller::Caller;
+use crate::ticket;
 
 #[pg_extern(sql = false)]
 fn sequencer_finish_install(caller: Caller<'_>) {
@@ -17,6 +18,10 @@ fn sequencer_finish_install(caller: Caller<'_>) {
 fn sequencer_begin_update(caller: Caller<'_>) {
     // This fails if an older library is still generating IDs on the server.
     segment::get();
+    // After the update, its inserts would fail.
+    if let Some((_, error)) = ticket::outside_their_stripes().pop() {
+        error.raise();
+    }
     store::sign_if_unused(caller.extension());
     leases::sign_if_unused(caller.extension());
 }

@@ -21,4 +21,6 @@ CROSS JOIN LATERAL (
 ) AS types (are_equal, convert)
 -- Between equal types the earlier schema wins. Otherwise the exact match does, wherever it is.
 WHERE CASE WHEN types.are_equal THEN ours.place <= theirs.place ELSE types.convert END
+  -- A call with an argument of one of our types, such as max(ulid), was written for us.
+  AND NOT EXISTS (SELECT FROM pg_type WHERE oid = ANY (ours.proargtypes[:arguments - 1]) AND typnamespace = $2::oid)
 ORDER BY 2, 1

@@ -3,9 +3,8 @@
 //! The horizon belongs to this server's snapshot. The other server reads its rows under a snapshot
 //! of its own, and draws its own IDs, so a poller would skip rows.
 
-use pgrx::pg_sys::Oid;
+use pgrx::pg_sys::{BOOLOID, Oid};
 
-use super::search::compared_in;
 use crate::functions::KnownCall;
 use crate::node::citus;
 use crate::pg::builder::Builder;
@@ -15,11 +14,19 @@ use crate::pg::lineage::{self, Origins};
 use crate::pg::relation;
 
 pub fn refuse_remote_tables<'t>(builder: Builder<'t>, level: &Level<'t>) {
-    for operands in level.parts().into_iter().flat_map(compared_in) {
-        let [left, right] = operands.map(|it| lineage::trace(builder, level, it));
+    let comparisons = level.parts().into_iter().flat_map(|part| {
+        let single = part.as_operator().filter(|_| part.result_type() == BOOLOID);
+        single.into_iter().chain(part.as_row_comparison().into_iter().flatten())
+    });
+    for (_, operands) in comparisons {
+        // Arithmetic or a decoder on either side changes nothing.
+        let [left, right] = operands.map(|operand| {
+            Vec::from_iter(operand.parts().into_iter().map(|it| lineage::trace(builder, level, it)))
+        });
         for (ids, bound) in [(&left, &right), (&right, &left)] {
-            if is_horizon(bound)
-                && let Some(column) = ids.columns.iter().find(|it| is_remote(it.table))
+            if bound.iter().any(is_horizon)
+                && let Some(column) =
+                    ids.iter().flat_map(|it| &it.columns).find(|it| is_remote(it.table))
             {
                 let name = column.full_name().unwrap_or_default();
                 Error::new(Code::ERRCODE_FEATURE_NOT_SUPPORTED, format!("cannot compare snowflake_horizon() with column {name}"))

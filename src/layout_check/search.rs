@@ -63,7 +63,7 @@ fn as_decoder(part: Tree<'_>) -> Option<(KnownCall<'_>, Tree<'_>)> {
 }
 
 /// The pairs of values that `part` compares, if they could be IDs.
-pub(super) fn compared_in(part: Tree<'_>) -> impl Iterator<Item = [Tree<'_>; 2]> {
+fn compared_in(part: Tree<'_>) -> impl Iterator<Item = [Tree<'_>; 2]> {
     let single = part.as_operator().filter(|_| part.result_type() == BOOLOID);
     let pairs = single.into_iter().chain(part.as_row_comparison().into_iter().flatten());
     pairs.map(|(_, operands)| operands).filter(|[left, _]| left.result_type() != TIMESTAMPTZOID)

@@ -62,7 +62,7 @@ impl Register {
     pub fn sign_if_unused(&self, extension: Extension) {
         let sequence = self.open_to_write(extension);
         let mut page = sequence.page();
-        if page.tuple().position == Tuple::UNUSED.position {
+        if page.tuple().position == (Position { last_value: 0, is_called: false }) {
             page.log(Tuple::UNUSED);
         }
     }

@@ -40,6 +40,7 @@ pub fn fingerprint() -> Fingerprint {
 
 pub fn sign_if_unused(extension: Extension) {
     MARK.sign_if_unused(extension);
+    CLAIM.sign_if_unused(extension);
 }
 
 pub(super) fn notice(change: Change) {

@@ -9,11 +9,11 @@ CROSS JOIN LATERAL (
     FROM aclexplode(own.relacl)
     WHERE grantee <> own.relowner AND NOT has_table_privilege(grantee, parent.oid, privilege_type)
     UNION ALL
-    -- With no policy, row security hides every row from a query that names the partition.
+    -- With no policy, row security hides every row from a query that names the partition. It is not
+    -- forced on the owner, who must see the rows to check a foreign key, or to archive the partition.
     SELECT format('ALTER TABLE %s %s', own.oid::regclass, action)
     FROM unnest(ARRAY[
         CASE WHEN parent.relrowsecurity THEN 'ENABLE ROW LEVEL SECURITY' END,
-        CASE WHEN parent.relforcerowsecurity THEN 'FORCE ROW LEVEL SECURITY' END,
         'REPLICA IDENTITY ' || CASE parent.relreplident WHEN 'f' THEN 'FULL' WHEN 'n' THEN 'NOTHING' WHEN 'i' THEN (
             SELECT 'USING INDEX ' || quote_ident(c.relname)
             FROM pg_index AS i

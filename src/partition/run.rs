@@ -21,13 +21,11 @@ pub fn maintain(table: Oid, policy: Policy, removal: Removal) -> Result<Vec<Outc
     let existing: Vec<_> = partitions.iter().map(|it| it.bounds(key)).collect::<Result<_, _>>()?;
     let mut plan = Plan::new(key, &existing, policy, now_ms).map_err(bad_policy)?;
     let mut kept = Vec::from_iter(
-        plan.keep
-            .iter()
-            .map(|&(place, reason)| Outcome::kept(&partitions[place].name, explain(reason))),
+        plan.keep.iter().map(|&(place, reason)| explain(&partitions[place].name, reason)),
     );
     plan.remove.retain(|&place| {
         let (name, bounds) = (&partitions[place].name, &existing[place]);
-        let other_start_ms = key.start_in_other_layout(name, bounds, now_ms);
+        let other_start_ms = key.start_in_other_layout(name, bounds, &existing, now_ms);
         kept.extend(
             other_start_ms
                 .map(|start_ms| Outcome::kept(name, explain_layout(key, bounds, start_ms))),
@@ -91,19 +89,21 @@ pub fn bad_policy(cause: PolicyError) -> Error {
         PolicyError::Ahead(_) => error,
         PolicyError::Keep => error.detail("Its months, days and time must each be zero or more."),
         PolicyError::KeepInSeconds => {
-            error.hint("A bare number means seconds. Write a unit, as in '30 days'.")
+            error.hint("A bare number means seconds, and M means minutes. Write the unit out, as in '30 days' or '6 months'.")
         }
-        PolicyError::KeepInMinutes(minutes) => error.hint(format!(
-            "In an interval, M and m mean minutes. Write '{minutes} months' if that was meant, or '0' to remove a partition as soon as it ends."
-        )),
         PolicyError::BeyondCalendar => {
             Error::new(Code::ERRCODE_DATETIME_FIELD_OVERFLOW, cause).hint("Reduce every or ahead.")
         }
     }
 }
 
-fn explain(reason: Reason) -> &'static str {
-    match reason {
+fn explain(partition: &str, reason: Reason) -> Outcome {
+    let note = match reason {
+        Reason::KeepInMinutes(minutes) => {
+            let cause = Error::new(Code::ERRCODE_INVALID_PARAMETER_VALUE, format!("keep has {minutes} minutes, which may be meant as months"))
+.detail(format!("In an interval, M and m mean minutes. Write '{minutes} months' if that was meant. Otherwise give '0', 6 hours or more, or whole days."));
+            return Outcome::failed("remove", partition.to_owned(), cause);
+        }
         Reason::SerialValues => {
             "It starts before the IDs' second day, so it may hold serial values."
         }
@@ -113,7 +113,8 @@ fn explain(reason: Reason) -> &'static str {
         Reason::OpenEnded => {
             "It ends at MAXVALUE, so no partition can be created after its start. Attach it again with an upper bound."
         }
-    }
+    };
+    Outcome::kept(partition, note)
 }
 
 fn explain_layout(key: Key, bounds: &Range<Bound>, start_ms: i64) -> String {

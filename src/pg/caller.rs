@@ -6,7 +6,7 @@ use pgrx::pg_sys::{self, FunctionCallInfo};
 use super::error::{Code, Error};
 use super::extension::{Extension, Version};
 use super::tree::{Call, Tree};
-use super::version;
+use super::{portal, version};
 
 /// A last argument that SQL does not pass.
 #[derive(Clone, Copy)]
@@ -74,6 +74,14 @@ impl<'call> Caller<'call> {
     pub(super) fn call(self) -> Option<Call<'call>> {
         // SAFETY: there is an `flinfo`, whose expression is null or outlasts the call.
         unsafe { Tree::new((*self.0.flinfo).fn_expr) }?.as_call()
+    }
+
+    /// For an input function, whether its text may come from a stored expression or a function's
+    /// body, and not from the client. The client's own literals and parameters have no expression,
+    /// and one entry in the context of errors.
+    pub fn may_have_stored_input(self) -> bool {
+        // SAFETY: there is an `flinfo`.
+        unsafe { !(*self.0.flinfo).fn_expr.is_null() || portal::error_contexts() > 1 }
     }
 
     /// Whether it is a procedure that was called outside any transaction block.

@@ -7,7 +7,7 @@ use pgrx::{PgList, is_a};
 
 /// Whether it is a COPY FROM, and no trigger or function that this has called is running.
 pub fn is_in_copy_from_itself() -> bool {
-    is_copy_from() && !has_error_context() && !is_in_trigger()
+    is_copy_from() && error_contexts() == 0 && !is_in_trigger()
 }
 
 fn is_copy_from() -> bool {
@@ -23,7 +23,7 @@ fn is_copy_from() -> bool {
 
 /// SPI, SQL functions and each procedural language add to the context of errors while they run a
 /// statement, as does COPY once it reads rows. The extended protocol adds to it for any statement.
-fn has_error_context() -> bool {
+pub(super) fn error_contexts() -> usize {
     unsafe extern "C-unwind" {
         /// pgrx's binding is a wrapper, with an address of its own.
         fn ParamsErrorCallback(argument: *mut c_void);
@@ -31,12 +31,13 @@ fn has_error_context() -> bool {
 
     let of_protocol: unsafe extern "C-unwind" fn(*mut c_void) = ParamsErrorCallback;
     // SAFETY: each entry is in a frame that is still running.
-    let mut entries =
-        std::iter::successors(unsafe { pg_sys::error_context_stack.as_ref() }, |it| {
-            // SAFETY: as above.
-            unsafe { it.previous.as_ref() }
-        });
-    entries.any(|entry| !entry.callback.is_some_and(|it| std::ptr::fn_addr_eq(it, of_protocol)))
+    let entries = std::iter::successors(unsafe { pg_sys::error_context_stack.as_ref() }, |it| {
+        // SAFETY: as above.
+        unsafe { it.previous.as_ref() }
+    });
+    entries
+        .filter(|entry| !entry.callback.is_some_and(|it| std::ptr::fn_addr_eq(it, of_protocol)))
+        .count()
 }
 
 /// A trigger in C need not add to the context.

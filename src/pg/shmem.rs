@@ -23,7 +23,9 @@ pub unsafe fn attach_segment(name: &CStr, size: usize, initialize: Initialize) -
     let attach = || unsafe { changed_in_17::attach(name, size, initialize) };
     // PostgreSQL has no SQLSTATE for a name that is taken with another size.
     let explain = |caught| match caught {
-        CaughtError::PostgresError(report) if report.message().contains("size") => {
+        CaughtError::PostgresError(report)
+            if matches!(report.function_name(), Some("ShmemInitStruct" | "GetNamedDSMSegment")) =>
+        {
             other_library().raise()
         }
         other => CaughtError::rethrow(other),

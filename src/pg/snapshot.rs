@@ -110,11 +110,16 @@ unsafe fn running_snapshots(active: pg_sys::Snapshot) -> Vec<pg_sys::Snapshot> {
         while !(*root).prev_or_parent.is_null() {
             root = (*root).prev_or_parent;
         }
+        // A CALL that returns a row registers its snapshot too, but reads nothing with it.
+        let of_call = pg_sys::ActivePortal
+            .as_ref()
+            .filter(|it| it.strategy == pg_sys::PortalStrategy::PORTAL_UTIL_SELECT)
+            .map_or(std::ptr::null_mut(), |it| it.holdSnapshot);
         let (mut running, mut pending) = (Vec::new(), vec![root]);
         while let Some(node) = pending.pop() {
             let snapshot: pg_sys::Snapshot =
                 node.byte_sub(offset_of!(pg_sys::SnapshotData, ph_node)).cast();
-            if (*snapshot).active_count > 0 {
+            if (*snapshot).active_count > 0 && (snapshot == active || snapshot != of_call) {
                 running.push(snapshot);
             }
             pending.extend(

@@ -23,10 +23,25 @@ static AT_END: BackendLocal<Cell<Option<Callback>>> = BackendLocal(Cell::new(Non
 /// It is given the full XID of a transaction that has one and has not aborted, and must not fail.
 type Callback = fn(Option<u64>);
 
-/// Tells this transaction from the backend's others.
+/// Tells a command from the backend's others, except those of one statement with no write between them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Command {
+    transaction: u64,
+    statement_start: pg_sys::TimestampTz,
+    id: pg_sys::CommandId,
+}
+
 #[inline]
-pub fn number() -> u64 {
-    NUMBER.get()
+pub fn command() -> Command {
+    unsafe extern "C" {
+        // pgrx's bindings would set up a jump buffer first, which costs more than the calls.
+        fn GetCurrentStatementStartTimestamp() -> pg_sys::TimestampTz;
+        fn GetCurrentCommandId(is_used: bool) -> pg_sys::CommandId;
+    }
+    // SAFETY: both only read a variable.
+    let (statement_start, id) =
+        unsafe { (GetCurrentStatementStartTimestamp(), GetCurrentCommandId(false)) };
+    Command { transaction: NUMBER.get(), statement_start, id }
 }
 
 /// Notes that this transaction has drawn a value which the flushed WAL up to `lsn` covers.

@@ -11,7 +11,9 @@ use crate::pg::{clock, server};
 /// What to put in place of a list of conditions that must all hold, if anything.
 pub fn all_of<'t>(table: Table<'t>, conditions: Tree<'t>) -> Option<Vec<Tree<'t>>> {
     // A guard stops a scan before it begins, but partitions are pruned earlier than that.
-    let table = table.guarded_if(table.has_children() && has_guard(conditions));
+    let table = table.guarded_if(
+        table.has_children() && (has_guard(conditions) || table.conditions_around().any(has_guard)),
+    );
     // One that reads another table too may be served by that table's index.
     all_but(table, conditions, &|it| {
         !table.is_only_one_in(it) || equalities::is_relied_on(table, it)

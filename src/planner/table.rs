@@ -68,6 +68,24 @@ impl<'t> Table<'t> {
         Self { is_guarded: self.is_guarded || is_guarded, ..self }
     }
 
+    /// Each list of conditions in the table's query, and in the queries around it.
+    pub fn conditions_around(self) -> impl Iterator<Item = Tree<'t>> {
+        // SAFETY: the structures are the planner's, and each tag says what its node is.
+        unsafe {
+            let roots = std::iter::successors(self.root.as_ref(), |it| it.parent_root.as_ref());
+            let joins = roots.filter_map(move |it| self.builder.take((*it.parse).jointree));
+            joins.flat_map(Tree::parts).filter_map(move |part| {
+                if part.is(NodeTag::T_FromExpr) {
+                    self.builder.take((*part.as_ptr::<pg_sys::FromExpr>()).quals)
+                } else if part.is(NodeTag::T_JoinExpr) {
+                    self.builder.take((*part.as_ptr::<pg_sys::JoinExpr>()).quals)
+                } else {
+                    None
+                }
+            })
+        }
+    }
+
     pub fn root(self) -> *mut pg_sys::PlannerInfo {
         self.root
     }
@@ -231,22 +249,25 @@ impl<'t> Table<'t> {
     }
 }
 
-/// Whether an expression is a plain value, or else built-in arithmetic on times, which parses no
-/// text and divides by nothing that varies.
+/// Whether an expression is a plain value, or else built-in arithmetic on times, which parses no text.
 fn is_safe_to_evaluate(expression: Tree) -> bool {
-    use pg_sys::{DATEOID, INTERVALOID, TIMESTAMPOID, TIMESTAMPTZOID};
+    use pg_sys::{DATEOID, INT4OID, INT8OID, INTERVALOID, TIMESTAMPOID, TIMESTAMPTZOID};
 
     let is_value = |part: Tree| part.is(NodeTag::T_Param) || part.is(NodeTag::T_Var);
+    let is_time = |part: Tree| {
+        [DATEOID, INTERVALOID, TIMESTAMPOID, TIMESTAMPTZOID].contains(&part.result_type())
+    };
     let is_built_in = |oid: Oid| oid.to_u32() < pg_sys::FirstNormalObjectId;
     let is_safe = |part: Tree| {
-        let is_plain = is_value(part)
-            || part.is(NodeTag::T_SQLValueFunction)
+        let is_plain = part.is(NodeTag::T_SQLValueFunction)
             || part.as_call().is_some_and(|call| is_built_in(call.function))
             || part.as_operator().is_some_and(|(operator, _)| is_built_in(operator));
         part.is(NodeTag::T_Const)
-            || is_plain
-                && [DATEOID, INTERVALOID, TIMESTAMPOID, TIMESTAMPTZOID]
-                    .contains(&part.result_type())
+            || is_value(part) && (is_time(part) || [INT4OID, INT8OID].contains(&part.result_type()))
+            || part.as_call().is_some_and(|call| {
+                [pg_sys::F_FLOAT8_INT4, pg_sys::F_FLOAT8_INT8].contains(&call.function.to_u32())
+            })
+            || is_plain && is_time(part)
     };
     is_value(expression) || expression.parts().into_iter().all(is_safe)
 }

@@ -8,6 +8,7 @@ use sequencer_core::generator::log_ahead::{self, Lsn, Page, Series};
 use sequencer_core::generator::settings::OnCopy;
 use sequencer_core::generator::ticket::{Block, Position, Ticket};
 use sequencer_core::id::excerpt;
+use serde::Deserialize;
 
 use crate::node::{copies, settings};
 use crate::pg::caller::Caller;
@@ -16,6 +17,7 @@ use crate::pg::extension::{Extension, Version};
 use crate::pg::invalidation::Change;
 use crate::pg::local::BackendLocal;
 use crate::pg::sequence::{self, Sequence};
+use crate::pg::transaction::Command;
 use crate::pg::{clock, spi, text, transaction, user};
 
 /// What is left of a block that this backend has reserved for itself.
@@ -24,8 +26,8 @@ struct Held {
     series: Series,
     /// The WAL that covers it.
     lsn: Lsn,
-    /// The last transaction that locked the sequence for it.
-    locked_in: u64,
+    /// The last command that locked the sequence, and found that the block is still good.
+    checked_in: Command,
 }
 
 /// By sequence and role. Holding a block shows that the role may use the sequence.
@@ -88,14 +90,14 @@ pub fn next_value(caller: Caller<'_>, oid: Oid) -> i64 {
     let key = (oid.to_u32(), user::current().to_u32());
     let from_held = || {
         let mut all = HELD.borrow_mut();
-        let held = all.get_mut(&key).filter(|held| held.locked_in == transaction::number())?;
+        let held = all.get_mut(&key).filter(|held| held.checked_in == transaction::command())?;
         if transaction::is_read_only() { None } else { held.block.next() }
     };
     // PostgreSQL announces no `setval`, so each statement looks at the page before it uses a block.
     let from_held_once_checked = || {
         let series = Sequence::open_to_draw(oid)?.tuple().series();
         HELD.borrow_mut().get_mut(&key).filter(|held| Some(held.series) == series).map(|held| {
-            held.locked_in = transaction::number();
+            held.checked_in = transaction::command();
             transaction::rely_on(held.lsn);
         })?;
         from_held()
@@ -105,8 +107,8 @@ pub fn next_value(caller: Caller<'_>, oid: Oid) -> i64 {
         HELD.borrow_mut().remove(&key);
         let (mut block, series) = reserve_from(caller.extension(), &open(oid));
         let first = block.next().expect("a block is never empty");
-        let (lsn, locked_in) = (transaction::relied_on(), transaction::number());
-        HELD.borrow_mut().insert(key, Held { block, series, lsn, locked_in });
+        let (lsn, checked_in) = (transaction::relied_on(), transaction::command());
+        HELD.borrow_mut().insert(key, Held { block, series, lsn, checked_in });
         first
     })
 }
@@ -174,14 +176,35 @@ fn check_for_copy(extension: Extension) {
     ADMITTED.set(Some((on_copy, now_us)));
 }
 
+/// The names of the tickets that stand outside their stripes, and the errors that their calls get.
+pub fn outside_their_stripes() -> Vec<(String, Error)> {
+    #[derive(Deserialize)]
+    struct Found {
+        oid: u32,
+    }
+
+    let check = |Found { oid }| {
+        let sequence = Sequence::open_briefly(oid.into())?;
+        let (parameters, last_value) =
+            (sequence.parameters(), sequence.tuple().position.last_value);
+        let ticket =
+            Ticket { step: parameters.increment, block: parameters.cache, max: parameters.max };
+        let to_stripe = ticket.distance_to_stripe(parameters.start, last_value);
+        (to_stripe > 0).then(|| {
+            (sequence.qualified_name(), explain_stray(&sequence, ticket, last_value, to_stripe))
+        })
+    };
+    spi::query(include_str!("striped.sql"), &[]).into_iter().filter_map(check).collect()
+}
+
 /// A `setval` that missed the stripe looks just like a deliberate move to another, so neither is guessed.
 fn explain_stray(sequence: &Sequence, ticket: Ticket, last_value: i64, to_stripe: i64) -> Error {
     let (name, step) = (sequence.qualified_name(), ticket.step);
     let [found, own] = [last_value, sequence.parameters().start].map(|it| it.rem_euclid(step));
     Error::new(Code::ERRCODE_OBJECT_IN_USE, format!("ticket \"{}\" has been set to a value outside its stripe", sequence.name()))
-        .detail(format!("It is stripe {own} of {step}, but stands at {last_value}, in stripe {found}. Another server may issue those values."))
+        .detail(format!("Its START is in stripe {own} of {step}, but it stands at {last_value}, in stripe {found}. Another server may issue those values."))
         .hint(format!(
-            "To go on in stripe {own}, run ALTER SEQUENCE {name} RESTART {}. If stripe {found} is meant, run ALTER SEQUENCE {name} START {last_value}.",
+            "If this server's stripe is {own}, run ALTER SEQUENCE {name} RESTART {}. If it is {found}, run ALTER SEQUENCE {name} START {last_value}.",
             last_value.saturating_add(to_stripe)
         ))
 }

@@ -32,7 +32,7 @@ fn planted_objects_are_never_run() {
         admin.holds("INSERT INTO t DEFAULT VALUES RETURNING id > 0 AND advised > 0");
         assert_eq!(admin.text("SELECT * FROM sequencer_audit()"), "");
         admin.fails("SELECT snowflake_nextval('default')", "P0001", "planted code ran");
-        admin.holds("SELECT NOT (SELECT is_called FROM public.sequencer_mark) AND is_called FROM app.sequencer_mark");
+        admin.holds("SELECT NOT (SELECT is_called FROM public.sequencer_mark) AND last_value > 0 FROM app.sequencer_mark");
     }
 }
 
@@ -127,6 +127,6 @@ fn functions_are_known_whatever_path_the_library_was_installed_under() {
         "CREATE TABLE t (narrow int DEFAULT snowflake_generate()); SELECT snowflake_nextval()",
     );
     session.holds(
-        "SELECT is_called FROM sequencer_claim, sequencer_audit() WHERE object = 'public.t.narrow'",
+        "SELECT last_value > 0 FROM sequencer_claim, sequencer_audit() WHERE object = 'public.t.narrow'",
     );
 }

@@ -56,3 +56,14 @@ fn it_takes_over_no_calls_of_a_function_on_the_callers_search_path() {
     server.connect().run("ALTER ROLE postgres SET search_path = public, hashids");
     server.restore(&dump, "copy");
 }
+
+#[test]
+fn a_home_made_max_of_uuids_is_not_in_the_way() {
+    let server = Server::start();
+    let mut session = server.connect();
+    session.run(
+        "DROP EXTENSION sequencer; CREATE FUNCTION larger(uuid, uuid) RETURNS uuid RETURN greatest($1, $2);
+         CREATE AGGREGATE max(uuid) (SFUNC = larger, STYPE = uuid); CREATE EXTENSION sequencer",
+    );
+    assert_eq!(session.text("SELECT * FROM sequencer_audit()"), "");
+}

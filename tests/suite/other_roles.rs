@@ -40,42 +40,73 @@ fn a_setting_that_an_owners_index_makes_does_not_outlast_maintenance_or_a_fill()
         let (_server, mut owner, mut admin) = start();
         let indexed = if is_fill { "trap(n)" } else { "(id + trap(1))" };
         owner.run(&format!("CREATE TABLE t {table}; CREATE INDEX ON t ({indexed})"));
-        for step in if is_fill { admin.lines(ONLINE) } else { vec![MAINTAIN.to_owned()] } {
-            admin.run(&step);
+        for step in if is_fill { owner.lines(ONLINE) } else { vec![MAINTAIN.to_owned()] } {
+            if is_fill && !step.starts_with("CALL") {
+                owner.run(&step)
+            } else {
+                admin.run(&step)
+            }
             assert_has_its_own_path(&mut admin);
         }
     }
 }
 
 #[test]
-fn planning_an_adoption_and_validating_a_key_run_the_owners_code_as_the_owner() {
+fn validating_a_constraint_runs_the_owners_code_as_the_owner() {
     let (_server, mut owner, mut admin) = start();
     owner.run(
         "CREATE TABLE t (id bigserial PRIMARY KEY, parent bigint); CREATE INDEX ON t ((parent + trap(1)));
-         INSERT INTO t VALUES (1, 1); ALTER TABLE t ADD CONSTRAINT k FOREIGN KEY (parent) REFERENCES t NOT VALID",
+         INSERT INTO t VALUES (1, 1); ALTER TABLE t ADD CONSTRAINT k FOREIGN KEY (parent) REFERENCES t NOT VALID;
+         ALTER TABLE t ADD CONSTRAINT c CHECK (trap(id) > 0) NOT VALID",
     );
-    admin.run(ONLINE);
-    admin.run("SELECT snowflake_adopt_validate('t', 'k')");
-    admin.holds("SELECT convalidated FROM pg_constraint WHERE conname = 'k'");
+    admin.run("SELECT snowflake_adopt_validate('t', 'k'), snowflake_adopt_validate('t', 'c')");
+    admin.holds("SELECT bool_and(convalidated) FROM pg_constraint WHERE conname IN ('k', 'c')");
     assert_has_its_own_path(&mut admin);
 }
 
 #[test]
-fn a_plan_evaluates_no_check_or_generated_column_with_more_rights_than_its_owners() {
+fn a_plan_evaluates_nothing_with_more_rights_than_its_owners() {
+    const ADOPT: &str = "SELECT snowflake_adopt('t', 'id', dry_run => false)";
+    const TRAP: &str = "function public.trap(bigint)";
     let (_server, mut owner, mut admin) = start();
-    for (column, code) in [
-        ("CHECK (trap(id) > 0)", "function public.trap(bigint)"),
+    owner.run(
+        "CREATE DOMAIN d AS int CHECK (public.trap(VALUE) > 0); CREATE TYPE pair AS (a d, b int);
+         CREATE OPERATOR ### (LEFTARG = tsquery, RIGHTARG = text, FUNCTION = ts_rewrite)",
+    );
+    for (rest, code) in [
+        (", CHECK (trap(id) > 0))", TRAP),
         (
-            "CHECK (query_to_xml('SELECT ' || id::text, true, true, '') IS NOT NULL)",
+            ", CHECK (query_to_xml('SELECT 1', true, true, '') IS NOT NULL))",
             "function query_to_xml",
         ),
-        ("n bigint GENERATED ALWAYS AS (trap(id)) STORED", "function public.trap(bigint)"),
+        (", CHECK ('a' ### 'SELECT' IS NOT NULL))", "operator public.###"),
+        (", g bigint GENERATED ALWAYS AS (trap(id)) STORED)", TRAP),
+        (", s text, CHECK (id > 0 AND s::d[] IS NOT NULL))", TRAP),
+        (
+            ", UNIQUE (id)); CREATE TABLE c (p bigint REFERENCES t (id)); CREATE INDEX ON c ((p + trap(1)))",
+            TRAP,
+        ),
+        (") PARTITION BY RANGE ((n + trap(1)))", TRAP),
+        ("); CREATE STATISTICS s ON (n + trap(1)) FROM t", TRAP),
+        ("); CREATE VIEW v AS SELECT id, '{1}'::d[] FROM t", TRAP),
+        ("); CREATE VIEW v AS SELECT id FROM t WHERE '(1,1)'::pair IS NOT NULL", TRAP),
     ] {
-        owner.run(&format!("CREATE TABLE t (id serial PRIMARY KEY CHECK (id > 0), {column})"));
-        let adopt = "SELECT snowflake_adopt('t', 'id', dry_run => false)";
-        admin.fails(adopt, "55006", &format!("it would run {code}"));
-        admin.run(&format!("SET ROLE shop; {adopt}; RESET ROLE; DROP TABLE t"));
+        owner.run(&format!("CREATE TABLE t (id serial, n bigint {rest}"));
+        admin.fails(ADOPT, "55006", &format!("could run {code}"));
+        admin
+            .run(&format!("SET ROLE shop; {ADOPT}; RESET ROLE; DROP TABLE IF EXISTS t, c CASCADE"));
     }
+
+    // None of these is evaluated.
+    owner.run(
+        "CREATE TYPE mood AS ENUM ('calm'); CREATE TYPE span AS RANGE (SUBTYPE = float8);
+         CREATE TABLE t (id serial PRIMARY KEY, n bigint DEFAULT trap(1), m mood, s span, at timestamptz CHECK (id > 0 AND at <= now()));
+         CREATE VIEW v AS SELECT trap(id) FROM t; CREATE POLICY p ON t USING (trap(id) > 0); INSERT INTO t DEFAULT VALUES",
+    );
+    admin.run(ADOPT);
+
+    admin.run("CREATE SCHEMA s; CREATE TABLE s.t (id bigserial); ALTER TABLE s.t OWNER TO shop");
+    admin.fails("SELECT snowflake_adopt('s.t', 'id')", "55006", "lacks USAGE on schema s");
 }
 
 #[test]
@@ -84,16 +115,14 @@ fn a_comment_that_passes_for_a_reminder_injects_no_sql_and_counts_only_in_scope(
     let server = Server::start();
     server.connect().run("CREATE DATABASE latin TEMPLATE template0 ENCODING 'LATIN1'");
     let mut admin = server.connect_as("postgres", "latin");
-    admin.run(&format!(
+    admin.run(
         "CREATE EXTENSION sequencer; CREATE TABLE t (id bigint DEFAULT snowflake_generate());
-         CREATE ROLE shop; GRANT CREATE ON SCHEMA public TO shop; GRANT SELECT ON t TO shop; SET ROLE shop; {TRAP};
+         CREATE ROLE shop; GRANT CREATE ON SCHEMA public TO shop; GRANT SELECT ON t TO shop; SET ROLE shop;
          CREATE MATERIALIZED VIEW inside AS TABLE t; CREATE MATERIALIZED VIEW outside AS SELECT 1;
-         CREATE TABLE theirs (id bigint); ALTER TABLE theirs ADD CONSTRAINT k CHECK (trap(id) > 0) NOT VALID;
-         RESET ROLE"
-    ));
+         RESET ROLE");
     let mut plan_after = |object: &str, comment: &str| {
         let reminder = format!(r#"{REMINDER}{{"comment":"{comment}","parent":null}}"#);
-        let plan = "SELECT statement FROM snowflake_adopt_schema(tables => '{t, theirs}')";
+        let plan = "SELECT statement FROM snowflake_adopt_schema(tables => '{t}')";
         admin.text(&format!("BEGIN; COMMENT ON {object} IS '{reminder}'; {plan}; ROLLBACK"))
     };
     assert!(plan_after("MATERIALIZED VIEW inside", "café").contains("IS 'café'"));
@@ -101,7 +130,6 @@ fn a_comment_that_passes_for_a_reminder_injects_no_sql_and_counts_only_in_scope(
         assert_eq!(plan_after("MATERIALIZED VIEW inside", escape), "", "{escape}");
     }
     assert_eq!(plan_after("MATERIALIZED VIEW outside", "x"), "");
-    assert_eq!(plan_after("CONSTRAINT k ON theirs", "x"), "");
 }
 
 #[test]
@@ -123,7 +151,7 @@ fn a_new_partition_shows_no_more_than_its_table_and_has_its_replica_identity() {
         let hidden = format!("SELECT count(*) FROM {partition} WHERE n = 2");
         assert_eq!(
             [clerk.number(&hidden), owner.number(&hidden), clerk.number("SELECT count(*) FROM t")],
-            [0, 0, 1]
+            [0, 1, 1]
         );
         guest.fails(&hidden, "42501", "permission denied");
 
@@ -137,17 +165,17 @@ fn a_new_partition_shows_no_more_than_its_table_and_has_its_replica_identity() {
 
 #[test]
 fn a_grant_on_all_sequences_gives_no_say_over_the_mark_or_the_claim() {
-    let (server, mut owner, mut admin) = start();
-    owner.run("SELECT snowflake_generate()");
+    let (server, _, mut admin) = start();
     admin.run("CREATE ROLE app LOGIN; GRANT ALL ON ALL SEQUENCES IN SCHEMA public TO app");
     let mut app = server.connect_as("app", "shop");
     for call in ["sequencer_advance(now() + '1 year')", "sequencer_retreat()", "sequencer_claim()"]
     {
         app.fails(&format!("SELECT {call}"), "42501", "the database's owner");
     }
-    for sequence in ["sequencer_mark", "sequencer_claim"] {
+    for sequence in ["sequencer_mark", "sequencer_claim", "sequencer_leases"] {
         app.fails(&format!("SELECT nextval('{sequence}')"), "2200H", sequence);
     }
+    app.run("SELECT setval('sequencer_claim', 1, false)");
     app.holds("SELECT snowflake_generate() > 0 AND NOT is_copy FROM sequencer_node");
 
     let hint = admin.text("SELECT hint FROM sequencer_audit() WHERE object = 'app'");
@@ -168,10 +196,14 @@ fn the_audit_finds_a_masking_key_that_every_role_can_read() {
           CREATE VIEW v AS SELECT id_unmask(token, ARRAY[key]) FROM t, decode('{KEY}', 'hex') AS key;
           CREATE FUNCTION f(uuid) RETURNS text RETURN uuid_mask($1, '\x{KEY}');
           CREATE FUNCTION g() RETURNS text LANGUAGE plpgsql AS $$ BEGIN RETURN id_mask(1, '\x{KEY}'); END $$;
+          CREATE VIEW by_cast AS SELECT id_mask(id, '\x{KEY}'::text::bytea) FROM t;
+          CREATE DOMAIN d AS text DEFAULT id_mask(1, '\x{KEY}');
+          CREATE FUNCTION key_for(text) RETURNS bytea STABLE RETURN (TABLE secret);
+          CREATE VIEW from_function AS SELECT id_mask(id, key_for('orders')) FROM t;
           CREATE VIEW from_table AS SELECT id_mask(id, (TABLE secret), 'orders') FROM t;
           CREATE VIEW from_setting AS SELECT id_mask(id, decode(current_setting('app.key'), 'hex')) FROM t"
     ));
     let found = owner.lines("SELECT object, severity FROM sequencer_audit() WHERE finding || hint NOT LIKE '%0001020304%'");
-    let objects = ["f(uuid)", "g()", "i", "t.made", "t.token", "v"];
+    let objects = ["by_cast", "d", "f(uuid)", "g()", "i", "t.made", "t.token", "v"];
     assert_eq!(found, objects.map(|it| format!("public.{it}|error")));
 }

@@ -115,3 +115,15 @@ fn a_restore_on_a_server_that_has_run_for_a_while_waits_for_nothing() {
     server.clock.freeze();
     restored.run(NEXTVAL);
 }
+
+#[test]
+fn advancing_a_mark_that_a_script_has_reset_leaves_it_above_the_issued_ids() {
+    let server = Server::start();
+    let mut session = server.connect();
+    session.run("SELECT * FROM sequencer_status");
+    server.clock.jump_ms(60_000);
+    let id = session.number(NEXTVAL);
+    session.run("SELECT setval('sequencer_mark', 0, false), sequencer_advance('2025-01-01Z')");
+    session
+        .holds(&format!("SELECT durable_until > snowflake_timestamp({id}) FROM sequencer_status"));
+}

@@ -193,3 +193,19 @@ fn a_copy_obeys_on_copy_though_it_has_only_ever_drawn_tickets() {
     }
     session.run(&format!("SELECT sequencer_claim(); {NEXT}"));
 }
+
+#[test]
+fn setval_reaches_a_block_that_a_trigger_holds_in_the_same_transaction() {
+    let server = Server::start();
+    let mut session = server.connect();
+    session.run(
+        "SELECT ticket_create('s'); CREATE TABLE t (id bigint PRIMARY KEY);
+         CREATE FUNCTION fill() RETURNS trigger LANGUAGE plpgsql AS $$
+             BEGIN NEW.id := coalesce(NEW.id, ticket_nextval('s')); RETURN NEW; END $$;
+         CREATE TRIGGER fill BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION fill()",
+    );
+    session.run(
+        "INSERT INTO t VALUES (NULL), (2), (5000); SELECT setval('s', 5000); INSERT INTO t VALUES (NULL)",
+    );
+    assert_eq!(session.number("SELECT max(id) FROM t"), 5001);
+}

@@ -22,7 +22,7 @@ fn on_debian_pg_cron_maintains_an_owners_partitions() {
         "CREATE TABLE events (id bigint PRIMARY KEY DEFAULT snowflake_generate()) PARTITION BY RANGE (id);
          CREATE TABLE referenced PARTITION OF events FOR VALUES FROM (snowflake_min('2028-01-01Z')) TO (snowflake_min('2029-01-01Z'));
          CREATE TABLE expired PARTITION OF events FOR VALUES FROM (snowflake_min('2029-01-01Z')) TO (snowflake_min('2030-01-01Z'));
-         CREATE TABLE recent PARTITION OF events FOR VALUES FROM (snowflake_min('2030-01-01Z')) TO (snowflake_min('2031-03-01Z'));
+         CREATE TABLE recent PARTITION OF events FOR VALUES FROM (snowflake_min('2030-01-01Z')) TO (snowflake_min('2031-04-01Z'));
          CREATE TABLE notes (event bigint REFERENCES events);
          INSERT INTO events VALUES (snowflake_min('2028-06-01Z')); INSERT INTO notes TABLE events",
     );
@@ -37,18 +37,11 @@ fn on_debian_pg_cron_maintains_an_owners_partitions() {
     let ended =
         "SELECT status, return_message FROM cron.job_run_details WHERE end_time IS NOT NULL";
     eventually("the job ends", || !owner.lines(ended).is_empty());
-    assert_eq!(owner.text(ended), "succeeded|SELECT 6");
+    assert_eq!(owner.text(ended), "succeeded|SELECT 5");
 
     assert_eq!(
         owner.lines("SELECT relid::text FROM pg_partition_tree('events') WHERE isleaf ORDER BY 1"),
-        [
-            "events_2031_03",
-            "events_2031_04",
-            "events_2031_05",
-            "events_2031_06",
-            "recent",
-            "referenced"
-        ]
+        ["events_2031_04", "events_2031_05", "events_2031_06", "recent", "referenced"]
     );
     assert!(server.log().contains("WARNING:  could not drop partition public.referenced"));
     owner.run("INSERT INTO events DEFAULT VALUES");

@@ -107,15 +107,35 @@ fn a_sequence_with_the_claims_name_is_anybodys_until_the_update() {
 }
 
 #[test]
-fn a_ticket_outside_its_stripe_is_refused_only_from_the_update_on() {
+fn a_ticket_outside_its_stripe_goes_on_and_stops_the_update() {
     const NEXT: &str = "SELECT first FROM ticket_reserve('t')";
     let server = start_bare("");
     let mut session = server.connect();
     session.run(&format!(
-        "{}; SELECT ticket_create('t', 1, 4, 1); SELECT setval('t', 100)",
+        "{}; SELECT ticket_create('t', 1, 4, 2); SELECT setval('t', 100)",
         create("0.2.0")
     ));
     assert_eq!(session.number(NEXT), 104);
-    session.run(UPDATE);
-    session.fails(NEXT, "55006", "outside its stripe");
+    session.fails(UPDATE, "55006", "ALTER SEQUENCE public.t START 108");
+    session.run(&format!("ALTER SEQUENCE t START 108; {UPDATE}"));
+    assert_eq!(session.number(NEXT), 112);
+
+    session.run("ALTER SEQUENCE t RESTART 201");
+    assert_eq!(session.text("SELECT severity, object FROM sequencer_audit()"), "error|public.t");
+}
+
+#[test]
+fn an_ambiguous_epoch_that_was_stored_as_text_goes_on_working() {
+    const LAYOUT: &str = "time:42 sequence:12 epoch:1483228800";
+    let server = start_bare("");
+    let mut session = server.connect();
+    session.run(&format!(
+        "CREATE EXTENSION sequencer;
+         CREATE FUNCTION born(bigint) RETURNS timestamptz IMMUTABLE LANGUAGE sql AS $$ SELECT public.snowflake_timestamp($1, '{LAYOUT}') $$;
+         CREATE TABLE t (id bigint DEFAULT snowflake_generate('{LAYOUT}'::text));
+         CREATE INDEX ON t (born(id)); CREATE INDEX ON t (id_timestamp(id::text, '{LAYOUT}')); INSERT INTO t DEFAULT VALUES"
+    ));
+    let mut restored = server.restore(&server.dump("stored"), "restored");
+    restored.holds("INSERT INTO t DEFAULT VALUES RETURNING born(id) > now() - interval '1 min'");
+    restored.fails(&format!("SELECT snowflake_generate('{LAYOUT}')"), "22P02", "epoch:2017-01-01");
 }

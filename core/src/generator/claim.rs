@@ -83,7 +83,8 @@ pub fn standing<S: ClaimStore>(store: &mut S, node_id: NodeId) -> Result<Standin
     Ok(match (found.server == store.server(), found.node_id == node_id.number()) {
         (true, true) => Standing::Settled,
         (true, false) => Standing::Renumbered(found.node_id),
-        (false, true) if found != Claim::default() => Standing::Copy(found),
+        // A script that resets sequences leaves 0 or 1.
+        (false, true) if found.to_value() > 1 => Standing::Copy(found),
         (false, _) => Standing::Open,
     })
 }

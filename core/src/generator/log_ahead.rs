@@ -30,8 +30,8 @@ pub struct Tuple {
 }
 
 impl Tuple {
-    /// What `CREATE EXTENSION` leaves in the mark and in the book of leases.
-    pub const UNUSED: Self = Self::signed(Position { last_value: 0, is_called: false });
+    /// What `CREATE EXTENSION` leaves in its own sequences. `nextval` fails on it.
+    pub const UNUSED: Self = Self::signed(Position { last_value: 0, is_called: true });
 
     /// A value that the extension has written. `setval` would leave a count of 0.
     pub const fn signed(position: Position) -> Self {

@@ -61,7 +61,9 @@ impl<S: AsRef<[Slot]>> SharedState<S> {
     ) -> Result<Mark, M::Interrupt> {
         store.lock()?;
         let found = store.read()?;
-        store.write(change(found))?;
+        // A script may have set the mark below what this run has issued.
+        let bound_ms = found.bound_ms.max(mark::next_second(self.highest_ms.load(SeqCst)));
+        store.write(change(Mark { bound_ms, ..found }))?;
         self.drop_cached_marks();
         store.flush()?;
         store.unlock();

@@ -66,7 +66,9 @@ fn split_ranges(text: &str) -> (Vec<char>, Vec<RangeInclusive<char>>) {
             }
         };
     }
-    let is_usual = |range| CLASSES.contains(range) || HEXADECIMAL.contains(range);
+    let is_usual = |range: &RangeInclusive<char>| {
+        range.start().is_ascii_digit() || CLASSES.contains(range) || HEXADECIMAL.contains(range)
+    };
     if singles.is_empty() || ranges.iter().any(is_usual) {
         (singles, ranges)
     } else {

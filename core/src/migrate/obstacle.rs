@@ -17,6 +17,7 @@ pub struct Obstacle {
 
 const REMOVE: &str = "Remove what is in the way, and put it back after the move.";
 const OFFLINE: &str = "What only an online plan cannot do, an offline one can.";
+const SET_ROLE: &str = "Use SET ROLE to plan and run this as that role.";
 const PARENT: &str = "Adopt it in the parent table.";
 const UNDISTRIBUTE: &str = "Call undistribute_table(), adopt the column, and distribute the table \
     again. Citus refuses that for a table with an identity column: copy its rows into a plain table \
@@ -37,6 +38,7 @@ pub fn check(subject: &Subject) -> Result<(), Obstacle> {
         found.extend(subject.survey.columns.iter().flat_map(|it| of_column(subject, it)));
         found.extend(of_dependents(subject));
         found.extend(of_sequences(subject));
+        found.extend(subject.survey.foreign_code.iter().map(|it| (it.clone(), Some(SET_ROLE))));
     }
     let hints = distinct(found.iter().filter_map(|(_, hint)| *hint), |hint| *hint);
     let reasons = distinct(found.into_iter().map(|(reason, _)| reason), String::clone);

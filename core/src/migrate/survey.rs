@@ -16,6 +16,8 @@ pub struct Survey {
     pub columns: Vec<Column>,
     /// All that depends on the narrow ones, with that of parents before that of children.
     pub dependents: Vec<Dependent>,
+    /// Why the caller must leave the plan to the objects' owner, as sentences.
+    pub foreign_code: Vec<String>,
     pub sequences: Vec<OldSequence>,
     pub routines: Vec<Routine>,
     pub narrow_parameters: Vec<NarrowParameter>,
@@ -323,8 +325,6 @@ pub struct Unfinished {
     pub definition: String,
     pub is_valid: bool,
     pub references: Option<String>,
-    /// Whether row security is forced on the owner at either end of a foreign key.
-    pub is_forced: bool,
     /// The tables that its table is a partition of, nearest first.
     pub ancestors: Vec<String>,
     /// The materialized views that it reads.

@@ -93,14 +93,16 @@ impl Period {
     }
 }
 
-/// The day in the [label](Period::label) that a partition's name ends in, if it does.
+/// The last date in a partition's name, written as in `_2025_06_02`, `_y2025m06` or `_p20250602`.
 pub(super) fn labelled_ms(name: &str) -> Option<i64> {
-    let words: Vec<_> = name.trim_end_matches('"').split('_').collect();
-    let number = |word: &str, digits| word.parse::<i16>().ok().filter(|_| word.len() == digits);
-    (1..words.len()).rev().find_map(|place| {
-        let (year, month) = (number(words[place - 1], 4)?, number(words[place], 2)?);
-        let day = words.get(place + 1).and_then(|word| number(word, 2)).unwrap_or(1);
-        to_ms(Date::new(year, month as i8, day as i8).ok()?.into())
+    let numbers =
+        Vec::from_iter(name.split(|it: char| !it.is_ascii_digit()).filter(|it| !it.is_empty()));
+    (0..numbers.len()).rev().find_map(|first| {
+        let digits = numbers[first..].concat();
+        let (year, month) = (digits.get(..4)?.parse().ok()?, digits.get(4..6)?.parse().ok()?);
+        let day = digits.get(6..8).map_or(Some(1), |it| it.parse().ok())?;
+        let is_year = numbers[first].len() >= 4 && (1970..2200).contains(&year);
+        to_ms(Date::new(year, month, day).ok().filter(|_| is_year)?.into())
     })
 }
 

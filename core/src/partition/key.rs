@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::calendar;
 use crate::audit::partitions;
-use crate::id::layout::Layout;
+use crate::id::layout::{Layout, presets};
 use crate::id::time::{DAY_MS, YEAR_MS};
 use crate::id::timed::{self, Format};
 use crate::id::timeline::Timeline;
@@ -98,6 +98,7 @@ impl Key {
         self,
         name: &str,
         bounds: &Range<Bound>,
+        all: &[Range<Bound>],
         now_ms: i64,
     ) -> Option<i64> {
         let (Self::Snowflake(layout), Bound::Bigint(start)) = (self, bounds.start) else {
@@ -106,7 +107,30 @@ impl Key {
         // A name can give the end instead, and in any time zone.
         let by_name =
             calendar::labelled_ms(name).filter(|&it| it > self.time_ms(bounds.end) + DAY_MS);
-        by_name.or_else(|| Some(partitions::in_other_layout(start, &layout, now_ms)?.1))
+        // A change to an earlier epoch moves all old partitions back, and leaves a gap after them.
+        let by_gap = || {
+            let (own_ms, gap_ms) =
+                (self.time_ms(bounds.start), self.widest_gap_ms(bounds.end, all));
+            let mut others_ms = presets().filter_map(|(_, other)| {
+                let time_ms = other.decode(start)?.time_ms;
+                (time_ms - other.epoch_ms() == own_ms - layout.epoch_ms()).then_some(time_ms)
+            });
+            others_ms.find(|&it| {
+                it > own_ms + YEAR_MS / 2 && it <= now_ms + YEAR_MS && it - own_ms < 2 * gap_ms
+            })
+        };
+        by_name
+            .or_else(|| Some(partitions::in_other_layout(start, &layout, now_ms)?.1))
+            .or_else(by_gap)
+    }
+
+    /// The longest time without a partition that lies between two partitions, from `after` on.
+    fn widest_gap_ms(self, after: Bound, all: &[Range<Bound>]) -> i64 {
+        let mut later = Vec::from_iter(all.iter().filter(|it| it.end >= after));
+        later.sort_by_key(|it| it.start);
+        let gaps_ms =
+            later.windows(2).map(|it| self.time_ms(it[1].start) - self.time_ms(it[0].end));
+        gaps_ms.max().unwrap_or(0)
     }
 
     /// Whether any ID lies within bounds. No version 7 UUID does from a millisecond's first ULID

@@ -26,6 +26,8 @@ pub enum Reason {
     NoPresent,
     /// It ends at `MAXVALUE`, and so takes the place of the partitions that were asked for.
     OpenEnded,
+    /// It is old enough only if `keep` really means these minutes, and not months.
+    KeepInMinutes(i64),
 }
 
 /// Whether the present has a partition. One that ends at `MAXVALUE` would hold any time, however
@@ -75,13 +77,14 @@ impl Plan {
                 continue;
             } else if key.may_hold_timeless(bounds) {
                 plan.keep.push((place, Reason::SerialValues));
+            } else if let Some(minutes) =
+                policy.mistaken_minutes(key.time_ms(bounds.end) - key.time_ms(bounds.start))
+            {
+                plan.keep.push((place, Reason::KeepInMinutes(minutes)));
+            } else if has_present {
+                plan.remove.push(place);
             } else {
-                policy.check_keep(key.time_ms(bounds.end) - key.time_ms(bounds.start))?;
-                if has_present {
-                    plan.remove.push(place)
-                } else {
-                    plan.keep.push((place, Reason::NoPresent))
-                }
+                plan.keep.push((place, Reason::NoPresent));
             }
         }
         Ok(plan)

@@ -26,8 +26,6 @@ pub enum PolicyError {
     Keep,
     #[error("keep must be a whole number of minutes, and at least an hour or one partition")]
     KeepInSeconds,
-    #[error("keep is only {0} minutes, which is shorter than a partition that it would remove")]
-    KeepInMinutes(i64),
     #[error("partitions cannot reach beyond the year 9999")]
     BeyondCalendar,
 }
@@ -60,16 +58,15 @@ impl Policy {
         self.keep.is_some()
     }
 
-    /// Checks `keep` against a partition that it would remove. PostgreSQL reads `'6M'` as minutes,
-    /// where months are meant. From 360 on, a number is more likely to be minutes.
-    pub(super) fn check_keep(&self, partition_ms: i64) -> Result<(), PolicyError> {
-        match self.keep {
-            Some(Interval { months: 0, days: 0, micros })
-                if (1..6 * HOUR_US).contains(&micros) && micros / 1000 < partition_ms =>
-            {
-                Err(PolicyError::KeepInMinutes(micros / MINUTE_US))
-            }
-            _ => Ok(()),
-        }
+    /// The minutes in `keep`, if they were probably meant as months: PostgreSQL reads `'6M'` as
+    /// minutes. That is so if they stand beside days or months, as in `'1y 6m'`, or alone are shorter
+    /// than a partition that they would remove. From 360 on, a number is more likely to be minutes.
+    pub(super) fn mistaken_minutes(&self, partition_ms: i64) -> Option<i64> {
+        let Interval { months, days, micros } = self.keep?;
+        let is_mistaken = match (months, days) {
+            (0, 0) => micros < 6 * HOUR_US && micros / 1000 < partition_ms,
+            _ => micros < HOUR_US && micros % MINUTE_US == 0,
+        };
+        (micros > 0 && is_mistaken).then_some(micros / MINUTE_US)
     }
 }

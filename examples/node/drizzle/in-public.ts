@@ -1,6 +1,13 @@
 // The extension's sequences, which `push` would otherwise try to drop.
 import { pgSequence } from "drizzle-orm/pg-core";
 
-export const mark = pgSequence("sequencer_mark", { minValue: 0 });
-export const claim = pgSequence("sequencer_claim", { minValue: 0 });
-export const leases = pgSequence("sequencer_leases", { minValue: 0, startWith: 1 });
+const options = {
+  increment: "9223372036854775807",
+  minValue: 0,
+  maxValue: "9223372036854775806",
+  startWith: 0,
+};
+
+export const mark = pgSequence("sequencer_mark", options);
+export const claim = pgSequence("sequencer_claim", options);
+export const leases = pgSequence("sequencer_leases", options);

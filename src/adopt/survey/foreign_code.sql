@@ -1,23 +1,63 @@
--- The checks and generated columns through which a table's owner could act with the caller's rights.
--- ALTER TABLE evaluates them as the caller. That is safe if the owner has those rights anyway, or
--- if all that they call is immutable and belongs to a role that has.
-SELECT DISTINCT ON (classid, objid, objsubid) classid, objid, objsubid,
-       format('it would run %s with your rights, for role %s; plan and run this as that role', code, c.relowner::regrole) AS blocker
-FROM (
-    SELECT tableoid, oid, 0, conrelid, conbin FROM pg_constraint WHERE contype = 'c'
+-- Why the caller must not run a plan on the objects $1, as sentences.
+--
+-- ALTER TABLE, and the queries that check foreign keys, evaluate a table's expressions as the
+-- caller. Creating a view or the like again evaluates the checks of domains. That is safe if the
+-- object's owner has the caller's rights anyway, or if the owner can choose none of that code.
+WITH RECURSIVE given AS (
+    SELECT DISTINCT classid, objid FROM json_to_recordset($1::json) AS given (classid oid, objid oid)
+), of_others AS MATERIALIZED (
+    SELECT given.classid, given.objid, owner, c.relnamespace, c.relkind IN ('r', 'p') AS is_table
+    FROM given
+    LEFT JOIN pg_class AS c ON (c.tableoid, c.oid) = (given.classid, given.objid)
+    CROSS JOIN LATERAL (
+        SELECT c.relowner WHERE c.oid IS NOT NULL
+        UNION
+        SELECT proowner FROM pg_proc WHERE (tableoid, oid) = (given.classid, given.objid)
+        UNION
+        SELECT relowner FROM pg_depend AS d JOIN pg_class AS host ON (host.tableoid, host.oid) = (refclassid, refobjid)
+        WHERE (d.classid, d.objid) = (given.classid, given.objid) AND deptype = 'a'
+    ) AS owners (owner)
+    WHERE NOT pg_has_role(owner, current_user, 'USAGE')
+), used (classid, objid, owner, is_evaluated) AS (
+    SELECT classid, objid, owner, coalesce(is_table, false) FROM of_others
+    UNION
+    SELECT next.classid, next.objid, used.owner, next.is_evaluated
+    FROM used
+    CROSS JOIN LATERAL (
+        -- What it names.
+        SELECT refclassid, refobjid, true FROM pg_depend
+        WHERE (classid, objid) = (used.classid, used.objid)
+          AND (refclassid = 'pg_type'::regclass OR used.is_evaluated AND refclassid IN ('pg_operator'::regclass, 'pg_proc'::regclass))
+        UNION ALL
+        -- Its parts: a view's rule, and the indexes, checks, statistics and generated columns of a table.
+        SELECT d.classid, d.objid, d.classid <> 'pg_rewrite'::regclass
+               AND (d.classid <> 'pg_attrdef'::regclass OR d.deptype = 'i')
+        FROM pg_depend AS d
+        WHERE (refclassid, refobjid) = (used.classid, used.objid) AND d.deptype IN ('a', 'i')
+          AND d.classid = ANY ('{pg_attrdef,pg_class,pg_constraint,pg_rewrite,pg_statistic_ext}'::regclass[])
+        UNION ALL
+        SELECT tableoid, oid, true FROM pg_cast WHERE used.classid = 'pg_type'::regclass AND used.objid IN (castsource, casttarget)
+        UNION ALL
+        SELECT 'pg_type'::regclass, atttypid, true
+        FROM pg_type AS t JOIN pg_attribute ON attrelid = t.typrelid AND atttypid <> 0 WHERE (t.tableoid, t.oid) = (used.classid, used.objid)
+    ) AS next (classid, objid, is_evaluated)
+), code (classid, objid, owner) AS (
+    SELECT classid, objid, owner FROM used
+    LEFT JOIN pg_proc AS p ON (p.tableoid, p.oid) = (classid, objid)
+    LEFT JOIN pg_operator AS o ON (o.tableoid, o.oid) = (classid, objid)
+    WHERE is_evaluated AND NOT pg_has_role(coalesce(proowner, oprowner), current_user, 'USAGE')
+      AND NOT EXISTS (SELECT FROM pg_depend AS d WHERE (d.classid, d.objid) = (p.tableoid, p.oid) AND deptype = 'i')
     UNION ALL
-    SELECT 'pg_class'::regclass, adrelid, adnum, adrelid, adbin
-    FROM pg_attrdef JOIN pg_attribute ON attrelid = adrelid AND attnum = adnum AND attgenerated <> ''
-) AS expression (classid, objid, objsubid, relid, tree)
-JOIN pg_class AS c ON c.oid = relid
-CROSS JOIN regexp_matches(tree::text, ':(funcid|opfuncid|resulttype) ([0-9]+) ', 'g') AS part
-CROSS JOIN LATERAL (
-    SELECT pg_describe_object(tableoid, oid, 0) FROM pg_proc
-    WHERE part[1] <> 'resulttype' AND oid = part[2]::oid
-      AND (NOT pg_has_role(proowner, current_user, 'USAGE') OR part[1] = 'funcid' AND provolatile <> 'i')
-    UNION ALL
-    SELECT 'the checks of ' || pg_describe_object(tableoid, oid, 0) FROM pg_type
-    WHERE part[1] = 'resulttype' AND oid = part[2]::oid AND typtype = 'd' AND NOT pg_has_role(typowner, current_user, 'USAGE')
-) AS called (code)
-WHERE NOT pg_has_role(c.relowner, current_user, 'USAGE')
-ORDER BY classid, objid, objsubid, code COLLATE "C"
+    -- PostgreSQL's own functions leave no dependency, and some of them run queries.
+    SELECT p.tableoid, p.oid, owner FROM used
+    JOIN pg_constraint AS k ON (k.tableoid, k.oid) = (classid, objid)
+    CROSS JOIN regexp_matches(k.conbin::text, ':(?:op)?funcid ([0-9]+) ', 'g') AS part
+    JOIN pg_proc AS p ON p.oid = part[1]::oid AND (provolatile = 'v' OR proname LIKE '%\_to\_xml%')
+)
+SELECT reason FROM (
+    SELECT format('The plan could run %s with your rights, for role %s.', pg_describe_object(classid, objid, 0), owner::regrole) FROM code
+    UNION
+    SELECT format('Part of the plan runs as role %s, which lacks USAGE on schema %s.', owner::regrole, relnamespace::regnamespace)
+    FROM of_others WHERE is_table AND NOT has_schema_privilege(owner, relnamespace, 'USAGE')
+) AS reasons (reason)
+ORDER BY reason COLLATE "C"

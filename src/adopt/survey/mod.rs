@@ -38,10 +38,10 @@ struct Trimmings {
     trimmings: Vec<String>,
 }
 
-/// Why the caller must not evaluate an expression.
+/// Why the caller must leave the plan to another role.
 #[derive(Deserialize)]
 struct ForeignCode {
-    blocker: String,
+    reason: String,
 }
 
 /// It reads a key's highest value unless its type keeps it below `cutover`. It keeps no lock.
@@ -70,8 +70,11 @@ pub fn take(scope: &Scope, cutover: i64) -> Survey {
         ] {
             kinds.extend(by_address::<Kind>(sql, &objects_json));
         }
-        let foreign_code: Vec<About<ForeignCode>> =
-            spi::survey(include_str!("foreign_code.sql"), &[]);
+        let touched =
+            columns.iter().map(|it| &it.address).chain(dependents.iter().map(|it| &it.address));
+        let foreign_code: Vec<ForeignCode> =
+            spi::survey(include_str!("foreign_code.sql"), &[&json(&Vec::from_iter(touched))]);
+
         let mut trim = |address: &Address, found: &mut Blockers| {
             join(trimmings.remove(address), found).map(|it| it.trimmings).unwrap_or_default()
         };
@@ -85,8 +88,6 @@ pub fn take(scope: &Scope, cutover: i64) -> Survey {
         let columns = columns.collect();
         let dependents = dependents.into_iter().map(|About { address, facts: mut dependent }| {
             dependent.trimmings = trim(&address, &mut dependent.blockers);
-            let unsafe_to_run = foreign_code.iter().filter(|it| it.address == address);
-            dependent.blockers.blockers.extend(unsafe_to_run.map(|it| it.facts.blocker.clone()));
             dependent.kind =
                 join(kinds.remove(&address), &mut dependent.blockers).unwrap_or_default();
             dependent
@@ -94,9 +95,9 @@ pub fn take(scope: &Scope, cutover: i64) -> Survey {
 
         let tables = scope.tables.iter().chain(scope.also.iter().map(|it| &it.address.objid));
         let tables = json(&Vec::from_iter(tables));
-        let unsafe_to_run = json(&Vec::from_iter(foreign_code.iter().map(|it| &it.address)));
         Survey {
-            keys: read_keys(&keys, cutover),
+            keys: read_keys(&keys, cutover, foreign_code.is_empty()),
+            foreign_code: foreign_code.into_iter().map(|it| it.reason).collect(),
             also: scope.also.iter().map(|column| column.name.clone()).collect(),
             passed_over: scope.passed_over.clone(),
             columns,
@@ -107,10 +108,7 @@ pub fn take(scope: &Scope, cutover: i64) -> Survey {
             rivals: spi::survey(include_str!("rivals.sql"), &[]),
             bystanders: spi::survey(include_str!("bystanders.sql"), &[]),
             scaffolding: spi::survey(include_str!("scaffolding.sql"), &[&narrow_json, PATTERN]),
-            unfinished: spi::survey(
-                include_str!("unfinished.sql"),
-                &[&tables, REMINDER, &unsafe_to_run],
-            ),
+            unfinished: spi::survey(include_str!("unfinished.sql"), &[&tables, REMINDER]),
             citus_columns: if citus::is_installed() {
                 spi::survey(include_str!("citus.sql"), &[])
             } else {
@@ -132,7 +130,7 @@ fn join<T>(part: Option<Part<T>>, all: &mut Blockers) -> Option<T> {
     Some(part)
 }
 
-fn read_keys(addresses: &str, cutover: i64) -> Vec<Key> {
+fn read_keys(addresses: &str, cutover: i64, may_read_rows: bool) -> Vec<Key> {
     #[derive(Deserialize)]
     struct Found {
         #[serde(flatten)]
@@ -152,7 +150,7 @@ fn read_keys(addresses: &str, cutover: i64) -> Vec<Key> {
         let mut functions = default_calls.into_iter().filter_map(|oid| Function::find(oid.into()));
         key.is_adopted = functions.any(|function| function.generates(&SNOWFLAKE));
         let may_overlap = !key.is_narrow || cutover <= i64::from(i32::MAX);
-        if is_owned && key.is_integer && !key.is_adopted && may_overlap {
+        if may_read_rows && is_owned && key.is_integer && !key.is_adopted && may_overlap {
             let sql = format!("SELECT max({}) FROM {}", key.column, key.table);
             // Planning the query can run the owner's functions, such as those in an index.
             let read = || user::as_owner(owner.into(), || spi::query::<Highest>(&sql, &[])[0].max);

@@ -1,4 +1,4 @@
--- The caller's constraints and materialized views whose comments start with $2, other than $3.
+-- The caller's constraints and materialized views whose comments start with $2.
 -- Whoever owns an object can write such a comment, so it counts only on what a plan for the tables
 -- $1 could have rebuilt: those tables, their families, and all that depends on them.
 WITH RECURSIVE scope (classid, objid) AS (
@@ -23,10 +23,6 @@ SELECT format('%s.%I', c.relnamespace::regnamespace, c.relname) AS relation,
        concat(regexp_replace(pg_get_constraintdef(k.oid), ' NOT VALID$', '')) AS definition,
        coalesce(k.convalidated, false) AS is_valid,
        r.relnamespace::regnamespace || '.' || quote_ident(r.relname) AS references,
-       r.oid IS NOT NULL AND EXISTS (
-           SELECT FROM pg_class
-           WHERE relforcerowsecurity AND (oid IN (c.oid, r.oid) OR oid IN (SELECT relid FROM pg_partition_tree(c.oid)))
-       ) AS is_forced,
        ARRAY(
            SELECT format('%s.%I', a.relnamespace::regnamespace, a.relname)
            FROM pg_partition_ancestors(c.oid) WITH ORDINALITY AS line (relid, place)
@@ -53,5 +49,4 @@ LEFT JOIN pg_class AS r ON r.oid = k.confrelid
 WHERE starts_with(d.description, $2) AND d.objsubid = 0 AND (k.oid IS NOT NULL OR c.relkind = 'm')
   AND pg_has_role(c.relowner, 'USAGE') AND NOT pg_is_other_temp_schema(c.relnamespace)
   AND (d.classoid, d.objoid) IN (TABLE scope)
-  AND (d.classoid, d.objoid) NOT IN (SELECT * FROM json_to_recordset($3::json) AS given (classid oid, objid oid))
 ORDER BY k.conname NULLS FIRST, c.relname

@@ -32,7 +32,7 @@ pub fn get(format: &[u8]) -> Notation {
 fn parse(format: &[u8]) -> Result<Notation, Error> {
     let name = input::read("a format", format)?;
     if name.contains(':') {
-        return layout::input::parse(format).map(|it| Notation::Snowflake(it.0));
+        return layout::input::parse(format, true).map(|it| Notation::Snowflake(it.0));
     }
     Notation::named(&name).ok_or_else(|| {
         Error::new(Code::ERRCODE_INVALID_PARAMETER_VALUE, format!("unknown ID format \"{}\"", excerpt(&name)))

@@ -15,7 +15,8 @@ use crate::pg::row::{Row, row};
 
 #[pg_extern(sql = false)]
 fn snowflake_layout_in(text: &CStr, caller: Caller<'_>) -> Option<SnowflakeLayout> {
-    parse(text.to_bytes()).map_or_else(|error| caller.fail(error), Some)
+    parse(text.to_bytes(), caller.may_have_stored_input())
+        .map_or_else(|error| caller.fail(error), Some)
 }
 
 #[pg_extern(sql = false)]
@@ -33,7 +34,7 @@ fn snowflake_layout_recv(message: Received<'_>) -> SnowflakeLayout {
         )
         .raise();
     }
-    parse(message.0).unwrap_or_else(|error| error.raise())
+    parse(message.0, false).unwrap_or_else(|error| error.raise())
 }
 
 #[pg_extern(sql = false)]

@@ -38,7 +38,7 @@ impl From<SnowflakeLayout> for Value {
 /// The layout that an expression gives, if it is a constant or a cast of a text constant.
 pub fn constant(expression: Tree) -> Option<Layout> {
     match expression.cast_via_text() {
-        Some(operand) => operand.text()?.parse().ok(),
+        Some(operand) => Some(Layout::parse_leniently(&operand.text()?).ok()?.0),
         None => Some(Layout::from_bytes(&expression.own_constant(TYPE)?)),
     }
 }

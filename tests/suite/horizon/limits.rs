@@ -70,13 +70,22 @@ fn it_is_never_compared_with_the_ids_of_a_foreign_table() {
         server.directory().display()
     ));
     for table in ["far", "shards", "both_"] {
-        for bound in ["snowflake_horizon()", "(SELECT least(snowflake_horizon(), 9))"] {
+        for bound in [
+            "snowflake_horizon()",
+            "snowflake_horizon() - 1",
+            "(SELECT least(snowflake_horizon(), 9))",
+        ] {
             let poll = format!(
                 "WITH batch AS (SELECT id FROM {table} WHERE id < {bound} ORDER BY id LIMIT 9) TABLE batch"
             );
             session.fails(&poll, "0A000", "poll its own table");
         }
     }
+    session.fails(
+        "SELECT FROM far WHERE snowflake_timestamp(id) < snowflake_timestamp(snowflake_horizon())",
+        "0A000",
+        "poll its own table",
+    );
     session.run("SELECT FROM near JOIN far ON far.id > 0 WHERE near.id < snowflake_horizon()");
 }
 
@@ -126,4 +135,17 @@ fn resetting_the_clock_says_that_pollers_must_go_back() {
     let server = start();
     server.connect().run("SELECT sequencer_reset_clock()");
     assert!(server.log().contains("Set the position of each poller back"));
+}
+
+#[test]
+fn it_moves_within_a_procedure_that_returns_a_row() {
+    let server = start();
+    let mut session = server.connect();
+    session.run(
+        "CREATE PROCEDURE watch(OUT has_moved boolean) LANGUAGE plpgsql AS $$
+         DECLARE first bigint := snowflake_horizon();
+         BEGIN PERFORM pg_sleep(0.02); has_moved := snowflake_horizon() > first; END $$",
+    );
+    session.run("SELECT snowflake_generate()");
+    session.holds("CALL watch(NULL)");
 }

@@ -147,12 +147,22 @@ fn start_with_history() -> (Server, Session) {
 }
 
 #[test]
-fn a_keep_of_minutes_removes_no_partition_that_is_longer() {
+fn a_keep_whose_minutes_may_be_months_removes_nothing_and_stops_no_creation() {
     let (_server, mut session) = start_with_history();
-    let before = partitions(&mut session);
-    session.fails(&call("'t', '1M', keep => '6M', drop => true"), "22023", "'6 months'");
-    session.fails(&call("'t', '1 month', keep => '60m', drop => true"), "22023", "'60 months'");
-    assert_eq!(partitions(&mut session), before);
+    session.fails(&call("'t', '1 month', keep => '6M'"), "22023", "'6 months'");
+    for (arguments, meant) in
+        [("'1M', 0, '6M'", 6), ("'1 month', 0, '60m'", 60), ("'1 month', 1, '1d 6m'", 6)]
+    {
+        let query = format!(
+            "SELECT action, note FROM sequencer_maintain_partitions('t', {arguments}, true)"
+        );
+        let (created, rest): (Vec<_>, Vec<_>) =
+            session.lines(&query).into_iter().partition(|it| it.starts_with("created"));
+        let is_refused =
+            |it: &String| it.starts_with("failed") && it.contains(&format!("'{meant} months'"));
+        assert!(rest.len() == 5 && rest.iter().all(is_refused), "{arguments}: {rest:?}");
+        assert_eq!(created.is_empty(), !arguments.contains(", 1,"), "{arguments}");
+    }
     assert_eq!(
         maintain(&mut session, "'t', '1 month', 0, '12 hours'").matches("detached").count(),
         5
@@ -174,14 +184,21 @@ fn partitions_of_an_earlier_layout_stay_however_often_it_is_called() {
         assert_eq!(session.number("SELECT count(*) FROM t"), 1);
     }
 
-    let (_server, mut session) = start();
-    session.run(TABLE);
-    add(&mut session, "undated", "2031-03-01", "2031-04-01");
-    session.run(&format!(
-        "ALTER TABLE t ALTER id SET DEFAULT snowflake_generate('twitter'); {}",
-        call(DROP)
-    ));
-    assert_eq!(maintain(&mut session, DROP), "kept undated");
+    for (name, layout) in [
+        ("undated", "twitter"),
+        ("undated", "discord"),
+        ("t_y2031m03", "time:41 node:10 sequence:12 epoch:2021-07-01"),
+        ("t_p203103", "time:41 node:10 sequence:12 epoch:2021-07-01"),
+    ] {
+        let (_server, mut session) = start();
+        session.run(TABLE);
+        add(&mut session, name, "2031-03-01", "2031-04-01");
+        session.run(&format!(
+            "ALTER TABLE t ALTER id SET DEFAULT snowflake_generate('{layout}'); {}",
+            call(DROP)
+        ));
+        assert_eq!(maintain(&mut session, DROP), format!("kept {name}"), "{layout}");
+    }
 }
 
 #[test]

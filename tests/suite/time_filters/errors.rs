@@ -37,6 +37,18 @@ fn a_guard_on_a_parameter_keeps_a_generic_plan_from_parsing_it() {
             );
         }
     }
+    for from in [
+        "(SELECT * FROM parted WHERE snowflake_timestamp(id) >= $1::timestamptz) AS s",
+        "(SELECT * FROM parted WHERE snowflake_timestamp(id) >= $1::timestamptz OFFSET 0) AS s",
+        "parted AS p JOIN plain USING (id) JOIN plain AS q ON q.id = p.id AND snowflake_timestamp(p.id) >= $1::timestamptz",
+    ] {
+        session.run(&format!(
+            "DEALLOCATE ALL; PREPARE q (text) AS SELECT count(*) FROM {from} WHERE $1 <> ''"
+        ));
+        assert_eq!(session.number("EXECUTE q('')"), 0, "{from}");
+    }
+    session.run("PREPARE days (int) AS SELECT FROM parted WHERE $1 > 0 AND snowflake_timestamp(id) < now() - make_interval(days => $1)");
+    assert!(session.text("EXPLAIN EXECUTE days(365)").contains("Subplans Removed: 4"));
     session.run("PREPARE safe (boolean, interval) AS SELECT FROM parted WHERE $1 AND snowflake_timestamp(id) < now() - $2");
     assert!(session.text("EXPLAIN EXECUTE safe(true, '1 year')").contains("Subplans Removed: 4"));
 }

@@ -92,14 +92,8 @@ impl FromStr for Layout {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        match &split_fields(text)[..] {
-            [] => Err(ParseError::Empty),
-            [name] if !name.contains(':') => {
-                let preset = PRESETS.iter().find(|(preset, _)| preset == name);
-                preset.ok_or_else(|| ParseError::UnknownPreset(excerpt(name)))?.1.parse()
-            }
-            fields => parse_fields(fields),
-        }
+        let (layout, doubt) = Self::parse_leniently(text)?;
+        doubt.map_or(Ok(layout), Err)
     }
 }
 
@@ -110,6 +104,21 @@ impl Default for Layout {
 }
 
 impl Layout {
+    /// Parses text that may have been stored before ambiguous epochs were refused. Such an epoch is
+    /// read as milliseconds, and its error is returned beside the layout.
+    pub fn parse_leniently(text: &str) -> Result<(Self, Option<ParseError>), ParseError> {
+        match &split_fields(text)[..] {
+            [] => Err(ParseError::Empty),
+            [name] if !name.contains(':') => {
+                let preset = PRESETS.iter().find(|(preset, _)| preset == name);
+                Self::parse_leniently(
+                    preset.ok_or_else(|| ParseError::UnknownPreset(excerpt(name)))?.1,
+                )
+            }
+            fields => parse_fields(fields),
+        }
+    }
+
     /// Its preset's name, or else its fields.
     pub fn name(&self) -> String {
         let preset = presets().find(|(_, layout)| layout == self);
@@ -146,9 +155,9 @@ fn split_fields(text: &str) -> Vec<String> {
     fields
 }
 
-fn parse_fields(fields: &[String]) -> Result<Layout, ParseError> {
+fn parse_fields(fields: &[String]) -> Result<(Layout, Option<ParseError>), ParseError> {
     let mut seen = Vec::new();
-    let mut widths = Vec::new();
+    let (mut widths, mut doubt) = (Vec::new(), None);
     let mut tick = Tick::Millisecond;
     let mut epoch_ns = i128::from(DEFAULT_EPOCH_MS) * 1_000_000;
     for field in fields {
@@ -165,7 +174,7 @@ fn parse_fields(fields: &[String]) -> Result<Layout, ParseError> {
             "slot" => widths.push(parse_width("slot", value, 0, MAX_SLOT_BITS)?),
             "sequence" => widths.push(parse_width("sequence", value, 1, MAX_SEQUENCE_BITS)?),
             "epoch" => {
-                check_epoch_number(value)?;
+                doubt = check_epoch_number(value).err();
                 epoch_ns = parse_epoch_ns(value).ok_or_else(|| ParseError::Epoch(excerpt(value)))?
             }
             "tick" => tick = parse_tick(value).ok_or_else(|| ParseError::Tick(excerpt(value)))?,
@@ -177,9 +186,9 @@ fn parse_fields(fields: &[String]) -> Result<Layout, ParseError> {
     }
     // The generator counts in Unix ticks, so every layout's ticks must start where those do.
     if epoch_ns % (i128::from(tick.ms()) * 1_000_000) != 0 {
-        return Err(ParseError::EpochBetweenTicks(tick));
+        return Err(doubt.unwrap_or(ParseError::EpochBetweenTicks(tick)));
     }
-    arrange(&widths, (epoch_ns / 1_000_000) as i64, tick)
+    Ok((arrange(&widths, (epoch_ns / 1_000_000) as i64, tick)?, doubt))
 }
 
 /// Gives each field its place, from the names and widths in order from high bits to low.

@@ -47,8 +47,6 @@ pub struct Task {
     pub constraint: Option<String>,
     pub reminder: Reminder,
     pub is_valid: bool,
-    /// Whether a policy would hide rows from a plain `VALIDATE CONSTRAINT`.
-    pub is_forced: bool,
     /// These three describe the foreign key that the reminder names as the parent.
     pub parent_table: Option<String>,
     pub definition: String,
@@ -69,14 +67,10 @@ impl Task {
 
     fn validation(&self, qualifier: &str) -> Option<String> {
         let (table, name) = (&self.relation, self.constraint.as_ref()?);
-        Some(if self.is_forced {
-            let [table, name] = [table, &sql::unquote(name)].map(|it| sql::literal(it));
-            format!(
-                "SELECT {qualifier}snowflake_adopt_validate({table}::pg_catalog.regclass, {name}::pg_catalog.name)"
-            )
-        } else {
-            format!("ALTER TABLE {table} VALIDATE CONSTRAINT {name}")
-        })
+        let [table, name] = [table, &sql::unquote(name)].map(|it| sql::literal(it));
+        Some(format!(
+            "SELECT {qualifier}snowflake_adopt_validate({table}::pg_catalog.regclass, {name}::pg_catalog.name)"
+        ))
     }
 
     fn forget(&self) -> String {
@@ -97,7 +91,7 @@ pub fn recall(unfinished: &[Unfinished]) -> Vec<Task> {
             relation: it.relation.clone(),
             constraint: it.constraint.clone(),
             is_valid: it.is_valid,
-            is_forced: it.is_forced,
+
             parent_table: depth.and_then(|depth| it.ancestors.get(depth)).cloned(),
             definition: it.definition.clone(),
             references: it.references.clone(),

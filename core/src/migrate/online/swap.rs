@@ -121,12 +121,12 @@ fn tasks(subject: &Subject) -> Vec<Task> {
     for (dependent, constraint) in
         subject.constraints().filter(|(it, own)| own.is_valid && !it.is_inherited)
     {
-        let Constraint { table, name, definition, references, forced_tables, .. } = constraint;
+        let Constraint { table, name, definition, references, .. } = constraint;
         let task = |table: &String, name: &String, reminder| Task {
             relation: table.clone(),
             constraint: Some(name.clone()),
             reminder,
-            is_forced: !forced_tables.is_empty(),
+
             ..Task::default()
         };
         let comment = dependent.comment.clone();
