@@ -111,9 +111,10 @@ unsafe fn running_snapshots(active: pg_sys::Snapshot) -> Vec<pg_sys::Snapshot> {
             root = (*root).prev_or_parent;
         }
         // A CALL that returns a row registers its snapshot too, but reads nothing with it.
-        let of_call = pg_sys::ActivePortal
-            .as_ref()
-            .filter(|it| it.strategy == pg_sys::PortalStrategy::PORTAL_UTIL_SELECT)
+        let portals = [pg_sys::ActivePortal, pg_sys::GetPortalByName(c"".as_ptr())];
+        let mut portals = portals.into_iter().filter_map(|it| it.as_ref());
+        let of_call = portals
+            .find(|it| it.commandTag == pg_sys::CommandTag::CMDTAG_CALL)
             .map_or(std::ptr::null_mut(), |it| it.holdSnapshot);
         let (mut running, mut pending) = (Vec::new(), vec![root]);
         while let Some(node) = pending.pop() {

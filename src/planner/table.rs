@@ -5,6 +5,7 @@ use pgrx::pg_sys::{self, ConstraintExclusionType, NodeTag, Oid};
 
 use crate::pg::builder::Builder;
 use crate::pg::tree::Tree;
+use crate::pg::{operator, server};
 
 #[derive(Clone, Copy)]
 pub struct Table<'t> {
@@ -249,25 +250,42 @@ impl<'t> Table<'t> {
     }
 }
 
-/// Whether an expression is a plain value, or else built-in arithmetic on times, which parses no text.
+/// Whether an expression is a plain value, or else built-in arithmetic on times that parses no text
+/// and divides by no variable.
 fn is_safe_to_evaluate(expression: Tree) -> bool {
-    use pg_sys::{DATEOID, INT4OID, INT8OID, INTERVALOID, TIMESTAMPOID, TIMESTAMPTZOID};
+    use pg_sys::{DATEOID, INTERVALOID, TIMESTAMPOID, TIMESTAMPTZOID};
+    /// These take any number.
+    const OF_NUMBERS: [u32; 7] = [
+        pg_sys::F_DATE_MII,
+        pg_sys::F_DATE_PLI,
+        pg_sys::F_FLOAT8_INT4,
+        pg_sys::F_FLOAT8_INT8,
+        pg_sys::F_INTERVAL_MUL,
+        pg_sys::F_MAKE_INTERVAL,
+        pg_sys::F_MUL_D_INTERVAL,
+    ];
 
-    let is_value = |part: Tree| part.is(NodeTag::T_Param) || part.is(NodeTag::T_Var);
-    let is_time = |part: Tree| {
+    server::check_stack();
+    let is_time = |part: &Tree| {
         [DATEOID, INTERVALOID, TIMESTAMPOID, TIMESTAMPTZOID].contains(&part.result_type())
     };
-    let is_built_in = |oid: Oid| oid.to_u32() < pg_sys::FirstNormalObjectId;
-    let is_safe = |part: Tree| {
-        let is_plain = part.is(NodeTag::T_SQLValueFunction)
-            || part.as_call().is_some_and(|call| is_built_in(call.function))
-            || part.as_operator().is_some_and(|(operator, _)| is_built_in(operator));
-        part.is(NodeTag::T_Const)
-            || is_value(part) && (is_time(part) || [INT4OID, INT8OID].contains(&part.result_type()))
-            || part.as_call().is_some_and(|call| {
-                [pg_sys::F_FLOAT8_INT4, pg_sys::F_FLOAT8_INT8].contains(&call.function.to_u32())
-            })
-            || is_plain && is_time(part)
+    let (function, arguments) = match (expression.as_call(), expression.as_operator()) {
+        (Some(call), _) => (call.function, Vec::from_iter(call.arguments())),
+        (_, Some((operator, operands))) => (operator::function(operator), operands.into()),
+        _ => {
+            return [
+                NodeTag::T_Const,
+                NodeTag::T_Param,
+                NodeTag::T_SQLValueFunction,
+                NodeTag::T_Var,
+            ]
+            .into_iter()
+            .any(|tag| expression.is(tag));
+        }
     };
-    is_value(expression) || expression.parts().into_iter().all(is_safe)
+    let is_on_times = function.to_u32() < pg_sys::FirstNormalObjectId
+        && is_time(&expression)
+        && arguments.iter().all(|it| is_time(it) || it.is(NodeTag::T_Const));
+    (is_on_times || OF_NUMBERS.contains(&function.to_u32()))
+        && arguments.into_iter().all(is_safe_to_evaluate)
 }

@@ -70,7 +70,7 @@ fn a_plan_evaluates_nothing_with_more_rights_than_its_owners() {
     const TRAP: &str = "function public.trap(bigint)";
     let (_server, mut owner, mut admin) = start();
     owner.run(
-        "CREATE DOMAIN d AS int CHECK (public.trap(VALUE) > 0); CREATE TYPE pair AS (a d, b int);
+        "CREATE DOMAIN d AS int CHECK (public.trap(VALUE) > 0); CREATE DOMAIN bare AS int; CREATE TYPE pair AS (a d, b int);
          CREATE OPERATOR ### (LEFTARG = tsquery, RIGHTARG = text, FUNCTION = ts_rewrite)",
     );
     for (rest, code) in [
@@ -82,6 +82,12 @@ fn a_plan_evaluates_nothing_with_more_rights_than_its_owners() {
         (", CHECK ('a' ### 'SELECT' IS NOT NULL))", "operator public.###"),
         (", g bigint GENERATED ALWAYS AS (trap(id)) STORED)", TRAP),
         (", s text, CHECK (id > 0 AND s::d[] IS NOT NULL))", TRAP),
+        (", CHECK (id > 0 AND n::bare IS NOT NULL))", "type public.bare"),
+        (", CHECK (id > 0 AND array_in('{1}', 23, -1) IS NOT NULL))", "function array_in"),
+        (
+            "); CREATE TABLE c (a int, b bigint, UNIQUE (a, b)); CREATE INDEX ON c ((b + trap(1))); ALTER TABLE t ADD FOREIGN KEY (id, n) REFERENCES c (a, b)",
+            TRAP,
+        ),
         (
             ", UNIQUE (id)); CREATE TABLE c (p bigint REFERENCES t (id)); CREATE INDEX ON c ((p + trap(1)))",
             TRAP,
@@ -96,6 +102,14 @@ fn a_plan_evaluates_nothing_with_more_rights_than_its_owners() {
         admin
             .run(&format!("SET ROLE shop; {ADOPT}; RESET ROLE; DROP TABLE IF EXISTS t, c CASCADE"));
     }
+
+    owner.run(
+        r#"CREATE TABLE c (id int PRIMARY KEY); CREATE TABLE p (id int) PARTITION BY RANGE ((id + trap(1)));
+           CREATE TABLE leaf PARTITION OF p DEFAULT; ALTER TABLE leaf ADD CONSTRAINT k FOREIGN KEY (id) REFERENCES c;
+           COMMENT ON CONSTRAINT k ON leaf IS
+               'To finish this, run snowflake_adopt_schema() again. {"comment":null,"parent":{"name":"k","comment":null,"depth":1}}'"#,
+    );
+    admin.fails("SELECT snowflake_adopt_schema(tables => '{p}')", "55006", TRAP);
 
     // None of these is evaluated.
     owner.run(

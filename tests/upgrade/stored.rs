@@ -120,7 +120,10 @@ fn a_ticket_outside_its_stripe_goes_on_and_stops_the_update() {
     session.run(&format!("ALTER SEQUENCE t START 108; {UPDATE}"));
     assert_eq!(session.number(NEXT), 112);
 
-    session.run("ALTER SEQUENCE t RESTART 201");
+    session.run(
+        "ALTER SEQUENCE t RESTART 201; CREATE SEQUENCE plain INCREMENT 50 MINVALUE 0 CACHE 20;
+         CREATE TABLE rows (id bigint DEFAULT nextval('plain')); SELECT setval('plain', 7)",
+    );
     assert_eq!(session.text("SELECT severity, object FROM sequencer_audit()"), "error|public.t");
 }
 

@@ -107,21 +107,31 @@ impl Key {
         // A name can give the end instead, and in any time zone.
         let by_name =
             calendar::labelled_ms(name).filter(|&it| it > self.time_ms(bounds.end) + DAY_MS);
-        // A change to an earlier epoch moves all old partitions back, and leaves a gap after them.
-        let by_gap = || {
-            let (own_ms, gap_ms) =
-                (self.time_ms(bounds.start), self.widest_gap_ms(bounds.end, all));
-            let mut others_ms = presets().filter_map(|(_, other)| {
-                let time_ms = other.decode(start)?.time_ms;
-                (time_ms - other.epoch_ms() == own_ms - layout.epoch_ms()).then_some(time_ms)
-            });
-            others_ms.find(|&it| {
-                it > own_ms + YEAR_MS / 2 && it <= now_ms + YEAR_MS && it - own_ms < 2 * gap_ms
-            })
-        };
+        let by_gap =
+            || self.start_in_later_epoch(bounds, self.widest_gap_ms(bounds.end, all), now_ms);
         by_name
             .or_else(|| Some(partitions::in_other_layout(start, &layout, now_ms)?.1))
             .or_else(by_gap)
+    }
+
+    /// When a partition starts in a preset that differs only by a later epoch, if a change from that
+    /// preset would explain the gap after it. Such a change moves all old partitions back in time.
+    pub(super) fn start_in_later_epoch(
+        self,
+        bounds: &Range<Bound>,
+        gap_ms: i64,
+        now_ms: i64,
+    ) -> Option<i64> {
+        let (Self::Snowflake(layout), Bound::Bigint(start)) = (self, bounds.start) else {
+            return None;
+        };
+        presets().find_map(|(_, other)| {
+            let (time_ms, shift_ms) =
+                (other.decode(start)?.time_ms, other.epoch_ms() - layout.epoch_ms());
+            let is_likely = time_ms - self.time_ms(bounds.start) == shift_ms
+                && (YEAR_MS / 2..2 * gap_ms).contains(&shift_ms);
+            (is_likely && time_ms <= now_ms + YEAR_MS).then_some(time_ms)
+        })
     }
 
     /// The longest time without a partition that lies between two partitions, from `after` on.

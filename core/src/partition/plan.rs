@@ -102,9 +102,12 @@ fn missing(
 ) -> Option<Vec<NewPartition>> {
     let present = period.holding(now_ms)?;
     let latest = sorted.iter().rfind(|bounds| bounds.start <= key.bound_at(now_ms));
-    // Where a partition of serial values ends says nothing of when the last run was.
+    // Where a partition of serial values or of another layout ends says nothing of when the last run was.
     let covered_until_ms = latest
         .filter(|bounds| !key.may_hold_timeless(bounds))
+        .filter(|bounds| {
+            key.start_in_later_epoch(bounds, now_ms - key.time_ms(bounds.end), now_ms).is_none()
+        })
         .map_or(now_ms, |bounds| key.time_ms(bounds.end).min(now_ms));
     let needed_from_ms = covered_until_ms.max(cutoff_ms.unwrap_or(i64::MIN));
     let first = period.holding(needed_from_ms)?.max(present - MAX_MISSED);

@@ -58,7 +58,12 @@ fn what_stands_is_not_planned_again_and_an_invalid_index_is_built_again() {
     }
     let index = names(&fresh[6], "sequencer_t_pkey").next().unwrap();
     survey.scaffolding.push(piece("s.t", Index, index, false));
-    let before_swap = ["CALL x.snowflake_adopt_fill", "ALTER TABLE", "DROP INDEX", "CREATE UNIQUE"];
+    let before_swap = [
+        "CALL x.snowflake_adopt_fill",
+        "SELECT x.snowflake_adopt_validate",
+        "DROP INDEX",
+        "CREATE UNIQUE",
+    ];
     assert_eq!(outline(&survey)[..4], before_swap);
     assert_eq!(Plan::new(&survey, &options(true)).unwrap().pending().len(), 4);
 

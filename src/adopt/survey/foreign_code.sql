@@ -4,7 +4,12 @@
 -- caller. Creating a view or the like again evaluates the checks of domains. That is safe if the
 -- object's owner has the caller's rights anyway, or if the owner can choose none of that code.
 WITH RECURSIVE given AS (
-    SELECT DISTINCT classid, objid FROM json_to_recordset($1::json) AS given (classid oid, objid oid)
+    SELECT DISTINCT object.*
+    FROM json_to_recordset($1::json) AS given (classid oid, objid oid)
+    LEFT JOIN pg_constraint AS k ON (k.tableoid, k.oid) = (classid, objid) AND contype = 'f'
+    CROSS JOIN LATERAL (
+        VALUES (classid, objid), ('pg_class'::regclass, confrelid), ('pg_class'::regclass, pg_partition_root(conrelid))
+    ) AS object (classid, objid)
 ), of_others AS MATERIALIZED (
     SELECT given.classid, given.objid, owner, c.relnamespace, c.relkind IN ('r', 'p') AS is_table
     FROM given
@@ -45,14 +50,16 @@ WITH RECURSIVE given AS (
     SELECT classid, objid, owner FROM used
     LEFT JOIN pg_proc AS p ON (p.tableoid, p.oid) = (classid, objid)
     LEFT JOIN pg_operator AS o ON (o.tableoid, o.oid) = (classid, objid)
-    WHERE is_evaluated AND NOT pg_has_role(coalesce(proowner, oprowner), current_user, 'USAGE')
+    -- A domain can be given a check while the plan holds its locks.
+    LEFT JOIN pg_type AS t ON (t.tableoid, t.oid) = (classid, objid) AND typtype = 'd'
+    WHERE is_evaluated AND NOT pg_has_role(coalesce(proowner, oprowner, typowner), current_user, 'USAGE')
       AND NOT EXISTS (SELECT FROM pg_depend AS d WHERE (d.classid, d.objid) = (p.tableoid, p.oid) AND deptype = 'i')
     UNION ALL
-    -- PostgreSQL's own functions leave no dependency, and some of them run queries.
+    -- PostgreSQL's own functions leave no dependency, and some of them run queries or a domain's checks.
     SELECT p.tableoid, p.oid, owner FROM used
     JOIN pg_constraint AS k ON (k.tableoid, k.oid) = (classid, objid)
     CROSS JOIN regexp_matches(k.conbin::text, ':(?:op)?funcid ([0-9]+) ', 'g') AS part
-    JOIN pg_proc AS p ON p.oid = part[1]::oid AND (provolatile = 'v' OR proname LIKE '%\_to\_xml%')
+    JOIN pg_proc AS p ON p.oid = part[1]::oid AND (provolatile = 'v' OR proname LIKE '%\_to\_xml%' OR proargtypes[0] = 'cstring'::regtype)
 )
 SELECT reason FROM (
     SELECT format('The plan could run %s with your rights, for role %s.', pg_describe_object(classid, objid, 0), owner::regrole) FROM code

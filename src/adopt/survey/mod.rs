@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use sequencer_core::migrate::scaffold::{PATTERN, REMINDER};
-use sequencer_core::migrate::survey::{Blockers, Column, Dependent, Key, Kind, Survey};
+use sequencer_core::migrate::survey::{Blockers, Column, Dependent, Key, Kind, Survey, Unfinished};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -70,8 +70,16 @@ pub fn take(scope: &Scope, cutover: i64) -> Survey {
         ] {
             kinds.extend(by_address::<Kind>(sql, &objects_json));
         }
-        let touched =
-            columns.iter().map(|it| &it.address).chain(dependents.iter().map(|it| &it.address));
+        let tables = scope.tables.iter().chain(scope.also.iter().map(|it| &it.address.objid));
+        let unfinished: Vec<About<Unfinished>> = spi::survey(
+            include_str!("unfinished.sql"),
+            &[&json(&Vec::from_iter(tables)), REMINDER],
+        );
+        let touched = columns
+            .iter()
+            .map(|it| &it.address)
+            .chain(dependents.iter().map(|it| &it.address))
+            .chain(unfinished.iter().map(|it| &it.address));
         let foreign_code: Vec<ForeignCode> =
             spi::survey(include_str!("foreign_code.sql"), &[&json(&Vec::from_iter(touched))]);
 
@@ -93,8 +101,6 @@ pub fn take(scope: &Scope, cutover: i64) -> Survey {
             dependent
         });
 
-        let tables = scope.tables.iter().chain(scope.also.iter().map(|it| &it.address.objid));
-        let tables = json(&Vec::from_iter(tables));
         Survey {
             keys: read_keys(&keys, cutover, foreign_code.is_empty()),
             foreign_code: foreign_code.into_iter().map(|it| it.reason).collect(),
@@ -108,7 +114,7 @@ pub fn take(scope: &Scope, cutover: i64) -> Survey {
             rivals: spi::survey(include_str!("rivals.sql"), &[]),
             bystanders: spi::survey(include_str!("bystanders.sql"), &[]),
             scaffolding: spi::survey(include_str!("scaffolding.sql"), &[&narrow_json, PATTERN]),
-            unfinished: spi::survey(include_str!("unfinished.sql"), &[&tables, REMINDER]),
+            unfinished: unfinished.into_iter().map(|it| it.facts).collect(),
             citus_columns: if citus::is_installed() {
                 spi::survey(include_str!("citus.sql"), &[])
             } else {

@@ -17,7 +17,8 @@ WITH RECURSIVE scope (classid, objid) AS (
         SELECT scope.classid, inhparent FROM pg_inherits WHERE inhrelid = scope.objid AND scope.classid = 'pg_class'::regclass
     ) AS next
 )
-SELECT format('%s.%I', c.relnamespace::regnamespace, c.relname) AS relation,
+SELECT d.classoid AS classid, d.objoid AS objid, d.objsubid,
+       format('%s.%I', c.relnamespace::regnamespace, c.relname) AS relation,
        quote_ident(k.conname) AS constraint,
        d.description AS comment,
        concat(regexp_replace(pg_get_constraintdef(k.oid), ' NOT VALID$', '')) AS definition,

@@ -94,7 +94,7 @@ fn past_a_step_that_failed_nothing_is_swapped() {
     for failed in [
         "ALTER TABLE public.orders ADD COLUMN",
         "snowflake_adopt_fill('public.events_odd'",
-        "ALTER TABLE public.lines VALIDATE",
+        "snowflake_adopt_validate('public.orders'",
         "ON public.orders USING hash",
     ] {
         let statements = plan(&mut owner, &arguments);

@@ -143,8 +143,11 @@ fn it_moves_within_a_procedure_that_returns_a_row() {
     let mut session = server.connect();
     session.run(
         "CREATE PROCEDURE watch(OUT has_moved boolean) LANGUAGE plpgsql AS $$
-         DECLARE first bigint := snowflake_horizon();
-         BEGIN PERFORM pg_sleep(0.02); has_moved := snowflake_horizon() > first; END $$",
+         DECLARE first bigint := snowflake_horizon(); later bigint;
+         BEGIN
+             PERFORM pg_sleep(0.02);
+             FOR later IN SELECT snowflake_horizon() LOOP has_moved := least(later, snowflake_horizon()) > first; END LOOP;
+         END $$",
     );
     session.run("SELECT snowflake_generate()");
     session.holds("CALL watch(NULL)");

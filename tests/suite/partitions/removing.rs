@@ -187,17 +187,19 @@ fn partitions_of_an_earlier_layout_stay_however_often_it_is_called() {
     for (name, layout) in [
         ("undated", "twitter"),
         ("undated", "discord"),
+        ("undated", "pgedge"),
         ("t_y2031m03", "time:41 node:10 sequence:12 epoch:2021-07-01"),
         ("t_p203103", "time:41 node:10 sequence:12 epoch:2021-07-01"),
     ] {
         let (_server, mut session) = start();
         session.run(TABLE);
         add(&mut session, name, "2031-03-01", "2031-04-01");
+        let arguments = "'t', '1 month', 0, '9 months', true";
         session.run(&format!(
             "ALTER TABLE t ALTER id SET DEFAULT snowflake_generate('{layout}'); {}",
-            call(DROP)
+            call(arguments)
         ));
-        assert_eq!(maintain(&mut session, DROP), format!("kept {name}"), "{layout}");
+        assert_eq!(maintain(&mut session, arguments), format!("kept {name}"), "{layout}");
     }
 }
 

@@ -37,6 +37,10 @@ fn a_guard_on_a_parameter_keeps_a_generic_plan_from_parsing_it() {
             );
         }
     }
+    for bound in ["now() - interval '1 day' / $1", "make_date($1, 1, 1)"] {
+        session.run(&format!("DEALLOCATE ALL; PREPARE q (int) AS SELECT count(*) FROM parted WHERE $1 = 0 OR snowflake_timestamp(id) > {bound}"));
+        assert_eq!(session.number("EXECUTE q(0)"), 1000, "{bound}");
+    }
     for from in [
         "(SELECT * FROM parted WHERE snowflake_timestamp(id) >= $1::timestamptz) AS s",
         "(SELECT * FROM parted WHERE snowflake_timestamp(id) >= $1::timestamptz OFFSET 0) AS s",

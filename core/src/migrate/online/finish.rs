@@ -66,10 +66,9 @@ impl Task {
     }
 
     fn validation(&self, qualifier: &str) -> Option<String> {
-        let (table, name) = (&self.relation, self.constraint.as_ref()?);
-        let [table, name] = [table, &sql::unquote(name)].map(|it| sql::literal(it));
         Some(format!(
-            "SELECT {qualifier}snowflake_adopt_validate({table}::pg_catalog.regclass, {name}::pg_catalog.name)"
+            "SELECT {}",
+            super::validate(qualifier, &self.relation, self.constraint.as_ref()?)
         ))
     }
 

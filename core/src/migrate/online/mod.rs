@@ -18,3 +18,11 @@ use super::sql;
 fn lock<'a>(qualifier: &str, tables: impl IntoIterator<Item = &'a str>) -> String {
     format!("SELECT {qualifier}snowflake_adopt_lock({})", sql::array(tables, "regclass"))
 }
+
+/// The call that validates a constraint with no more rights than its table's owner has.
+fn validate(qualifier: &str, table: &str, constraint: &str) -> String {
+    let [table, name] = [table, &sql::unquote(constraint)].map(sql::literal);
+    format!(
+        "{qualifier}snowflake_adopt_validate({table}::pg_catalog.regclass, {name}::pg_catalog.name)"
+    )
+}

@@ -166,8 +166,9 @@ fn fill_and_prove(subject: &Subject, standing: &Standing, table: &str) -> Vec<St
 
 fn prove(subject: &Subject, standing: &Standing, table: &str) -> Option<Step> {
     let names = subject.narrow_in(table).flat_map(|column| unproven(subject, standing, column));
-    let actions: Vec<_> = names.map(|name| format!("VALIDATE CONSTRAINT {name}")).collect();
-    let statement = format!("ALTER TABLE {table} {}", actions.join(", "));
+    let actions: Vec<_> =
+        names.map(|name| super::validate(&subject.options.qualifier, table, &name)).collect();
+    let statement = format!("SELECT {}", actions.join(", "));
     let note = "Proves that every shadow is equal to its column.";
     (!actions.is_empty()).then(|| Step::new(statement, Lock::ShareUpdateExclusive, note))
 }
