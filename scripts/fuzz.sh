@@ -6,7 +6,7 @@ source "$(dirname "$0")/common.sh"
 seconds=$1
 shift
 groups=("$@")
-(($#)) || mapfile -t groups < <(sed -n 's/^ *name: "\(.*\)",$/\1/p' core/tests/formats/parsers.rs)
+(($#)) || mapfile -t groups < <(sed -n 's/^ *name: "\(.*\)",$/\1/p' rules/tests/rules/parsers.rs)
 
 need_build_tools
 have cargo-fuzz || cargo install --locked --debug --root "$WORK" cargo-fuzz

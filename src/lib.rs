@@ -8,18 +8,16 @@
 mod adopt;
 mod advisor;
 mod audit;
-mod copy;
 mod formats;
-mod functions;
+mod horizon;
 mod install;
 mod kind;
-mod layout_check;
+mod layout;
 mod lease;
 mod node;
 mod partition;
 mod pg;
 mod planner;
-mod sightings;
 mod snowflake;
 #[cfg(any(test, feature = "pg_test"))]
 mod tests;
@@ -31,21 +29,19 @@ use pgrx::{extension_sql_file, pg_guard};
 pgrx::pg_module_magic!(name, version);
 
 // `make` joins these in the order that they have here, and cargo-pgrx by what each requires.
-extension_sql_file!("snowflake/layout/api.sql", name = "layout", bootstrap);
+extension_sql_file!("layout/api.sql", name = "layout", bootstrap);
 extension_sql_file!("planner/api.sql", name = "planner");
-extension_sql_file!("copy/api.sql", name = "copy");
 extension_sql_file!("snowflake/api.sql", name = "snowflake", requires = ["planner"]);
+extension_sql_file!("horizon/api.sql", name = "horizon", requires = ["planner"]);
 extension_sql_file!("node/api.sql", name = "node");
 extension_sql_file!("lease/api.sql", name = "lease");
-extension_sql_file!("ulid/datatype/api.sql", name = "ulid_type");
-extension_sql_file!("ulid/datatype/operators.sql", name = "operators", requires = ["ulid_type"]);
-extension_sql_file!("ulid/datatype/indexes.sql", name = "indexes", requires = ["operators"]);
-extension_sql_file!("ulid/datatype/gist.sql", name = "gist", requires = ["operators"]);
+extension_sql_file!("ulid/type.sql", name = "ulid_type");
+extension_sql_file!("ulid/operators.sql", name = "operators", requires = ["ulid_type"]);
+extension_sql_file!("ulid/indexes.sql", name = "indexes", requires = ["operators"]);
+extension_sql_file!("ulid/gist.sql", name = "gist", requires = ["operators"]);
 extension_sql_file!("ulid/api.sql", name = "ulid", requires = ["ulid_type", "planner"]);
 extension_sql_file!("ticket/api.sql", name = "ticket", requires = ["planner"]);
 extension_sql_file!("formats/api.sql", name = "formats", requires = ["planner"]);
-extension_sql_file!("formats/text_ids/api.sql", name = "text_ids", requires = ["planner"]);
-extension_sql_file!("formats/reading/api.sql", name = "reading");
 extension_sql_file!("adopt/api.sql", name = "adopt");
 extension_sql_file!("partition/api.sql", name = "partition");
 extension_sql_file!("audit/api.sql", name = "audit");
@@ -61,7 +57,7 @@ pub extern "C-unwind" fn _PG_init() {
     lease::init();
     ticket::init();
     planner::init();
-    layout_check::init();
+    planner::layout_check::init();
     adopt::init();
     pg::setting::reserve_prefix();
 }

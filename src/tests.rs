@@ -6,9 +6,9 @@ mod tests {
     use pgrx::{Spi, pg_test};
     use sequencer_core::id::layout::Layout;
 
-    use crate::functions::{Role, TABLE};
-    use crate::pg::builder;
-    use crate::snowflake::layout;
+    use crate::layout;
+    use crate::planner::nodes::builder;
+    use crate::planner::nodes::functions::{Role, TABLE};
 
     fn run(sql: &str) {
         Spi::run(sql).unwrap();

@@ -8,15 +8,18 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod atomic;
 #[doc(hidden)]
-pub mod advisor;
-#[doc(hidden)]
-pub mod audit;
-#[doc(hidden)]
-pub mod generator;
+pub mod horizon;
 pub mod id;
 pub mod lease;
 #[doc(hidden)]
-pub mod migrate;
+pub mod node;
 #[doc(hidden)]
-pub mod partition;
+pub mod page;
+#[doc(hidden)]
+pub mod snowflake;
+#[doc(hidden)]
+pub mod ticket;
+#[doc(hidden)]
+pub mod ulid;

@@ -1,15 +1,16 @@
 //! Every interleaving of the generator's atomic operations, for a few calls at a time.
 
-use loom::sync::atomic::{AtomicI64, Ordering::SeqCst};
+use loom::sync::atomic::AtomicI64;
+use loom::sync::atomic::Ordering::SeqCst;
 use loom::sync::{Arc, Mutex};
 use loom::thread;
-use sequencer_core::generator::claim::{Claim, ClaimStore, Fingerprint};
-use sequencer_core::generator::horizon::{Database, Floor, Ledger, Snapshot, Transactions, Xid};
-use sequencer_core::generator::mark::{Mark, MarkStore, Tag};
-use sequencer_core::generator::settings::{ClockSettings, NodeId, OnCopy, Policy};
-use sequencer_core::generator::shared::{SharedState, Slot};
-use sequencer_core::generator::snowflake::{Backend, Call, Failure, Host, Step};
+use sequencer_core::horizon::{Database, Floor, Ledger, Snapshot, Transactions, Xid};
 use sequencer_core::id::layout::Layout;
+use sequencer_core::node::claim::{Claim, ClaimStore, Fingerprint};
+use sequencer_core::node::mark::{Mark, MarkStore, Tag};
+use sequencer_core::node::settings::{ClockSettings, NodeId, OnCopy, Policy};
+use sequencer_core::snowflake::shared::{SharedState, Slot};
+use sequencer_core::snowflake::{Backend, Call, Failure, Host, Step};
 
 const START_MS: i64 = 1_767_225_600_000;
 

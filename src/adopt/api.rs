@@ -3,18 +3,17 @@
 use pgrx::iter::SetOfIterator;
 use pgrx::pg_extern;
 use pgrx::pg_sys::Oid;
-use sequencer_core::migrate::{Lock, Step};
+use sequencer_rules::adopt::{Lock, Step};
 
 use super::run::{self, Adoption};
 use super::scope::Scope;
 use super::{fill, locks};
-use crate::pg::array::Names;
+use crate::layout::SnowflakeLayout;
 use crate::pg::caller::Caller;
-use crate::pg::datum::Name;
+use crate::pg::datum::{Name, Names};
 use crate::pg::error::{Error, required};
 use crate::pg::row::{Row, row};
-use crate::pg::{subtransaction, text};
-use crate::snowflake::layout::SnowflakeLayout;
+use crate::pg::text;
 
 #[pg_extern(sql = false)]
 fn snowflake_adopt(
@@ -58,7 +57,7 @@ fn snowflake_adopt_begin(
 ) {
     let (online, layout) = (required(online, "online"), required(layout, "layout").0);
     if !online {
-        subtransaction::require_all_statements();
+        locks::require_all_statements();
     }
     let (keys, also) = (names(keys, "keys"), names(also, "also"));
     let digest = required(digest, "digest");

@@ -1,18 +1,17 @@
 //! Filling the shadows of a table's old rows. Its trigger has filled those of all newer ones.
 
 use pgrx::guc::{GucContext, GucFlags, GucRegistry, GucSetting};
-use pgrx::pg_sys::Oid;
-use sequencer_core::migrate::scaffold;
-use sequencer_core::migrate::sweep::Sweep;
+use pgrx::pg_sys::{self, Oid};
+use sequencer_rules::adopt::scaffold;
+use sequencer_rules::adopt::sweep::Sweep;
 use serde::Deserialize;
 
-use super::progress::Progress;
+use super::Progress;
+use super::heap::Heap;
 use super::scope::{no_relation, not_owned};
 use crate::pg::caller::Caller;
 use crate::pg::error::{Code, Error};
-use crate::pg::heap::Heap;
-use crate::pg::setting::placeholder;
-use crate::pg::{clock, procedure, spi, transaction};
+use crate::pg::{clock, setting, spi, transaction};
 
 /// How long a batch goes on, and so about the longest that it keeps a writer from a row.
 const BATCH_US: i64 = 20_000;
@@ -28,7 +27,7 @@ pub fn init() {
         0,
         60_000,
         GucContext::Userset,
-        placeholder::flags() | GucFlags::UNIT_MS,
+        setting::flags() | GucFlags::UNIT_MS,
     );
 }
 
@@ -43,9 +42,9 @@ pub fn fill(caller: Caller<'_>, table: Oid, columns: Vec<String>, shadows: Vec<S
     let mut progress = Progress::start();
     // Only the table's owner gets to lock it.
     let name = check(table, &pairs).unwrap_or_else(|error| error.raise());
-    procedure::in_transactions(caller, "snowflake_adopt_fill", || {
+    in_transactions(caller, "snowflake_adopt_fill", || {
         transaction::require_read_write("fill a shadow column");
-        transaction::commit_lazily();
+        commit_lazily();
         // A batch can be much shorter than its limit, and a small table needs no rest at all.
         if rows > 0 && clock::monotonic_us() >= rested_us + BATCH_US {
             clock::sleep_until(clock::monotonic_us() + i64::from(DELAY_MS.get()) * 1000);
@@ -74,7 +73,7 @@ pub fn fill(caller: Caller<'_>, table: Oid, columns: Vec<String>, shadows: Vec<S
         }
         !is_done
     });
-    transaction::flush_commits();
+    flush_commits();
 }
 
 /// To a snapshot from before a fill the old rows' shadows are null, and after the swap their keys
@@ -87,7 +86,7 @@ pub fn wait_until_all_see_it() {
 
     let newest = "SELECT xmin::text::bigint AS xid FROM pg_constraint WHERE conname ~ $1 ORDER BY age(xmin) LIMIT 1";
     if let Some(Proof { xid }) = spi::query(newest, &[scaffold::PATTERN]).pop() {
-        transaction::wait_for_snapshots_before(xid);
+        wait_for_snapshots_before(xid);
     }
 }
 
@@ -114,4 +113,50 @@ fn no_shadows(table: &str) -> Error {
     Error::new(Code::ERRCODE_OBJECT_IN_USE, format!("cannot fill the shadow columns of table {table}"))
         .detail("It is not an ordinary table in which these columns are narrow and have shadows, as a plan adds them.")
         .hint("Plan again, and run the steps that remain.")
+}
+
+/// Calls `step` until it gives false, each time in a new `READ COMMITTED` transaction.
+pub fn in_transactions(caller: Caller<'_>, name: &str, mut step: impl FnMut() -> bool) {
+    if !caller.may_commit() {
+        let message = format!("{name}() cannot run inside a transaction block");
+        Error::new(Code::ERRCODE_ACTIVE_SQL_TRANSACTION, message).raise();
+    }
+    // SAFETY: the call allows commits, and the level is set before a transaction has a snapshot.
+    unsafe {
+        pg_sys::SPI_connect_ext(pg_sys::SPI_OPT_NONATOMIC as i32);
+        let mut goes_on = true;
+        loop {
+            pg_sys::SPI_commit();
+            // The first releases of PostgreSQL 14 need this. Later ones ignore it.
+            pg_sys::SPI_start_transaction();
+            if !goes_on {
+                break;
+            }
+            // A serializable reader of a whole table would make its writers fail.
+            pg_sys::XactIsoLevel = pg_sys::XACT_READ_COMMITTED as i32;
+            goes_on = step();
+        }
+        pg_sys::SPI_finish();
+    }
+}
+
+/// Waits until every other snapshot in this database sees what transaction `xid` committed.
+fn wait_for_snapshots_before(xid: u32) {
+    // SAFETY: this is how CREATE INDEX CONCURRENTLY ends.
+    unsafe { pg_sys::WaitForOlderSnapshots(xid.into(), false) }
+}
+
+/// Lets this transaction commit without waiting for the disk, unless there were synchronous standbys when
+/// the statement began: waiting for those keeps it from running ahead of them. See [`flush_commits`].
+fn commit_lazily() {
+    // SAFETY: the setting is null or a C string.
+    if unsafe { pg_sys::SyncRepStandbyNames.as_ref() }.is_none_or(|&first| first == 0) {
+        setting::set_local(c"synchronous_commit", c"off");
+    }
+}
+
+/// Waits until all that this backend has committed is on disk.
+fn flush_commits() {
+    // SAFETY: only this thread writes the variable, which is the end of a record or 0.
+    unsafe { pg_sys::XLogFlush(pg_sys::XactLastCommitEnd) }
 }

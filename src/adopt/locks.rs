@@ -1,11 +1,16 @@
 //! Taking a plan's locks, in the attempts that the core lays down.
 
 use std::cell::Cell;
+use std::ffi::c_void;
+use std::ptr;
 
-use sequencer_core::migrate::locking::{Attempt, Mode, Schedule};
+use pgrx::pg_guard;
+use pgrx::pg_sys::{self, SubTransactionId, SubXactEvent, XactEvent};
+use sequencer_rules::adopt::locking::{Attempt, Mode, Schedule};
 use serde::Deserialize;
 
-use super::progress::Progress;
+use super::Progress;
+use crate::pg::BackendLocal;
 use crate::pg::error::{Code, Error};
 use crate::pg::{clock, lock, spi, subtransaction, transaction};
 
@@ -34,7 +39,7 @@ pub fn take<T>(
 ) -> Result<T, Error> {
     transaction::require_read_write("adopt a column");
     let relations: Vec<_> = relations.iter().map(AsRef::as_ref).collect();
-    let relations: Vec<Relation> = spi::query(include_str!("locks.sql"), &[&spi::json(&relations)]);
+    let relations: Vec<Relation> = spi::query(LOCKS_SQL, &[&spi::json(&relations)]);
     if let Some(Relation { name, .. }) = relations.iter().find(|relation| !relation.may_lock) {
         let message = format!("must be owner of relation {name}");
         return Err(Error::new(Code::ERRCODE_INSUFFICIENT_PRIVILEGE, message));
@@ -109,7 +114,7 @@ impl Locker {
         }
 
         let oids = spi::json(&Vec::from_iter(self.relations.iter().map(|relation| relation.oid)));
-        spi::query::<Unguarded>(include_str!("unguarded.sql"), &[&oids]).remove(0).hash
+        spi::query::<Unguarded>(UNGUARDED_SQL, &[&oids]).remove(0).hash
     }
 
     /// It makes one attempt at least.
@@ -143,3 +148,83 @@ impl Locker {
         })
     }
 }
+
+static IS_WATCHING: BackendLocal<Cell<bool>> = BackendLocal(Cell::new(false));
+/// The level at which the client's statements run, or 0.
+static WHOLE_LEVEL: BackendLocal<Cell<i32>> = BackendLocal(Cell::new(0));
+static IS_PARTLY_UNDONE: BackendLocal<Cell<bool>> = BackendLocal(Cell::new(false));
+
+/// Makes the commit fail if this statement or a later one is rolled back to a savepoint, as psql's
+/// `ON_ERROR_ROLLBACK` and some drivers do with one that fails.
+pub fn require_all_statements() {
+    #[pg_guard]
+    unsafe extern "C-unwind" fn on_subtransaction(
+        event: SubXactEvent::Type,
+        _own: SubTransactionId,
+        _parent: SubTransactionId,
+        _argument: *mut c_void,
+    ) {
+        // SAFETY: it has no preconditions.
+        let is_between_statements = unsafe { !pg_sys::ActiveSnapshotSet() };
+        let (level, whole) = (level(), WHOLE_LEVEL.get());
+        match event {
+            SubXactEvent::SUBXACT_EVENT_START_SUB if whole > 0 && is_between_statements => {
+                WHOLE_LEVEL.set(level);
+            }
+            SubXactEvent::SUBXACT_EVENT_COMMIT_SUB if level <= whole => WHOLE_LEVEL.set(level - 1),
+            SubXactEvent::SUBXACT_EVENT_ABORT_SUB if level <= whole => IS_PARTLY_UNDONE.set(true),
+            _ => {}
+        }
+    }
+
+    #[pg_guard]
+    unsafe extern "C-unwind" fn on_transaction(event: XactEvent::Type, _argument: *mut c_void) {
+        // The first event is the one before a commit or prepare, or else the abort.
+        WHOLE_LEVEL.set(0);
+        if IS_PARTLY_UNDONE.take() && event != XactEvent::XACT_EVENT_ABORT {
+            Error::new(Code::ERRCODE_IN_FAILED_SQL_TRANSACTION, "cannot commit a part of a plan")
+                .detail("One of its steps was rolled back to a savepoint, so nothing is changed.")
+                .raise();
+        }
+    }
+
+    if !IS_WATCHING.replace(true) {
+        // SAFETY: the library is never unloaded, and an error is raised only where one may be.
+        unsafe {
+            pg_sys::RegisterSubXactCallback(Some(on_subtransaction), ptr::null_mut());
+            pg_sys::RegisterXactCallback(Some(on_transaction), ptr::null_mut());
+        }
+    }
+    WHOLE_LEVEL.set(level());
+}
+
+fn level() -> i32 {
+    // SAFETY: it has no preconditions.
+    unsafe { pg_sys::GetCurrentTransactionNestLevel() }
+}
+
+/// The relations $1, each followed by its partitions and children. Whoever owns a foreign key could
+/// lock the table that it references by dropping it.
+const LOCKS_SQL: &str = "
+    WITH RECURSIVE family (oid, path) AS (
+        SELECT regclassin(name::cstring)::oid, ARRAY[place] FROM json_array_elements_text($1::json) WITH ORDINALITY AS given (name, place)
+        UNION ALL
+        SELECT inhrelid, path || inhrelid::bigint
+        FROM family JOIN pg_class AS parent USING (oid) JOIN pg_inherits ON inhparent = parent.oid
+        WHERE parent.relkind = 'p' OR pg_has_role(parent.relowner, 'USAGE')
+    )
+    SELECT c.oid::bigint, c.oid::regclass AS name,
+           c.oid >= 16384 AND (pg_has_role(c.relowner, 'USAGE') OR EXISTS (
+               SELECT FROM pg_constraint JOIN pg_class AS own ON own.oid = conrelid
+               WHERE confrelid = c.oid AND pg_has_role(own.relowner, 'USAGE'))) AS may_lock
+    FROM pg_class AS c
+    JOIN (SELECT oid, min(path) AS path FROM family GROUP BY oid) AS found USING (oid)
+    ORDER BY path";
+
+/// A hash of what no lock keeps from changing: the grants on the relations $1, and users' functions.
+const UNGUARDED_SQL: &str = "
+    SELECT md5(concat(
+        (SELECT string_agg(concat(c.relacl, ARRAY(SELECT attacl::text FROM pg_attribute WHERE attrelid = c.oid ORDER BY attnum)), '' ORDER BY c.oid)
+         FROM pg_class AS c WHERE c.oid = ANY (ARRAY(SELECT json_array_elements_text($1::json)::oid))),
+        (SELECT string_agg(concat(oid, xmin), ' ' ORDER BY oid) FROM pg_proc WHERE oid >= 16384 AND NOT pg_is_other_temp_schema(pronamespace))
+    )) AS hash";

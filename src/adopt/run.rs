@@ -2,19 +2,18 @@
 
 use pgrx::PgLogLevel;
 use pgrx::pg_sys::Oid;
-use sequencer_core::generator::snowflake::Refusal;
 use sequencer_core::id::layout::Layout;
-use sequencer_core::migrate::{Obstacle, Options, Plan, Step, Survey};
+use sequencer_core::snowflake::Refusal;
+use sequencer_rules::adopt::{Obstacle, Options, Plan, Step, Survey};
 use serde::Deserialize;
 
 use super::scope::{Scope, Session};
 use super::{fill, locks, survey};
+use crate::layout::StoredLayout;
 use crate::pg::error::{Code, Error};
 use crate::pg::extension::Extension;
-use crate::pg::setting::temporary;
-use crate::pg::{clock, lock, spi, user};
-use crate::snowflake::layout::StoredLayout;
-use crate::snowflake::{generator, refusal};
+use crate::pg::{clock, lock, setting, spi, user};
+use crate::snowflake;
 
 /// More than this are left to the plan's notes.
 const MAX_WARNINGS: usize = 10;
@@ -56,7 +55,7 @@ impl Adoption {
         warn(&plan);
         if !dry_run {
             let statements = steps.iter().flat_map(|step| &step.statement);
-            temporary::with(&[], || statements.for_each(|it| spi::execute(it)));
+            setting::with(&[], || statements.for_each(|it| spi::execute(it)));
         }
         Ok(steps)
     }
@@ -98,7 +97,7 @@ impl Adoption {
         // A real ID shows that the node can issue them, and its mark keeps later ones above it.
         let issued = self
             .layout
-            .decode(generator::next_id(self.extension, &StoredLayout(self.layout.to_bytes())));
+            .decode(snowflake::next_id(self.extension, &StoredLayout(self.layout.to_bytes())));
         let cutover = self.layout.min_id(issued.expect("a new ID decodes").time_ms);
         locks::take(&plan.relations(), self.is_online, || {
             let findings = self.look(cutover);
@@ -109,7 +108,7 @@ impl Adoption {
 
     fn present_id(&self) -> Result<i64, Error> {
         let id = self.layout.make(clock::now_ms(), 0, 0, 0);
-        id.map_err(|cause| refusal::explain(Refusal::Layout(cause)))
+        id.map_err(|cause| snowflake::explain(Refusal::Layout(cause)))
     }
 
     fn look(&self, cutover: i64) -> Findings {

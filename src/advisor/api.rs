@@ -2,16 +2,16 @@
 
 use pgrx::iter::SetOfIterator;
 use pgrx::pg_extern;
-use sequencer_core::advisor::InputError;
-use sequencer_core::advisor::advice::Requirements;
-use sequencer_core::advisor::stress::{Plan, Scenario};
+use sequencer_rules::advisor::InputError;
+use sequencer_rules::advisor::advice::Requirements;
+use sequencer_rules::advisor::stress::{Plan, Scenario};
 
+use crate::layout::SnowflakeLayout;
 use crate::pg::caller::Caller;
 use crate::pg::clock;
 use crate::pg::datum::Json;
 use crate::pg::error::{Code, Error};
 use crate::pg::row::{Row, row};
-use crate::snowflake::layout::SnowflakeLayout;
 
 #[pg_extern(sql = false)]
 fn sequencer_advise(requirements: Json<'_>, caller: Caller<'_>) -> SetOfIterator<'static, Row> {

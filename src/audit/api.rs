@@ -3,28 +3,26 @@
 use pgrx::iter::SetOfIterator;
 use pgrx::pg_extern;
 
-use super::{
-    access, citus, expressions, false_serials, horizon, keys, leases, node, partitions, sequences,
-    views,
-};
+use super::{expressions, node, partitions};
 use crate::pg::caller::Caller;
 use crate::pg::row::{Row, row};
 use crate::pg::text;
+use crate::{horizon, lease};
 
 #[pg_extern(sql = false)]
 fn sequencer_audit(caller: Caller<'_>) -> SetOfIterator<'static, Row> {
     let extension = caller.updated_extension();
     let mut findings = node::check(extension);
-    findings.extend(leases::check(extension));
-    findings.extend(citus::check(extension));
-    findings.extend(sequences::check());
+    findings.extend(lease::audit(extension));
+    findings.extend(node::check_citus(extension));
+    findings.extend(super::check_sequences());
     findings.extend(expressions::check());
-    findings.extend(views::check());
+    findings.extend(expressions::check_views());
     findings.extend(partitions::check());
-    findings.extend(false_serials::check());
-    findings.extend(keys::check());
-    findings.extend(access::check(extension));
-    findings.extend(horizon::check(extension));
+    findings.extend(super::check_false_serials());
+    findings.extend(super::check_keys());
+    findings.extend(super::check_access(extension));
+    findings.extend(horizon::audit(extension));
     findings.sort();
     findings.dedup();
     SetOfIterator::new(findings.into_iter().map(|it| {

@@ -4,20 +4,20 @@
 
 use std::collections::{HashMap, HashSet};
 
-use pgrx::pg_sys;
-use sequencer_core::audit::{Finding, Severity, layouts};
-use sequencer_core::generator::settings::NodeId;
+use pgrx::{PgMemoryContexts, pg_sys};
 use sequencer_core::id::encoding::{Alphabet, Encoding};
 use sequencer_core::id::layout::Layout;
+use sequencer_core::node::settings::NodeId;
+use sequencer_rules::audit::{self, Finding, Severity};
 use serde::Deserialize;
 
-use crate::functions::{KnownCall, Role};
-use crate::layout_check;
 use crate::node::id;
-use crate::pg::builder::{self, Builder};
-use crate::pg::relation::Column;
-use crate::pg::tree::Tree;
 use crate::pg::{clock, spi};
+use crate::planner::layout_check;
+use crate::planner::nodes::builder::{self, Builder};
+use crate::planner::nodes::functions::{KnownCall, Role};
+use crate::planner::nodes::relation::Column;
+use crate::planner::nodes::tree::Tree;
 
 #[derive(Deserialize)]
 struct Stored {
@@ -106,9 +106,9 @@ fn check_generator(Use { stored, known, is_value, .. }: &Use) -> Vec<Finding> {
     let (object, node_id) = (&*stored.object, id::get().map_or(0, NodeId::number));
     let column_type = stored.column_type.as_deref().zip(stored.column_bits).filter(|_| *is_value);
     let findings = [
-        column_type.and_then(|(name, bits)| layouts::check_width(object, &layout, name, bits)),
-        layouts::check_lifetime(object, &layout, clock::now_ms()),
-        layouts::check_node_id(object, &layout, node_id),
+        column_type.and_then(|(name, bits)| audit::check_width(object, &layout, name, bits)),
+        audit::check_lifetime(object, &layout, clock::now_ms()),
+        audit::check_node_id(object, &layout, node_id),
     ];
     findings.into_iter().flatten().collect()
 }
@@ -126,7 +126,7 @@ fn check_decoder(
 ) -> Option<Finding> {
     let column = known.call.argument(0)?.unlabelled().as_column()?.varattno;
     let generated = defaults.get(&(stored.table, column))?;
-    layouts::check_decoder(&stored.object, known.function.symbol, &known.layout()?, generated)
+    audit::check_decoder(&stored.object, known.function.symbol, &known.layout()?, generated)
 }
 
 /// `verdicts` remembers whether each collation keeps each alphabet's order.
@@ -159,3 +159,31 @@ fn keeps_order(collation: u32, digits: &[u8]) -> bool {
     // SAFETY: both strings have two bytes of ASCII, and the collation is a column's.
     pairs.is_sorted_by(|a, b| unsafe { pg_sys::varstr_cmp(a.as_ptr().cast(), 2, b.as_ptr().cast(), 2, collation.into()) } < 0)
 }
+
+#[derive(Deserialize)]
+struct View {
+    oid: u32,
+    object: String,
+}
+
+pub fn check_views() -> Vec<Finding> {
+    spi::scan(VIEWS_SQL, &[]).iter().flat_map(check_view).collect()
+}
+
+fn check_view(&View { oid, ref object }: &View) -> Vec<Finding> {
+    // A view's tree can take megabytes, so each is freed before the next is read.
+    // SAFETY: no tree leaves the scope, and what does is in Rust's memory.
+    let found = unsafe {
+        PgMemoryContexts::new("sequencer view")
+            .switch_to(|_| builder::scope(|builder| layout_check::in_view(builder, oid.into())))
+    };
+    found.iter().map(|it| it.mistake.finding(object, &it.right_call)).collect()
+}
+
+/// The views, materialized or not, that call one of the extension's functions.
+const VIEWS_SQL: &str = "
+    SELECT DISTINCT r.ev_class::bigint AS oid, r.ev_class::regclass::text AS object
+    FROM pg_proc AS p
+    JOIN pg_depend AS d ON d.refclassid = 'pg_proc'::regclass AND d.refobjid = p.oid
+    JOIN pg_rewrite AS r ON d.classid = 'pg_rewrite'::regclass AND d.objid = r.oid
+    WHERE p.probin ~ '(^|/)sequencer$' AND r.ev_type = '1'";

@@ -1,14 +1,198 @@
 //! Looking through the current database's catalogs for IDs at risk.
 
-mod access;
 mod api;
-mod citus;
 mod expressions;
-mod false_serials;
-mod horizon;
-mod keys;
-mod leases;
 mod node;
 mod partitions;
-mod sequences;
-mod views;
+
+use sequencer_rules::audit::sequences::{self, Column, Progress};
+use sequencer_rules::audit::{Finding, Severity};
+use serde::Deserialize;
+
+use crate::install::{self, Takeover};
+use crate::pg::extension::Extension;
+use crate::pg::sequence::{Parameters, Sequence};
+use crate::pg::{clock, spi};
+use crate::ticket;
+
+#[derive(Deserialize)]
+struct Row {
+    oid: u32,
+    name: String,
+    column: Option<String>,
+    column_bits: u32,
+    fills_key: bool,
+    has_positive: bool,
+    /// Null if it has just been dropped.
+    is_readable: Option<bool>,
+}
+
+pub fn check_sequences() -> Vec<Finding> {
+    let exempt = node::closed_sequences();
+    let exempt: Vec<_> = exempt.iter().map(|it| it.to_u32().to_string()).collect();
+    let rows: Vec<Row> =
+        spi::scan(include_str!("sequences.sql"), &[&format!("{{{}}}", exempt.join(","))]);
+    let with = |is_readable| rows.iter().filter(move |row| row.is_readable == Some(is_readable));
+    let unread = sequences::report_unread(with(false).map(|row| &*row.name).collect());
+    let outside = ticket::outside_their_stripes().into_iter().map(|(name, error)| {
+        let finding = format!(
+            "The ticket is outside its stripe, so calls fail. {}",
+            error.detail.unwrap_or_default()
+        );
+        Severity::Error.finding(&name, finding, error.hint.unwrap_or_default())
+    });
+    with(true).filter_map(check_sequence).chain(unread).chain(outside).collect()
+}
+
+fn check_sequence(row: &Row) -> Option<Finding> {
+    clock::check_for_cancel();
+    let sequence = Sequence::open_briefly(row.oid.into())?;
+    let Parameters { start, increment, min, max, cycle, .. } = sequence.parameters();
+    let last_value = sequence.tuple().position.last_value;
+    let column = row.column.as_deref().map(|name| Column { name, bits: row.column_bits });
+    let Row { fills_key, has_positive, .. } = *row;
+    let progress =
+        Progress { start, increment, min, max, cycle, last_value, fills_key, has_positive };
+    sequences::check(&row.name, progress, column)
+}
+
+#[derive(Deserialize)]
+struct NarrowForeignKey {
+    column: String,
+    column_type: String,
+    foreign_key: String,
+    key: String,
+    key_type: String,
+}
+
+#[derive(Deserialize)]
+struct RandomKey {
+    column: String,
+    rows: i64,
+}
+
+pub fn check_keys() -> Vec<Finding> {
+    let narrow = |NarrowForeignKey { column, column_type, foreign_key, key, key_type }| {
+        Severity::Warning.finding(
+            &column,
+            format!("Foreign key {foreign_key} is {column_type}, which is narrower than the {key_type} of {key}."),
+            format!("Change the column's type to {key_type}."),
+        )
+    };
+    let random = |RandomKey { column, rows }| {
+        Severity::Info.finding(
+            &column,
+            format!("About {rows} rows are keyed by random UUIDs, so inserts land all over the index."),
+            "Unless the key must hide its time, make uuidv7_generate() the default. Existing values can stay.",
+        )
+    };
+    let narrow = spi::scan(NARROW_FOREIGN_KEYS_SQL, &[]).into_iter().map(narrow);
+    narrow.chain(spi::query(include_str!("random_keys.sql"), &[]).into_iter().map(random)).collect()
+}
+
+#[derive(Deserialize)]
+struct FalseSerial {
+    column: String,
+    /// `snowflake` or `ticket`.
+    scheme: String,
+}
+
+pub fn check_false_serials() -> Vec<Finding> {
+    let report = |FalseSerial { column, scheme }| {
+        Severity::Info.finding(
+            &column,
+            format!("The default calls {scheme}_nextval, so Rails, SQLAlchemy or JDBC may take the column for a serial."),
+            format!("Set the default again with {scheme}_generate and the same argument. It is the same generator."),
+        )
+    };
+    spi::scan(FALSE_SERIALS_SQL, &[]).into_iter().map(report).collect()
+}
+
+#[derive(Deserialize)]
+struct PublicKey {
+    object: String,
+}
+
+#[derive(Deserialize)]
+struct Writer {
+    role: String,
+    sequences: String,
+}
+
+pub fn check_access(extension: Extension) -> Vec<Finding> {
+    let public_key = |PublicKey { object }| {
+        Severity::Error.finding(
+            &object,
+            "Its definition seems to hold a key for masking IDs. Every role can read that, and so unmask and forge tokens.",
+            "Keep a new key in a table that only its owner can read, and use it through a SECURITY DEFINER function.",
+        )
+    };
+    let writer = |Writer { role, sequences }| {
+        Severity::Warning.finding(
+            &role,
+            "It may call setval on sequencer's own sequences, and so can stop the generation of IDs.",
+            format!("Unless it restores dumps, have a superuser run REVOKE UPDATE ON SEQUENCE {sequences} FROM {role}."),
+        )
+    };
+    let takeover = |Takeover { ours, theirs }| {
+        Severity::Warning.finding(
+            &theirs,
+            format!("Under this session's search path, its calls can reach sequencer's {ours} instead."),
+            "Qualify those calls with the schema, or take one of the two schemas off the search path.",
+        )
+    };
+    let mut findings =
+        Vec::from_iter(spi::scan(include_str!("mask_keys.sql"), &[]).into_iter().map(public_key));
+    findings.extend(spi::query(WRITERS_SQL, &[]).into_iter().map(writer));
+    findings.extend(
+        install::find_takeovers(extension, &install::search_path()).into_iter().map(takeover),
+    );
+    findings
+}
+
+/// Columns whose default calls one of the extension's functions that has "nextval" in its name.
+/// Partitions would only repeat their parent.
+const FALSE_SERIALS_SQL: &str = "
+    SELECT d.adrelid::regclass || '.' || quote_ident(a.attname) AS column,
+           split_part(f.prosrc, '_', 1) AS scheme
+    FROM pg_proc AS f
+    JOIN pg_depend AS call ON call.refclassid = f.tableoid AND call.refobjid = f.oid
+    JOIN pg_attrdef AS d ON d.tableoid = call.classid AND d.oid = call.objid
+    JOIN pg_attribute AS a ON a.attrelid = d.adrelid AND a.attnum = d.adnum
+    WHERE f.probin ~ '(^|/)sequencer$' AND f.proname ~ 'nextval'
+      AND NOT EXISTS (
+          SELECT FROM pg_inherits
+          JOIN pg_attribute AS above ON above.attrelid = inhparent
+          JOIN pg_attrdef AS its ON its.adrelid = inhparent AND its.adnum = above.attnum
+          JOIN pg_depend AS same ON same.classid = its.tableoid AND same.objid = its.oid
+          WHERE inhrelid = d.adrelid AND above.attname = a.attname
+            AND same.refclassid = f.tableoid AND same.refobjid = f.oid)";
+
+/// Integer columns that reference a wider one.
+const NARROW_FOREIGN_KEYS_SQL: &str = "
+    WITH pairs AS MATERIALIZED (
+        SELECT conname, conrelid, confrelid, unnest(conkey) AS referencing, unnest(confkey) AS referenced
+        FROM pg_constraint
+        WHERE contype = 'f' AND conparentid = 0
+    )
+    SELECT conrelid::regclass || '.' || quote_ident(f.attname) AS column,
+           format_type(f.atttypid, NULL) AS column_type,
+           quote_ident(conname) AS foreign_key,
+           confrelid::regclass || '.' || quote_ident(k.attname) AS key,
+           format_type(k.atttypid, NULL) AS key_type
+    FROM pairs
+    JOIN pg_attribute AS f ON f.attrelid = conrelid AND f.attnum = referencing
+    JOIN pg_attribute AS k ON k.attrelid = confrelid AND k.attnum = referenced
+    JOIN pg_type AS t ON t.oid = f.atttypid
+    WHERE f.attlen < k.attlen AND t.typoutput IN ('int2out'::regproc, 'int4out'::regproc)";
+
+/// The roles that may write the extension's sequences, but do not administer it.
+const WRITERS_SQL: &str = "
+    SELECT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS role,
+           string_agg(DISTINCT c.oid::regclass::text, ', ') AS sequences
+    FROM pg_extension
+    JOIN pg_class AS c ON c.oid = ANY (extconfig)
+    CROSS JOIN aclexplode(c.relacl)
+    WHERE extname = 'sequencer' AND privilege_type = 'UPDATE' AND grantee <> c.relowner
+      AND (grantee = 0 OR NOT pg_has_role(grantee, extowner, 'USAGE') AND NOT pg_has_role(grantee, 'pg_database_owner', 'USAGE'))
+    GROUP BY grantee";

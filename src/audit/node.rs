@@ -1,15 +1,17 @@
 //! The node's ID, claim and clock.
 
-use sequencer_core::audit::{Finding, Severity};
-use sequencer_core::generator::claim::Claim;
-use sequencer_core::generator::settings::{NodeId, OnCopy};
+use pgrx::pg_sys::Oid;
+use sequencer_core::node::claim::Claim;
+use sequencer_core::node::settings::{NodeId, OnCopy};
+use sequencer_rules::audit::{self, Finding, Severity};
 use serde::Deserialize;
 
 use crate::node::store::{self, Store};
-use crate::node::{copies, mending, settings};
+use crate::node::{self, copies, settings};
 use crate::pg::error::Error;
 use crate::pg::extension::Extension;
 use crate::pg::{server, spi};
+use crate::snowflake::admin;
 
 const SETTING: &str = "sequencer.node_id";
 
@@ -60,7 +62,7 @@ fn check_clock(extension: Extension) -> Option<Finding> {
             "clock",
             format!("The clock is {behind_ms} ms behind the time up to which IDs may have been issued."),
             if mark.is_advanced() {
-                mending::way_back(extension)
+                admin::way_back(extension)
             } else {
                 "Correct the clock or let it catch up. If it was ahead and is now right, a superuser can call sequencer_reset_clock().".to_owned()
             },
@@ -76,3 +78,34 @@ fn replicates() -> bool {
                SELECT FROM pg_subscription JOIN pg_database AS d ON d.oid = subdbid WHERE datname = current_database()";
     !spi::query::<Row>(sql, &[]).is_empty()
 }
+
+pub fn check_citus(extension: Extension) -> Vec<Finding> {
+    if !node::citus::is_installed() {
+        return Vec::new();
+    }
+    let question = format!("SELECT node_id FROM {}sequencer_node", extension.qualifier());
+    audit::check_citus(&spi::query(CITUS_SQL, &[&question]))
+}
+
+/// On a worker, Citus sets each narrow sequence to its end, so that only the coordinator uses it.
+pub fn closed_sequences() -> Vec<Oid> {
+    #[derive(Deserialize)]
+    struct Row {
+        oid: u32,
+    }
+
+    if node::citus::group().is_none_or(|group| group == 0) {
+        return Vec::new();
+    }
+    let sql = "SELECT seqrelid::bigint AS oid FROM pg_sequence JOIN pg_dist_object ON objid = seqrelid \
+               WHERE classid = 'pg_class'::regclass AND seqtypid <> 'bigint'::regtype";
+    spi::query::<Row>(sql, &[]).into_iter().map(|row| row.oid.into()).collect()
+}
+
+/// If there are workers, what each node answers to $1 in a new session. Citus need not list the coordinator.
+const CITUS_SQL: &str = "
+    SELECT coalesce(node.nodename || ':' || node.nodeport, 'the coordinator') AS node, success, result
+    FROM run_command_on_all_nodes($1) AS answer
+    LEFT JOIN pg_dist_node AS node USING (nodeid)
+    WHERE EXISTS (SELECT FROM pg_dist_node WHERE groupid <> 0 AND isactive)
+    ORDER BY node.groupid NULLS FIRST";

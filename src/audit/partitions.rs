@@ -1,15 +1,15 @@
 //! Tables that are partitioned by an ID: bounds that seem to be in another layout than the key's
 //! default, partitions that have run out, and partitions that bypass row security.
 
-use sequencer_core::audit::formats::Format;
-use sequencer_core::audit::{Finding, Severity, partitions};
-use sequencer_core::partition::covers_present;
+use sequencer_rules::audit::{Finding, Format, Severity, partitions};
+use sequencer_rules::partition::covers_present;
 use serde::Deserialize;
 
-use crate::layout_check;
 use crate::partition::Table;
-use crate::pg::relation::Column;
-use crate::pg::{builder, clock, spi};
+use crate::pg::{clock, spi};
+use crate::planner::layout_check;
+use crate::planner::nodes::builder;
+use crate::planner::nodes::relation::Column;
 
 #[derive(Deserialize)]
 struct Key {
@@ -34,7 +34,7 @@ struct Partitioned {
 }
 
 pub fn check() -> Vec<Finding> {
-    let keys: Vec<Key> = spi::scan(include_str!("partitions.sql"), &[]);
+    let keys: Vec<Key> = spi::scan(PARTITIONS_SQL, &[]);
     let tables: Vec<Partitioned> = spi::scan(include_str!("partitioned_tables.sql"), &[]);
     keys.iter().flat_map(check_key).chain(tables.iter().filter_map(check_table).flatten()).collect()
 }
@@ -82,3 +82,19 @@ fn check_key(key: &Key) -> Vec<Finding> {
     };
     key.partitions.iter().flat_map(check_partition).collect()
 }
+
+/// Each table whose ranges start with a bigint, and its partitions' bounds on that column.
+/// A bound names no column, and given no table pg_get_expr locks none.
+const PARTITIONS_SQL: &str = "
+    SELECT k.partrelid::bigint AS table, a.attnum AS column,
+           json_agg(json_build_object(
+               'object', c.oid::regclass::text,
+               'bounds', ARRAY(SELECT m[1] FROM regexp_matches(pg_get_expr(c.relpartbound, 0), '(?:FROM|TO) [(]''?([0-9]+)''?[,)]', 'g') AS m)
+           )) AS partitions
+    FROM pg_partitioned_table AS k
+    JOIN pg_attribute AS a ON a.attrelid = k.partrelid AND a.attnum = k.partattrs[0]
+    JOIN pg_type AS t ON t.oid = a.atttypid
+    JOIN pg_inherits AS i ON i.inhparent = k.partrelid
+    JOIN pg_class AS c ON c.oid = i.inhrelid
+    WHERE k.partstrat = 'r' AND t.typoutput = 'int8out'::regproc
+    GROUP BY k.partrelid, a.attnum";

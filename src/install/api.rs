@@ -2,16 +2,16 @@
 
 use pgrx::pg_extern;
 
-use super::takeovers;
-use crate::node::{leases, segment, store};
+use crate::lease::book;
+use crate::node::{segment, store};
 use crate::pg::caller::Caller;
 use crate::ticket;
 
 #[pg_extern(sql = false)]
 fn sequencer_finish_install(caller: Caller<'_>) {
-    takeovers::refuse(caller.extension());
+    super::refuse_takeovers(caller.extension());
     store::sign_if_unused(caller.extension());
-    leases::sign_if_unused(caller.extension());
+    book::sign_if_unused(caller.extension());
 }
 
 #[pg_extern(sql = false)]
@@ -23,5 +23,5 @@ fn sequencer_begin_update(caller: Caller<'_>) {
         error.raise();
     }
     store::sign_if_unused(caller.extension());
-    leases::sign_if_unused(caller.extension());
+    book::sign_if_unused(caller.extension());
 }

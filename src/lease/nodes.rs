@@ -8,13 +8,12 @@ use sequencer_core::id::excerpt;
 use sequencer_core::id::time::Iso;
 use sequencer_core::lease::nodes::Nodes;
 
-use crate::node::{copies, leases};
+use super::book;
+use crate::node::copies;
 use crate::pg::error::{Code, Error};
 use crate::pg::extension::Extension;
-use crate::pg::local::BackendLocal;
-use crate::pg::setting::fresh;
-use crate::pg::setting::placeholder::{self, Vital};
-use crate::pg::{clock, server, text};
+use crate::pg::setting::{self, Vital, fresh};
+use crate::pg::{BackendLocal, clock, server, text};
 
 pub const NAME: &str = "sequencer.lease_nodes";
 
@@ -30,7 +29,7 @@ pub(super) fn define() {
             c"A range such as 16-31, which no server may use. Unset means no leases.",
             &LEASE_NODES,
             GucContext::Suset,
-            placeholder::flags(),
+            setting::flags(),
         );
     });
 }
@@ -88,7 +87,7 @@ fn parse(text: &CStr) -> Option<Nodes> {
 /// Keeps a session from taking up a node ID while services may be using it.
 pub fn check_not_leased(extension: Extension, node_id: u32) -> Result<(), Error> {
     let nodes = newest().and_then(|(text, _)| parse(&text));
-    let book = nodes.filter(|nodes| nodes.contains(node_id)).and_then(|_| leases::read(extension));
+    let book = nodes.filter(|nodes| nodes.contains(node_id)).and_then(|_| book::read(extension));
     let Some(until_ms) = book.and_then(|book| book.leased_until_ms(clock::now_ms())) else {
         return Ok(());
     };

@@ -1,4 +1,4 @@
--- The mark, the claim, the book of leases, and watching and mending the Snowflake generator.
+-- The mark, the claim, the book of leases, and which node this server is.
 
 -- With this INCREMENT and MAXVALUE, nextval always fails, so USAGE on a sequence changes nothing.
 CREATE SEQUENCE @extschema@.sequencer_mark
@@ -10,51 +10,6 @@ COMMENT ON SEQUENCE @extschema@.sequencer_mark IS
 SELECT pg_catalog.pg_extension_config_dump('@extschema@.sequencer_mark'::regclass, ''::text);
 GRANT SELECT ON SEQUENCE @extschema@.sequencer_mark TO PUBLIC;
 GRANT UPDATE ON SEQUENCE @extschema@.sequencer_mark TO pg_database_owner;
-
-CREATE FUNCTION @extschema@.sequencer_advance(at timestamptz) RETURNS void
-    VOLATILE STRICT PARALLEL UNSAFE LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_advance_wrapper';
-COMMENT ON FUNCTION @extschema@.sequencer_advance(timestamptz) IS
-    'makes all later Snowflake IDs come after this time';
-
-CREATE FUNCTION @extschema@.sequencer_retreat() RETURNS void
-    VOLATILE STRICT PARALLEL UNSAFE LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_retreat_wrapper';
-COMMENT ON FUNCTION @extschema@.sequencer_retreat() IS
-    'takes back a sequencer_advance into the future';
-
-CREATE FUNCTION @extschema@.sequencer_reset_clock() RETURNS void
-    VOLATILE STRICT PARALLEL UNSAFE
-    LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_reset_clock_wrapper';
-COMMENT ON FUNCTION @extschema@.sequencer_reset_clock() IS
-    'recovers from a clock that was ahead, at the risk of repeating IDs';
-
-CREATE FUNCTION @extschema@.sequencer_status(
-    OUT node_id integer,
-    OUT clock_policy text,
-    OUT clock_behind interval,
-    OUT durable_until timestamptz,
-    OUT issued bigint,
-    OUT exhaustion_waits bigint,
-    OUT rollback_waits bigint,
-    OUT clock_errors bigint,
-    OUT last_rollback_at timestamptz
-)
-    VOLATILE STRICT PARALLEL RESTRICTED
-    LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_status_wrapper';
-COMMENT ON FUNCTION @extschema@.sequencer_status() IS 'implements the view sequencer_status';
-
-CREATE VIEW @extschema@.sequencer_status AS SELECT * FROM @extschema@.sequencer_status();
-COMMENT ON VIEW @extschema@.sequencer_status IS 'the state of the Snowflake generator';
-GRANT SELECT ON @extschema@.sequencer_status TO PUBLIC;
-
-CREATE FUNCTION @extschema@.sequencer_workers(OUT slot integer, OUT pid integer, OUT issued bigint)
-    RETURNS SETOF record
-    VOLATILE STRICT PARALLEL RESTRICTED ROWS 32
-    LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_workers_wrapper';
-COMMENT ON FUNCTION @extschema@.sequencer_workers() IS 'implements the view sequencer_workers';
-
-CREATE VIEW @extschema@.sequencer_workers AS SELECT * FROM @extschema@.sequencer_workers();
-COMMENT ON VIEW @extschema@.sequencer_workers IS 'the backends that hold a slot';
-GRANT SELECT ON @extschema@.sequencer_workers TO PUBLIC;
 
 -- The book of leases and the claim are defined, dumped and granted as the mark is.
 CREATE SEQUENCE @extschema@.sequencer_leases

@@ -5,9 +5,8 @@ use std::ffi::CStr;
 
 use pgrx::pg_sys::{self, Oid};
 
-use crate::pg::catalog;
-use crate::pg::invalidation::Change;
-use crate::pg::local::BackendLocal;
+use crate::pg::cache::Change;
+use crate::pg::{BackendLocal, catalog};
 
 /// The table that this backend last read its group from.
 static READ_FROM: BackendLocal<Cell<Option<Oid>>> = BackendLocal(Cell::new(None));

@@ -4,16 +4,15 @@ use std::cell::Cell;
 use std::iter;
 
 use pgrx::PgLogLevel;
-use sequencer_core::generator::claim::{self, Claim, ClaimStore, Standing};
-use sequencer_core::generator::mark::MarkStore;
-use sequencer_core::generator::settings::{NodeId, OnCopy};
+use sequencer_core::node::claim::{self, Claim, ClaimStore, Standing};
+use sequencer_core::node::mark::MarkStore;
+use sequencer_core::node::settings::{NodeId, OnCopy};
 
 use super::store::{self, Store};
 use super::{id, settings};
 use crate::pg::error::{Code, Error};
 use crate::pg::extension::Extension;
-use crate::pg::local::BackendLocal;
-use crate::pg::server;
+use crate::pg::{BackendLocal, server};
 
 /// What a copy may be caught at.
 pub struct Activity {

@@ -6,17 +6,14 @@ use std::ffi::{CStr, CString, c_char, c_void};
 
 use pgrx::guc::{GucContext, GucRegistry, GucSetting};
 use pgrx::pg_sys::GucSource;
-use sequencer_core::generator::settings::NodeId;
-use sequencer_core::generator::source::{Numbering, NumberingError, Surroundings};
 use sequencer_core::id::excerpt;
+use sequencer_core::node::settings::{NodeId, Numbering, NumberingError, Surroundings};
 
 use super::{citus, staleness};
+use crate::pg::cache::Change;
 use crate::pg::error::{Code, Error};
-use crate::pg::invalidation::Change;
-use crate::pg::local::BackendLocal;
-use crate::pg::setting::fresh;
-use crate::pg::setting::placeholder::{self, Vital};
-use crate::pg::{clock, server};
+use crate::pg::setting::{self, Vital, fresh};
+use crate::pg::{BackendLocal, clock, server};
 
 /// A string with no check hook, because PostgreSQL answers a value in postgresql.conf that fails
 /// its check by using the default. A mistyped node ID would then mean node 0.
@@ -38,7 +35,7 @@ pub(super) fn define() {
             c"A number, or where each server finds its own: hostname, env:NAME or citus, with an optional + N. Unset means node 0.",
             &NODE_ID,
             GucContext::Suset,
-            placeholder::flags(),
+            setting::flags(),
             None,
             Some(on_assign),
             None,

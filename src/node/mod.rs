@@ -4,20 +4,18 @@ mod api;
 pub mod citus;
 pub mod copies;
 pub mod id;
-pub mod leases;
-pub mod mending;
-mod register;
+pub mod register;
 pub mod segment;
 pub mod settings;
 pub mod staleness;
 pub mod store;
 
-use crate::pg::{invalidation, shmem};
+use crate::pg::{cache, shmem};
 
 pub fn init() {
     shmem::declare(segment::NAME);
     id::define();
     settings::define();
-    invalidation::listen(id::notice);
-    invalidation::listen(store::notice);
+    cache::listen(id::notice);
+    cache::listen(store::notice);
 }

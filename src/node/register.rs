@@ -7,12 +7,11 @@ use std::cell::Cell;
 use std::ffi::CStr;
 
 use pgrx::pg_sys::{self, Oid};
-use sequencer_core::generator::log_ahead::{Lsn, Page, Tuple};
-use sequencer_core::generator::ticket::Position;
+use sequencer_core::page::{Lsn, Page, Position, Tuple};
 
+use crate::pg::cache::Change;
 use crate::pg::error::{Code, Error};
 use crate::pg::extension::{Extension, Version};
-use crate::pg::invalidation::Change;
 use crate::pg::sequence::{self, Sequence};
 
 pub struct Register {

@@ -2,16 +2,16 @@
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_void};
-use std::sync::atomic::{AtomicI64, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicI64, AtomicU64};
 
-use sequencer_core::generator::horizon::{Floor, Ledger};
-use sequencer_core::generator::mark::Tag;
-use sequencer_core::generator::rising::SharedRising;
-use sequencer_core::generator::shared::SharedState;
+use sequencer_core::horizon::{Floor, Ledger};
+use sequencer_core::node::mark::Tag;
+use sequencer_core::snowflake::shared::SharedState;
+use sequencer_core::ulid::SharedRising;
 
-use crate::pg::local::BackendLocal;
-use crate::pg::snapshot::ProcArray;
-use crate::pg::{clock, random, server, shmem};
+use crate::horizon::snapshot::ProcArray;
+use crate::pg::{BackendLocal, clock, random, server, shmem};
 
 /// Every release uses this name. Under another, two libraries could generate side by side, and
 /// would repeat each other's IDs.

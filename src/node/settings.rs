@@ -3,12 +3,12 @@
 use std::ffi::{c_int, c_void};
 
 use pgrx::guc::{GucContext, GucFlags, GucRegistry, GucSetting, PostgresGucEnum};
-use sequencer_core::generator::settings::{ClockSettings, DEFAULT_MAX_DRIFT_MS, OnCopy, Policy};
+use sequencer_core::node::settings::{ClockSettings, DEFAULT_MAX_DRIFT_MS, OnCopy, Policy};
 
 use super::{id, staleness};
+use crate::pg::BackendLocal;
 use crate::pg::error::Error;
-use crate::pg::local::BackendLocal;
-use crate::pg::setting::placeholder::{self, Vital};
+use crate::pg::setting::{self, Vital};
 
 #[derive(Clone, Copy, PostgresGucEnum)]
 enum ClockPolicy {
@@ -50,7 +50,7 @@ pub(super) fn define() {
             c"It waits for the clock, fails, or carries on from the highest time seen.",
             &CLOCK_POLICY,
             GucContext::Suset,
-            placeholder::flags(),
+            setting::flags(),
         );
     });
     VITAL_DRIFT.define(|name| {
@@ -62,7 +62,7 @@ pub(super) fn define() {
             0,
             i32::MAX,
             GucContext::Suset,
-            placeholder::flags() | GucFlags::UNIT_MS,
+            setting::flags() | GucFlags::UNIT_MS,
         );
     });
     // SAFETY: the hook cannot fail.
@@ -73,7 +73,7 @@ pub(super) fn define() {
             c"It warns, fails, or goes on in silence.",
             &ON_COPY,
             GucContext::Suset,
-            placeholder::flags(),
+            setting::flags(),
             None,
             Some(on_assign),
             None,

@@ -4,7 +4,7 @@
 
 use std::cell::Cell;
 
-use crate::pg::local::BackendLocal;
+use crate::pg::BackendLocal;
 
 static IS_STALE: BackendLocal<Cell<bool>> = BackendLocal(Cell::new(true));
 

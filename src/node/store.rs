@@ -4,17 +4,16 @@ use std::cell::Cell;
 use std::convert::Infallible;
 
 use pgrx::pg_sys;
-use sequencer_core::generator::claim::{Claim, ClaimStore, Fingerprint};
-use sequencer_core::generator::log_ahead::Lsn;
-use sequencer_core::generator::mark::{Mark, MarkStore};
+use sequencer_core::node::claim::{Claim, ClaimStore, Fingerprint};
+use sequencer_core::node::mark::{Mark, MarkStore};
+use sequencer_core::page::Lsn;
 
 use super::register::Register;
 use super::{segment, settings, staleness};
+use crate::pg::cache::Change;
 use crate::pg::error::{Code, Error};
 use crate::pg::extension::Extension;
-use crate::pg::invalidation::Change;
-use crate::pg::local::BackendLocal;
-use crate::pg::{clock, server, transaction, user};
+use crate::pg::{BackendLocal, clock, server, transaction, user};
 
 static MARK: BackendLocal<Register> = BackendLocal(Register::new(c"sequencer_mark", [0, 1, 0]));
 static CLAIM: BackendLocal<Register> = BackendLocal(Register::new(c"sequencer_claim", [0, 2, 0]));
@@ -55,7 +54,7 @@ pub struct Store(pub Extension);
 impl Store {
     /// For the database's owner and the extension's. A privilege on the mark is not enough, since
     /// `GRANT ALL ON ALL SEQUENCES` gives that to roles which are not meant to administer anything.
-    pub(super) fn open_to_amend(extension: Extension, action: &str) -> Self {
+    pub fn open_to_amend(extension: Extension, action: &str) -> Self {
         if ![pg_sys::ROLE_PG_DATABASE_OWNER.into(), extension.owner()]
             .into_iter()
             .any(user::has_rights_of)

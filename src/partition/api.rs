@@ -3,11 +3,10 @@
 use pgrx::iter::SetOfIterator;
 use pgrx::pg_sys::Oid;
 use pgrx::{datetime, pg_extern};
-use sequencer_core::partition::{Interval, Policy};
+use sequencer_rules::partition::{Interval, Policy};
 
+use super::Outcome;
 use super::ddl::Removal;
-use super::outcome::Outcome;
-use super::run;
 use crate::pg::error::required;
 use crate::pg::row::{Row, row};
 use crate::pg::text;
@@ -24,8 +23,8 @@ fn sequencer_maintain_partitions(
     let policy = Policy::new(every, required(ahead, "ahead"), keep.map(interval));
     let removal = if required(drop, "drop") { Removal::Drop } else { Removal::Detach };
     let outcomes = policy
-        .map_err(run::bad_policy)
-        .and_then(|policy| run::maintain(table, policy, removal))
+        .map_err(super::bad_policy)
+        .and_then(|policy| super::maintain(table, policy, removal))
         .unwrap_or_else(|error| error.raise());
     SetOfIterator::new(outcomes.into_iter().map(|Outcome { action, partition, note }| {
         row![action, text::for_client(partition), text::for_client(note)]

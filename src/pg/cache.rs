@@ -3,13 +3,16 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
-use super::invalidation::{self, Change};
-use super::local::BackendLocal;
+use pgrx::pg_guard;
+use pgrx::pg_sys::SysCacheIdentifier::{AUTHMEMROLEMEM, AUTHOID, DATABASEOID, PROCOID, TYPEOID};
+use pgrx::pg_sys::{self, Datum, Oid};
+
+use super::BackendLocal;
 
 static CHANGES: BackendLocal<Cell<u64>> = BackendLocal(Cell::new(0));
 
 pub fn init() {
-    invalidation::listen(|change| {
+    listen(|change| {
         if change != Change::Roles {
             CHANGES.set(CHANGES.get() + 1);
         }
@@ -42,4 +45,73 @@ impl<K: Ord, V: Clone> Cache<K, V> {
         }
         answer
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Change {
+    Relation(Oid),
+    AnyRelation,
+    /// Something that decides what a role may do.
+    Roles,
+    FunctionOrType,
+}
+
+impl Change {
+    pub fn is_to(self, relation: Oid) -> bool {
+        self == Self::AnyRelation || self == Self::Relation(relation)
+    }
+}
+
+type Listener = fn(Change);
+
+static LISTENERS: BackendLocal<RefCell<Vec<Listener>>> = BackendLocal(RefCell::new(Vec::new()));
+
+/// Has `listener` told of every change from now on. That can happen in the middle of any call
+/// into PostgreSQL, and during an abort, so it should do nothing that can fail.
+pub fn listen(listener: Listener) {
+    if LISTENERS.borrow().is_empty() {
+        register();
+    }
+    LISTENERS.borrow_mut().push(listener);
+}
+
+/// A backend has ten slots for relcache callbacks, and dies for want of one. This takes one.
+fn register() {
+    #[pg_guard]
+    unsafe extern "C-unwind" fn on_relation(_argument: Datum, changed: Oid) {
+        announce(if changed == Oid::INVALID {
+            Change::AnyRelation
+        } else {
+            Change::Relation(changed)
+        });
+    }
+
+    #[pg_guard]
+    unsafe extern "C-unwind" fn on_roles(_argument: Datum, _cache: i32, _hash: u32) {
+        announce(Change::Roles);
+    }
+
+    #[pg_guard]
+    unsafe extern "C-unwind" fn on_definitions(_argument: Datum, _cache: i32, _hash: u32) {
+        announce(Change::FunctionOrType);
+    }
+
+    // SAFETY: the library is never unloaded.
+    unsafe {
+        pg_sys::CacheRegisterRelcacheCallback(Some(on_relation), Datum::null());
+        for cache in [AUTHOID, AUTHMEMROLEMEM, DATABASEOID] {
+            pg_sys::CacheRegisterSyscacheCallback(cache as i32, Some(on_roles), Datum::null());
+        }
+        for cache in [PROCOID, TYPEOID] {
+            pg_sys::CacheRegisterSyscacheCallback(
+                cache as i32,
+                Some(on_definitions),
+                Datum::null(),
+            );
+        }
+    }
+}
+
+fn announce(change: Change) {
+    LISTENERS.borrow().iter().for_each(|listener| listener(change));
 }

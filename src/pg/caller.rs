@@ -1,12 +1,23 @@
 //! The SQL function that is being called, which tells where the extension is installed.
+//!
+//! An entry point for a function so cheap that `#[pg_extern]` adds a tenth to its cost.
+//!
+//! Like pgrx's, it catches whatever unwinds, so the function has no duty not to panic or fail. But
+//! it does so inline, reads the arguments directly, and enters pgrx's guard only to report an error.
+
+use std::any::Any;
+use std::panic;
+use std::panic::AssertUnwindSafe;
 
 use pgrx::callconv::{Arg, ArgAbi};
-use pgrx::pg_sys::{self, FunctionCallInfo};
+use pgrx::pg_guard;
+use pgrx::pg_sys::{self, Datum, FunctionCallInfo, NullableDatum};
 
+use super::datum::{Argument, Returned};
+use super::error;
 use super::error::{Code, Error};
 use super::extension::{Extension, Version};
-use super::tree::{Call, Tree};
-use super::{portal, version};
+use super::version;
 
 /// A last argument that SQL does not pass.
 #[derive(Clone, Copy)]
@@ -59,7 +70,7 @@ impl<'call> Caller<'call> {
 
     /// What lasts from one call to the next at this place in a statement.
     #[inline]
-    pub(super) fn place(self) -> *mut pg_sys::FmgrInfo {
+    pub fn place(self) -> *mut pg_sys::FmgrInfo {
         self.0.flinfo
     }
 
@@ -70,22 +81,16 @@ impl<'call> Caller<'call> {
         unsafe { (&raw mut (*self.0.flinfo).fn_extra).replace(self.0.flinfo.cast()).is_null() }
     }
 
-    /// The call as an expression, if one is being evaluated.
-    pub(super) fn call(self) -> Option<Call<'call>> {
-        // SAFETY: there is an `flinfo`, whose expression is null or outlasts the call.
-        unsafe { Tree::new((*self.0.flinfo).fn_expr) }?.as_call()
-    }
-
     /// For an input function, whether its text may come from a stored expression or a function's
     /// body, and not from the client. The client's own literals and parameters have no expression,
     /// and one entry in the context of errors.
     pub fn may_have_stored_input(self) -> bool {
         // SAFETY: there is an `flinfo`.
-        unsafe { !(*self.0.flinfo).fn_expr.is_null() || portal::error_contexts() > 1 }
+        unsafe { !(*self.0.flinfo).fn_expr.is_null() || error::context_depth() > 1 }
     }
 
     /// Whether it is a procedure that was called outside any transaction block.
-    pub(super) fn may_commit(self) -> bool {
+    pub fn may_commit(self) -> bool {
         let context = self.0.context;
         // SAFETY: a call's context is null or a tree.
         unsafe {
@@ -102,4 +107,82 @@ impl<'call> Caller<'call> {
         }
         None
     }
+}
+
+/// Exports a strict function, given with the names of its parameters.
+macro_rules! fast_path {
+    ($function:ident($($parameter:ident),*)) => {
+        const _: () = {
+            use pgrx::pg_sys::{Datum, FunctionCallInfo, Pg_finfo_record};
+
+            #[unsafe(export_name = concat!("pg_finfo_", stringify!($function), "_wrapper"))]
+            extern "C" fn calling_convention() -> &'static Pg_finfo_record {
+                &Pg_finfo_record { api_version: 1 }
+            }
+
+            #[unsafe(export_name = concat!(stringify!($function), "_wrapper"))]
+            unsafe extern "C-unwind" fn entry(fcinfo: FunctionCallInfo) -> Datum {
+                // SAFETY: PostgreSQL calls this as `api.sql` declares it.
+                unsafe {
+                    $crate::pg::caller::enter(fcinfo, |_taken| {
+                        $(let $parameter = $crate::pg::caller::Parameter::take(fcinfo, _taken);)*
+                        $function($($parameter),*)
+                    })
+                }
+            }
+        };
+    };
+}
+pub(crate) use fast_path;
+
+/// What such a function can take.
+pub trait Parameter {
+    /// # Safety
+    /// The call is under way. If this is an argument, it follows the `taken` ones and is not null.
+    unsafe fn take(fcinfo: FunctionCallInfo, taken: &mut usize) -> Self;
+}
+
+impl<A: Argument> Parameter for A {
+    #[inline(always)]
+    unsafe fn take(fcinfo: FunctionCallInfo, taken: &mut usize) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let argument = (&raw const (*fcinfo).args).cast::<NullableDatum>().add(*taken);
+            *taken += 1;
+            A::read((*argument).value)
+        }
+    }
+}
+
+impl Parameter for Caller<'_> {
+    #[inline(always)]
+    unsafe fn take(fcinfo: FunctionCallInfo, _: &mut usize) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { Self::new(fcinfo) }
+    }
+}
+
+/// # Safety
+/// PostgreSQL is making this call, and no frame between here and its own has anything to drop.
+#[inline(always)]
+pub unsafe fn enter<R: Returned>(
+    fcinfo: FunctionCallInfo,
+    function: impl FnOnce(&mut usize) -> R + Copy,
+) -> Datum {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match panic::catch_unwind(AssertUnwindSafe(|| function(&mut 0).write())) {
+            Ok(Some(datum)) => datum,
+            Ok(None) => pgrx::pg_return_null(fcinfo),
+            Err(cause) => report(cause),
+        }
+    }
+}
+
+/// Has pgrx raise what was caught as an error, which jumps over the caller's frame.
+#[pg_guard]
+#[cold]
+#[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
+unsafe extern "C-unwind" fn report(cause: Box<dyn Any + Send>) -> Datum {
+    panic::resume_unwind(cause)
 }

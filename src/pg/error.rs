@@ -1,7 +1,10 @@
 //! Messages in PostgreSQL's style.
 
+use std::ffi::c_void;
+
 use pgrx::PgLogLevel;
 pub use pgrx::PgSqlErrorCode as Code;
+use pgrx::pg_sys;
 use pgrx::pg_sys::ffi::pg_guard_ffi_boundary;
 use pgrx::pg_sys::panic::ErrorReport;
 
@@ -72,4 +75,23 @@ impl Error {
 pub fn required<T>(argument: Option<T>, name: &str) -> T {
     let message = format!("{name} must not be null");
     argument.unwrap_or_else(|| Error::new(Code::ERRCODE_NULL_VALUE_NOT_ALLOWED, message).raise())
+}
+
+/// SPI, SQL functions and each procedural language add to the context of errors while they run a
+/// statement, as does COPY once it reads rows. The extended protocol adds to it for any statement.
+pub fn context_depth() -> usize {
+    unsafe extern "C-unwind" {
+        /// pgrx's binding is a wrapper, with an address of its own.
+        fn ParamsErrorCallback(argument: *mut c_void);
+    }
+
+    let of_protocol: unsafe extern "C-unwind" fn(*mut c_void) = ParamsErrorCallback;
+    // SAFETY: each entry is in a frame that is still running.
+    let entries = std::iter::successors(unsafe { pg_sys::error_context_stack.as_ref() }, |it| {
+        // SAFETY: as above.
+        unsafe { it.previous.as_ref() }
+    });
+    entries
+        .filter(|entry| !entry.callback.is_some_and(|it| std::ptr::fn_addr_eq(it, of_protocol)))
+        .count()
 }

@@ -7,8 +7,7 @@ use pgrx::pg_sys::{self, Oid};
 use super::cache::Cache;
 use super::catalog::{self, Entry};
 use super::error::{Code, Error};
-use super::local::BackendLocal;
-use super::{function, text};
+use super::{BackendLocal, function, text};
 
 /// A release's major, minor and patch number.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -7,8 +7,7 @@ use pgrx::pg_sys::SysCacheIdentifier::PROCOID;
 use pgrx::pg_sys::{self, Oid};
 
 use super::cache::Cache;
-use super::local::BackendLocal;
-use super::text;
+use super::{BackendLocal, text};
 
 static OUR_NAMES: BackendLocal<Cache<u32, Option<Rc<str>>>> = BackendLocal(Cache::new());
 

@@ -4,8 +4,7 @@ use std::ffi::CString;
 
 use pgrx::pg_sys::{self, Oid};
 
-use super::clock;
-use super::setting::temporary;
+use super::{clock, setting};
 
 pub const SHARE_UPDATE_EXCLUSIVE: u32 = pg_sys::ShareUpdateExclusiveLock;
 pub const SHARE: u32 = pg_sys::ShareLock;
@@ -22,7 +21,7 @@ pub fn take(relation: Oid, mode: u32, deadline_us: i64) {
 /// Runs `work` under this `lock_timeout`.
 pub fn with_timeout(timeout_ms: i64, work: impl FnOnce()) {
     let timeout = CString::new(timeout_ms.to_string()).expect("digits");
-    temporary::with(&[(c"lock_timeout", &timeout)], work);
+    setting::with(&[(c"lock_timeout", &timeout)], work);
 }
 
 /// Like [`take`], but it waits for as long as `lock_timeout` allows.

@@ -7,44 +7,42 @@
 // The program that runs the tests is not a server.
 #[cfg(not(test))]
 mod allocator;
-pub mod array;
-pub mod builder;
 pub mod cache;
-pub mod calendar;
 pub mod caller;
 pub mod catalog;
 pub mod clock;
 pub mod datum;
 pub mod error;
 pub mod extension;
-pub mod fast_path;
-pub mod folding;
 pub mod function;
-pub mod heap;
 pub mod input;
-pub mod invalidation;
-pub mod level;
-pub mod lineage;
-pub mod local;
 pub mod lock;
-pub mod operator;
-pub mod planning;
-pub mod portal;
-pub mod procedure;
 pub mod random;
-pub mod relation;
 pub mod row;
-pub mod sealed;
 pub mod sequence;
 pub mod server;
 pub mod setting;
 pub mod shmem;
-pub mod snapshot;
 pub mod spi;
 pub mod subtransaction;
-pub mod support;
 pub mod text;
 pub mod transaction;
-pub mod tree;
 pub mod user;
 pub mod version;
+
+use std::ops::Deref;
+
+/// Lets a `static` hold a `Cell` or `RefCell`. Unlike `thread_local!` in a shared library, it
+/// costs no call to reach.
+pub struct BackendLocal<T>(pub T);
+
+// SAFETY: a backend has one thread, and this library starts no other.
+unsafe impl<T> Sync for BackendLocal<T> {}
+
+impl<T> Deref for BackendLocal<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}

@@ -5,8 +5,8 @@ use std::cell::RefCell;
 use rand::rngs::{StdRng, SysRng};
 use rand::{RngExt, SeedableRng};
 
+use super::BackendLocal;
 use super::error::{Code, Error};
-use super::local::BackendLocal;
 
 /// Seeded on first use. The postmaster never uses it, so no two backends inherit one seed.
 static RANDOM: BackendLocal<RefCell<Option<StdRng>>> = BackendLocal(RefCell::new(None));

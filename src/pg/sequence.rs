@@ -2,8 +2,7 @@
 //! side effects, flushing it, and logging and storing any value on it.
 
 use pgrx::pg_sys::{self, Oid};
-use sequencer_core::generator::log_ahead::{Lsn, Page, Tuple};
-use sequencer_core::generator::ticket::Position;
+use sequencer_core::page::{Lsn, Page, Position, Tuple};
 
 use super::error::{Code, Error};
 use super::{server, text, transaction, version};

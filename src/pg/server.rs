@@ -9,8 +9,7 @@ use pgrx::pg_sys::{self, Oid};
 
 use super::datum::Timestamp;
 use super::error::{Code, Error};
-use super::local::BackendLocal;
-use super::{clock, version};
+use super::{BackendLocal, clock, version};
 
 pub fn host_name() -> Vec<u8> {
     // POSIX allows 255 bytes.

@@ -66,8 +66,8 @@ mod changed_in_17 {
 
     use pgrx::{PgTryBuilder, pg_guard, pg_sys};
 
+    use crate::pg::BackendLocal;
     use crate::pg::error::{Code, Error};
-    use crate::pg::local::BackendLocal;
 
     /// `AddinShmemInitLock`'s place in `MainLWLockArray`. pgrx does not bind the macro.
     const ADDIN_SHMEM_INIT_LOCK: usize = 21;

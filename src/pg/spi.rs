@@ -8,8 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::error::{Code, Error};
-use super::setting::temporary;
-use super::{clock, text, transaction, user};
+use super::{clock, setting, text, transaction, user};
 
 /// Any role can fill the catalogs. This is room for some 300,000 defaults.
 const MAX_RESULT_BYTES: usize = 256 << 20;
@@ -33,13 +32,13 @@ pub fn json(value: &(impl Serialize + ?Sized)) -> String {
 /// all the rows. Nothing on the caller's search path can stand in for a function or operator.
 pub fn query<T: DeserializeOwned>(sql: &str, parameters: &[&str]) -> Vec<T> {
     let settings = [(c"search_path", c"pg_catalog, pg_temp"), (c"jit", c"off")];
-    temporary::with(&settings, || query_unpinned(sql, parameters))
+    setting::with(&settings, || query_unpinned(sql, parameters))
 }
 
 /// Like [`query`], for one that joins whole catalogs. Their statistics are stale after a large
 /// migration, and a nested loop chosen on that basis would take minutes.
 pub fn scan<T: DeserializeOwned>(sql: &str, parameters: &[&str]) -> Vec<T> {
-    temporary::with(&[(c"enable_nestloop", c"off")], || query(sql, parameters))
+    setting::with(&[(c"enable_nestloop", c"off")], || query(sql, parameters))
 }
 
 /// Like [`query`], for one that looks many objects up, and prints definitions. They come out the
@@ -55,7 +54,7 @@ pub fn survey<T: DeserializeOwned>(sql: &str, parameters: &[&str]) -> Vec<T> {
         (c"standard_conforming_strings", c"on"),
         (c"timezone", c"UTC"),
     ];
-    temporary::with(&settings, || query(sql, parameters))
+    setting::with(&settings, || query(sql, parameters))
 }
 
 /// Like [`query`], under the caller's search path. All its names must be qualified.

@@ -9,12 +9,10 @@ use std::ffi::c_void;
 
 use pgrx::pg_guard;
 use pgrx::pg_sys::{self, XactEvent};
-use sequencer_core::generator::log_ahead::Lsn;
+use sequencer_core::page::Lsn;
 
 use super::error::{Code, Error};
-use super::local::BackendLocal;
-use super::server;
-use super::setting::temporary;
+use super::{BackendLocal, server};
 
 static NUMBER: BackendLocal<Cell<u64>> = BackendLocal(Cell::new(0));
 static RELIED_ON: BackendLocal<Cell<Lsn>> = BackendLocal(Cell::new(0));
@@ -80,27 +78,6 @@ pub fn require_read_write(action: &str) {
             .raise();
     }
     Error::new(code, format!("cannot {action} in a read-only transaction")).raise();
-}
-
-/// Waits until every other snapshot in this database sees what transaction `xid` committed.
-pub fn wait_for_snapshots_before(xid: u32) {
-    // SAFETY: this is how CREATE INDEX CONCURRENTLY ends.
-    unsafe { pg_sys::WaitForOlderSnapshots(xid.into(), false) }
-}
-
-/// Lets this transaction commit without waiting for the disk, unless there were synchronous standbys when
-/// the statement began: waiting for those keeps it from running ahead of them. See [`flush_commits`].
-pub fn commit_lazily() {
-    // SAFETY: the setting is null or a C string.
-    if unsafe { pg_sys::SyncRepStandbyNames.as_ref() }.is_none_or(|&first| first == 0) {
-        temporary::set_local(c"synchronous_commit", c"off");
-    }
-}
-
-/// Waits until all that this backend has committed is on disk.
-pub fn flush_commits() {
-    // SAFETY: only this thread writes the variable, which is the end of a record or 0.
-    unsafe { pg_sys::XLogFlush(pg_sys::XactLastCommitEnd) }
 }
 
 /// Rises whenever this backend learns of a change to the catalogs, as it does on taking a lock.

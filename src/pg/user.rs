@@ -2,7 +2,7 @@
 
 use pgrx::pg_sys::{self, Oid};
 
-use super::setting::temporary;
+use super::setting;
 
 /// Runs `work` as `role`, with these `SECURITY_*` flags added to those in force.
 pub fn with<T>(role: Oid, flags: u32, work: impl FnOnce() -> T) -> T {
@@ -35,7 +35,7 @@ pub fn as_owner<T>(owner: Oid, work: impl FnOnce() -> T) -> T {
         return work();
     }
     let restricted = pg_sys::SECURITY_LOCAL_USERID_CHANGE | pg_sys::SECURITY_RESTRICTED_OPERATION;
-    with(owner, restricted, || temporary::with(&[(c"search_path", c"pg_catalog, pg_temp")], work))
+    with(owner, restricted, || setting::with(&[(c"search_path", c"pg_catalog, pg_temp")], work))
 }
 
 /// Whether a command such as `REFRESH MATERIALIZED VIEW`, `CREATE INDEX` or `ANALYZE` is running

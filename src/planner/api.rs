@@ -3,11 +3,12 @@
 use pgrx::pg_extern;
 use sequencer_core::id::timeline::Edge;
 
-use super::bounds;
+use super::copy_from::{self, AnyValue};
+use super::nodes::{SupportAnswer, SupportRequest};
 use super::support;
-use crate::pg::calendar::{Unit, Zone};
+use super::time_filter::calendar::{self, Unit, Zone};
+use crate::pg::caller::{Caller, fast_path};
 use crate::pg::datum::{Date, TimeRange, Timestamp, Word};
-use crate::pg::support::{SupportAnswer, SupportRequest};
 
 #[pg_extern(sql = false)]
 fn sequencer_time_support(request: SupportRequest<'_>) -> SupportAnswer {
@@ -21,22 +22,22 @@ fn sequencer_per_branch(condition: bool) -> bool {
 
 #[pg_extern(sql = false)]
 fn sequencer_instant_of_date(at: Date) -> Timestamp {
-    bounds::instant_of_date(at)
+    calendar::instant_of_date(at)
 }
 
 #[pg_extern(sql = false)]
 fn sequencer_instant_of_timestamp(at: Timestamp) -> Timestamp {
-    bounds::instant_of_local_time(at)
+    calendar::instant_of_local_time(at)
 }
 
 #[pg_extern(sql = false)]
 fn sequencer_local_time(at: Date) -> Timestamp {
-    bounds::local_time_of_date(at)
+    calendar::local_time_of_date(at)
 }
 
 #[pg_extern(sql = false)]
 fn sequencer_range_bound(range: TimeRange, is_upper: bool) -> Option<Timestamp> {
-    bounds::end_of_range(range, is_upper)
+    calendar::end_of_range(range, is_upper)
 }
 
 #[pg_extern(sql = false)]
@@ -46,7 +47,7 @@ fn sequencer_zone_bound_of_timestamp(
     is_inclusive: bool,
     zone: Word,
 ) -> Timestamp {
-    bounds::undo(at, Edge { is_upper, is_inclusive }, |limit| {
+    calendar::undo(at, Edge { is_upper, is_inclusive }, |limit| {
         Some(limit.on_instant(&Zone::named(&zone.0)?))
     })
 }
@@ -58,7 +59,7 @@ fn sequencer_zone_bound_of_instant(
     is_inclusive: bool,
     zone: Word,
 ) -> Timestamp {
-    bounds::undo(at, Edge { is_upper, is_inclusive }, |limit| {
+    calendar::undo(at, Edge { is_upper, is_inclusive }, |limit| {
         Some(limit.on_local_time(&Zone::named(&zone.0)?))
     })
 }
@@ -70,7 +71,7 @@ fn sequencer_trunc_bound_of_timestamp(
     is_inclusive: bool,
     unit: Word,
 ) -> Timestamp {
-    bounds::undo(at, Edge { is_upper, is_inclusive }, |limit| {
+    calendar::undo(at, Edge { is_upper, is_inclusive }, |limit| {
         Some(limit.on_whole_local_time(&Unit::named(&unit.0)?))
     })
 }
@@ -83,7 +84,13 @@ fn sequencer_trunc_bound_of_instant(
     unit: Word,
     zone: Word,
 ) -> Timestamp {
-    bounds::undo(at, Edge { is_upper, is_inclusive }, |limit| {
+    calendar::undo(at, Edge { is_upper, is_inclusive }, |limit| {
         Some(limit.on_whole_instant(&Unit::named(&unit.0)?, &Zone::named(&zone.0)?))
     })
+}
+
+fast_path!(sequencer_copy_default(caller));
+#[inline]
+fn sequencer_copy_default(caller: Caller<'_>) -> Option<AnyValue> {
+    copy_from::evaluate(caller)
 }

@@ -11,22 +11,14 @@
 //! - A TypeID that is compared with an encoded `uuid` is decoded instead.
 
 mod api;
-mod bounds;
-mod branches;
-mod comparisons;
-mod conversion;
-mod decoded;
-mod equalities;
-mod filter;
-mod hints;
-mod hook;
-mod joins;
-mod keys;
-mod lookups;
+pub mod copy_from;
+mod hooks;
+pub mod layout_check;
+pub mod nodes;
 mod order;
-mod range;
-mod rewrite;
+mod sightings;
 mod support;
-mod table;
+mod time_filter;
+mod uuid_operators;
 
-pub use hook::init;
+pub use hooks::init;

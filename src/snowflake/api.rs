@@ -1,19 +1,22 @@
 //! Generating, decoding and making Snowflake IDs.
 
+use pgrx::datetime::Interval;
 use pgrx::iter::SetOfIterator;
 use pgrx::pg_extern;
 use sequencer_core::id::layout::{Half, Layout, RangeError};
 use sequencer_core::id::timeline::{Edge, Strays, Timeline};
+use sequencer_core::node::settings::NodeId;
 
-use super::layout::{SnowflakeLayout, StoredLayout};
-use super::{generator, horizon};
+use super::admin;
 use crate::kind::{Kind, Span};
-use crate::pg::caller::Caller;
+use crate::layout::{SnowflakeLayout, StoredLayout};
+use crate::node::store::{self, Store};
+use crate::node::{id, segment, settings};
+use crate::pg::caller::{Caller, fast_path};
 use crate::pg::datum::Timestamp;
 use crate::pg::error::{Code, Error};
-use crate::pg::fast_path::fast_path;
-use crate::pg::folding;
 use crate::pg::row::{Row, row};
+use crate::planner::nodes::planning;
 
 pub static SNOWFLAKE: Kind = Kind { bound: c"sequencer_snowflake_bound", spans, digits: None };
 
@@ -33,7 +36,7 @@ fn spans(layout: Option<Layout>) -> Vec<Span> {
 fast_path!(snowflake_nextval(layout, caller));
 #[inline]
 fn snowflake_nextval(layout: StoredLayout, caller: Caller<'_>) -> i64 {
-    generator::next_id(caller.extension(), &layout)
+    super::next_id(caller.extension(), &layout)
 }
 
 #[pg_extern(sql = false)]
@@ -50,12 +53,7 @@ fn snowflake_series(
         .raise();
     }
     let extension = caller.extension();
-    SetOfIterator::new((0..count).map(move |_| generator::next_id(extension, &layout)))
-}
-
-#[pg_extern(sql = false)]
-fn snowflake_horizon(layout: SnowflakeLayout, caller: Caller<'_>) -> i64 {
-    horizon::get(caller.extension(), &layout.0)
+    SetOfIterator::new((0..count).map(move |_| super::next_id(extension, &layout)))
 }
 
 #[pg_extern(sql = false)]
@@ -116,12 +114,12 @@ fn snowflake_backfill(at: Timestamp, node: i32, n: i64, layout: SnowflakeLayout)
 
 #[pg_extern(sql = false)]
 fn snowflake_min(at: Timestamp, layout: SnowflakeLayout, caller: Caller<'_>) -> i64 {
-    folding::noted(caller, layout.0.min_id(at.ms()))
+    planning::noted(caller, layout.0.min_id(at.ms()))
 }
 
 #[pg_extern(sql = false)]
 fn snowflake_max(at: Timestamp, layout: SnowflakeLayout, caller: Caller<'_>) -> i64 {
-    folding::noted(caller, layout.0.max_id(at.ms()))
+    planning::noted(caller, layout.0.max_id(at.ms()))
 }
 
 #[pg_extern(sql = false)]
@@ -145,4 +143,49 @@ fn out_of_range(cause: RangeError) -> ! {
     Error::new(code, format!("{name} is out of range for the Snowflake layout"))
         .detail(cause)
         .raise()
+}
+
+#[pg_extern(sql = false)]
+fn sequencer_advance(at: Timestamp, caller: Caller<'_>) {
+    admin::advance(caller.updated_extension(), at.ms());
+}
+
+#[pg_extern(sql = false)]
+fn sequencer_retreat(caller: Caller<'_>) {
+    admin::retreat(caller.updated_extension());
+}
+
+#[pg_extern(sql = false)]
+fn sequencer_reset_clock(caller: Caller<'_>) {
+    admin::reset_clock(caller.extension());
+}
+
+#[pg_extern(sql = false)]
+fn sequencer_status(caller: Caller<'_>) -> Row {
+    let (shared, mark) = (&segment::get().snowflake, Store(caller.extension()).mark());
+    let statistics = &shared.statistics;
+    row![
+        id::get()
+            .ok()
+            .filter(|&node_id| node_id != NodeId::Unset)
+            .map(|node_id| node_id.number() as i32),
+        settings::clock().policy.name(),
+        Interval::new(0, 0, store::clock_behind_ms(mark) * 1000).ok(),
+        (mark.bound_ms > 0).then(|| Timestamp::from_ms(mark.bound_ms)),
+        shared.issued() as i64,
+        statistics.exhaustion_waits.get() as i64,
+        statistics.rollback_waits.get() as i64,
+        statistics.clock_errors.get() as i64,
+        statistics.last_rollback_ms().map(Timestamp::from_ms),
+    ]
+}
+
+#[pg_extern(sql = false)]
+fn sequencer_workers() -> SetOfIterator<'static, Row> {
+    SetOfIterator::new(
+        segment::get()
+            .snowflake
+            .workers()
+            .map(|worker| row![worker.slot as i32, worker.pid, worker.issued as i64]),
+    )
 }

@@ -23,14 +23,6 @@ CREATE FUNCTION @extschema@.snowflake_series(
 COMMENT ON FUNCTION @extschema@.snowflake_series(bigint, @extschema@.snowflake_layout) IS
     'that many new Snowflake IDs';
 
--- Restricted, since a parallel worker would find a horizon of its own.
-CREATE FUNCTION @extschema@.snowflake_horizon(layout @extschema@.snowflake_layout DEFAULT 'default')
-    RETURNS bigint
-    STABLE STRICT PARALLEL RESTRICTED SUPPORT @extschema@.sequencer_time_support
-    LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_horizon_wrapper';
-COMMENT ON FUNCTION @extschema@.snowflake_horizon(@extschema@.snowflake_layout) IS
-    'an ID below which no row generated on this node can still appear';
-
 CREATE FUNCTION @extschema@.snowflake_timestamp(
     id bigint,
     layout @extschema@.snowflake_layout DEFAULT 'default'
@@ -136,3 +128,48 @@ CREATE FUNCTION @extschema@.sequencer_snowflake_bound(
     LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_snowflake_bound_wrapper';
 COMMENT ON FUNCTION @extschema@.sequencer_snowflake_bound(timestamptz, boolean, boolean, boolean, @extschema@.snowflake_layout) IS
     'planner support: the last or first ID on one side of a time, or NULL';
+
+CREATE FUNCTION @extschema@.sequencer_advance(at timestamptz) RETURNS void
+    VOLATILE STRICT PARALLEL UNSAFE LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_advance_wrapper';
+COMMENT ON FUNCTION @extschema@.sequencer_advance(timestamptz) IS
+    'makes all later Snowflake IDs come after this time';
+
+CREATE FUNCTION @extschema@.sequencer_retreat() RETURNS void
+    VOLATILE STRICT PARALLEL UNSAFE LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_retreat_wrapper';
+COMMENT ON FUNCTION @extschema@.sequencer_retreat() IS
+    'takes back a sequencer_advance into the future';
+
+CREATE FUNCTION @extschema@.sequencer_reset_clock() RETURNS void
+    VOLATILE STRICT PARALLEL UNSAFE
+    LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_reset_clock_wrapper';
+COMMENT ON FUNCTION @extschema@.sequencer_reset_clock() IS
+    'recovers from a clock that was ahead, at the risk of repeating IDs';
+
+CREATE FUNCTION @extschema@.sequencer_status(
+    OUT node_id integer,
+    OUT clock_policy text,
+    OUT clock_behind interval,
+    OUT durable_until timestamptz,
+    OUT issued bigint,
+    OUT exhaustion_waits bigint,
+    OUT rollback_waits bigint,
+    OUT clock_errors bigint,
+    OUT last_rollback_at timestamptz
+)
+    VOLATILE STRICT PARALLEL RESTRICTED
+    LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_status_wrapper';
+COMMENT ON FUNCTION @extschema@.sequencer_status() IS 'implements the view sequencer_status';
+
+CREATE VIEW @extschema@.sequencer_status AS SELECT * FROM @extschema@.sequencer_status();
+COMMENT ON VIEW @extschema@.sequencer_status IS 'the state of the Snowflake generator';
+GRANT SELECT ON @extschema@.sequencer_status TO PUBLIC;
+
+CREATE FUNCTION @extschema@.sequencer_workers(OUT slot integer, OUT pid integer, OUT issued bigint)
+    RETURNS SETOF record
+    VOLATILE STRICT PARALLEL RESTRICTED ROWS 32
+    LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_workers_wrapper';
+COMMENT ON FUNCTION @extschema@.sequencer_workers() IS 'implements the view sequencer_workers';
+
+CREATE VIEW @extschema@.sequencer_workers AS SELECT * FROM @extschema@.sequencer_workers();
+COMMENT ON VIEW @extschema@.sequencer_workers IS 'the backends that hold a slot';
+GRANT SELECT ON @extschema@.sequencer_workers TO PUBLIC;

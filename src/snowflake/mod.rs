@@ -1,9 +1,252 @@
 //! Snowflake IDs.
 
+pub mod admin;
 mod api;
-pub mod generator;
-mod horizon;
-pub mod layout;
-pub mod refusal;
+
+use std::cell::RefCell;
+use std::ffi::c_int;
 
 pub use api::SNOWFLAKE;
+use pgrx::PgLogLevel;
+use pgrx::pg_sys::{self, Datum};
+use sequencer_core::horizon::Xid;
+use sequencer_core::id::layout::{Layout, RangeError};
+use sequencer_core::id::time::Iso;
+use sequencer_core::node::claim::Claim;
+use sequencer_core::node::mark::MAX_TIME_MS;
+use sequencer_core::node::settings::{NodeId, OnCopy};
+use sequencer_core::snowflake::shared::SLOTS;
+use sequencer_core::snowflake::{Backend, Call, Failure, Host, Refusal, Step};
+
+use crate::layout::StoredLayout;
+use crate::lease::nodes;
+use crate::node::store::{self, Store};
+use crate::node::{copies, id, segment, settings, staleness};
+use crate::pg::error::{Code, Error};
+use crate::pg::extension::Extension;
+use crate::pg::{BackendLocal, clock, transaction};
+
+static BACKEND: BackendLocal<RefCell<Option<Backend>>> = BackendLocal(RefCell::new(None));
+
+#[inline(always)]
+pub fn next_id(extension: Extension, layout: &StoredLayout) -> i64 {
+    next_id_in_streak(layout).unwrap_or_else(|| next_id_with_checks(extension, layout))
+}
+
+/// The next ID, if all but its sequence number was checked for an earlier one of this transaction.
+#[inline(always)]
+fn next_id_in_streak(layout: &StoredLayout) -> Option<i64> {
+    if staleness::is_stale() || transaction::is_read_only() {
+        return None;
+    }
+    let shared = &segment::get_if_attached()?.snowflake;
+    BACKEND.try_borrow().ok()?.as_ref()?.extend_streak(shared, &layout.0, clock::now_ms)
+}
+
+#[inline(never)]
+fn next_id_with_checks(extension: Extension, layout: &StoredLayout) -> i64 {
+    let layout = &Layout::from_bytes(&layout.0);
+    transaction::require_read_write("generate a Snowflake ID");
+    if let Some((_, error)) = settings::lost() {
+        error.raise();
+    }
+    let floor = segment::own_floor();
+    let is_first = floor.get().is_none();
+    if is_first {
+        // The ledger must have started before this transaction can be prepared.
+        segment::ledger();
+        floor.publish(&segment::get().snowflake);
+        transaction::at_end(retire);
+    }
+    let outcome = match draw(extension, layout) {
+        // Another session has shown that the database has a node ID by now.
+        Err(Refusal::NodeIdLost) if id::catch_up() => draw(extension, layout),
+        Err(Refusal::NodeIdOutdated) => draw(extension, layout),
+        Err(Refusal::NodeIdTooWide { .. }) => {
+            copies::follow_server(extension);
+            draw(extension, layout)
+        }
+        outcome => outcome,
+    };
+    let id = outcome.unwrap_or_else(|refused| explain_with_mark(extension, refused).raise());
+    if is_first {
+        floor.lift(layout, id);
+    }
+    id
+}
+
+/// Gives up the transaction's floor, and makes the next transaction's first call publish one.
+fn retire(xid: Option<Xid>) {
+    segment::ledger().retire(segment::own_floor(), xid);
+    // It is borrowed only if the backend is exiting from the middle of a call.
+    if let Ok(Some(backend)) = BACKEND.try_borrow_mut().as_deref_mut() {
+        backend.end_streak();
+    }
+}
+
+fn draw(extension: Extension, layout: &Layout) -> Result<i64, Refusal> {
+    let mut backend = BACKEND.borrow_mut();
+    let backend = match &mut *backend {
+        Some(backend) if !staleness::is_stale() => backend,
+        backend => refresh(extension, backend),
+    };
+    let mut host = Server { store: Store(extension), unreported_copy: None };
+    let (shared, mut call) = (&segment::get().snowflake, Call::default());
+    loop {
+        let step = backend.step(&mut call, shared, &mut host, layout, settings::clock());
+        // At once, since a streak has begun, and the report can be cancelled.
+        store::rely_on_flush();
+        if let Some((claim, is_news)) = host.unreported_copy.take() {
+            copies::report(&copies::GENERATING, claim, is_news);
+        }
+        match step {
+            Ok(Step::Issued(issued)) => return Ok(issued),
+            Ok(Step::Sleep(duration_us)) => clock::sleep(duration_us),
+            Err(Failure::Refused(refused)) => return Err(refused),
+        }
+    }
+}
+
+#[cold]
+fn explain_with_mark(extension: Extension, refused: Refusal) -> Error {
+    match refused {
+        Refusal::MarkAhead { retry_ms, .. } if Store(extension).mark().is_advanced() => {
+            let hint = format!("Retry in {retry_ms} ms. {}", admin::way_back(extension));
+            explain(refused).hint(hint)
+        }
+        _ => explain(refused),
+    }
+}
+
+#[cold]
+fn refresh(extension: Extension, backend: &mut Option<Backend>) -> &mut Backend {
+    if id::get().is_err() {
+        copies::follow_server(extension);
+    }
+    let node_id = id::get().unwrap_or_else(|error| error.raise());
+    nodes::check_not_leased(extension, node_id.number()).unwrap_or_else(|error| error.raise());
+    let backend = backend.get_or_insert_with(|| take_slot(node_id));
+    backend.refresh(node_id, id::changed_us());
+    // Reading the catalogs may have brought word of another change.
+    if id::get().ok() == Some(node_id) {
+        staleness::clear();
+    }
+    backend
+}
+
+fn take_slot(node_id: NodeId) -> Backend {
+    unsafe extern "C-unwind" fn release(_code: c_int, slot: Datum) {
+        segment::get().snowflake.release_slot(slot.value());
+    }
+
+    // SAFETY: it is set once, as the backend starts.
+    let pid = unsafe { pg_sys::MyProcPid };
+    let Some(slot) = segment::get().snowflake.claim_slot(pid) else {
+        return Backend::guest_in(pid as usize % SLOTS, node_id);
+    };
+    // SAFETY: the callback cannot fail, and runs before dynamic shared memory is detached.
+    unsafe { pg_sys::before_shmem_exit(Some(release), slot.into()) };
+    Backend::new(slot, node_id)
+}
+
+/// The real clocks and settings, and the current database's mark and claim.
+struct Server {
+    store: Store,
+    /// Sending to a client can block, so it waits until the mark's lock is released.
+    unreported_copy: Option<(Claim, bool)>,
+}
+
+impl Host for Server {
+    type Mark = Store;
+
+    fn mark(&mut self) -> &mut Store {
+        &mut self.store
+    }
+
+    #[inline]
+    fn clock_us(&mut self) -> i64 {
+        clock::now_us()
+    }
+
+    fn monotonic_us(&mut self) -> i64 {
+        clock::monotonic_us()
+    }
+
+    fn report_rollback(&mut self, behind_ms: i64) {
+        if segment::get().rollback_log.allows_one() {
+            Error::new(
+                Code::ERRCODE_SUCCESSFUL_COMPLETION,
+                "sequencer found that the system clock moved backwards",
+            )
+            .detail(format!("The clock is {behind_ms} ms behind its highest reading."))
+            .report(PgLogLevel::LOG);
+        }
+    }
+
+    fn on_copy(&self) -> OnCopy {
+        settings::on_copy()
+    }
+
+    fn report_copy(&mut self, claim: Claim, is_news: bool) {
+        self.unreported_copy.get_or_insert((claim, is_news));
+    }
+
+    fn is_outdated(&mut self, node_id: NodeId, claimed: Option<u32>) -> bool {
+        id::has_moved_from(node_id, claimed)
+    }
+}
+
+const RETRY: Code = Code::ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE;
+
+#[cold]
+pub fn explain(refusal: Refusal) -> Error {
+    let (policy, max_drift_ms) = (settings::clock().policy.name(), settings::max_drift_ms());
+    match refusal {
+        Refusal::ClockBehind { behind_ms, retry_ms } => {
+            Error::new(RETRY, "could not generate a Snowflake ID because the system clock moved backwards")
+                .detail(format!(
+                    "The clock is {behind_ms} ms behind; the policy is \"{policy}\" and the tolerance {max_drift_ms} ms."
+                ))
+                .hint(format!(
+                    "Retry in {retry_ms} ms. If the clock was ahead and is now right, a superuser can call sequencer_reset_clock()."
+                ))
+        }
+        Refusal::MarkAhead { ahead_ms, retry_ms } => {
+            Error::new(RETRY, "could not generate a Snowflake ID because the system clock is behind this database's mark")
+                .detail(format!("The clock is {ahead_ms} ms behind the time up to which IDs may already have been issued."))
+                .hint(format!(
+                    "Correct the clock, or retry in {retry_ms} ms. If the mark is wrong, a superuser can call sequencer_reset_clock()."
+                ))
+        }
+        Refusal::ClockStalled { stalled_ms, short_ms } => {
+            Error::new(RETRY, "could not generate a Snowflake ID because the system clock is not advancing")
+                .detail(format!("The clock has stood still for {stalled_ms} ms, {short_ms} ms behind the next usable time."))
+                .hint(format!("Retry once the clock has advanced by {short_ms} ms."))
+        }
+        Refusal::ClockOutOfRange(time) => {
+            Error::new(RETRY, "could not generate a Snowflake ID because the system clock is too far ahead")
+                .detail(format!("The clock reads {time}; the limit is {}.", Iso(MAX_TIME_MS)))
+                .hint("Correct the clock, then retry.")
+        }
+        Refusal::Layout(cause) => {
+            let state = match cause {
+                RangeError::BeforeEpoch { .. } => "whose epoch is in the future",
+                _ => "that has expired",
+            };
+            Error::new(Code::ERRCODE_DATETIME_FIELD_OVERFLOW, format!("cannot generate a Snowflake ID in a layout {state}"))
+                .detail(cause)
+                .hint("Check the system clock, and the layout's epoch, tick and time bits.")
+        }
+        Refusal::NodeIdTooWide { node_id, max } => {
+            Error::new(Code::ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE, format!("node ID {node_id} does not fit the layout"))
+                .detail(format!("The layout holds node IDs from 0 to {max}."))
+                .hint("Use a layout with more node bits, or have a superuser lower sequencer.node_id.")
+        }
+        Refusal::NodeIdLost => id::explain_loss(),
+        Refusal::NodeIdOutdated => {
+            Error::new(RETRY, "could not generate a Snowflake ID because the node ID keeps changing")
+                .hint("Retry once sequencer.node_id has settled.")
+        }
+        Refusal::Copy(claim) => copies::explain_refusal(&copies::GENERATING, claim),
+    }
+}

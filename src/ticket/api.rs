@@ -2,14 +2,13 @@
 
 use pgrx::pg_extern;
 use pgrx::pg_sys::Oid;
-use sequencer_core::generator::ticket::{Stripe, Ticket};
+use sequencer_core::ticket::{Stripe, Ticket};
 
-use super::{generator, support};
 use crate::pg::caller::Caller;
 use crate::pg::error::{Code, Error};
 use crate::pg::row::{Row, row};
-use crate::pg::support::{SupportAnswer, SupportRequest};
 use crate::pg::{input, text};
+use crate::planner::nodes::{SupportAnswer, SupportRequest};
 
 #[pg_extern(sql = false)]
 fn ticket_create(name: &[u8], stripe: i64, stripes: i64, block: i64, start: i64) -> Oid {
@@ -22,21 +21,21 @@ fn ticket_create(name: &[u8], stripe: i64, stripes: i64, block: i64, start: i64)
                     .raise()
             },
         );
-    generator::create(&text::verbatim(name), definition, position)
+    super::create(&text::verbatim(name), definition, position)
 }
 
 #[pg_extern(sql = false)]
 fn ticket_reserve(sequence: Oid, caller: Caller<'_>) -> Row {
-    let block = generator::reserve(caller.extension(), sequence);
+    let block = super::reserve(caller.extension(), sequence);
     row![block.first, block.last, block.step]
 }
 
 #[pg_extern(sql = false)]
 fn ticket_nextval(sequence: Oid, caller: Caller<'_>) -> i64 {
-    generator::next_value(caller, sequence)
+    super::next_value(caller, sequence)
 }
 
 #[pg_extern(sql = false)]
 fn sequencer_ticket_support(request: SupportRequest<'_>) -> SupportAnswer {
-    support::answer(request)
+    super::refuse_split_block(request)
 }

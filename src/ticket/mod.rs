@@ -1,11 +1,278 @@
 //! Tickets: IDs that need no clock.
+//!
+//! Refusing `(ticket_reserve(…)).*`, which PostgreSQL expands to one call for each column. `first`
+//! and `last` would come from different blocks, and span values that other callers have.
 
 mod api;
-mod generator;
-mod support;
 
-pub use generator::outside_their_stripes;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+
+use pgrx::pg_sys::{self, Oid};
+use sequencer_core::id::excerpt;
+use sequencer_core::node::settings::OnCopy;
+use sequencer_core::page::{Lsn, Page, Position};
+use sequencer_core::ticket::{self, Block, Series, Ticket};
+use serde::Deserialize;
+
+use crate::node::{copies, settings};
+use crate::pg::cache::Change;
+use crate::pg::caller::Caller;
+use crate::pg::error::{Code, Error};
+use crate::pg::extension::{Extension, Version};
+use crate::pg::sequence::{self, Sequence};
+use crate::pg::transaction::{self, Command};
+use crate::pg::{BackendLocal, clock, spi, text, user};
+use crate::planner::nodes::level::Level;
+use crate::planner::nodes::tree::Tree;
+use crate::planner::nodes::{SupportAnswer, SupportRequest, builder};
 
 pub fn init() {
-    crate::pg::invalidation::listen(generator::give_up_blocks);
+    crate::pg::cache::listen(give_up_blocks);
 }
+
+/// What is left of a block that this backend has reserved for itself.
+struct Held {
+    block: Block,
+    series: Series,
+    /// The WAL that covers it.
+    lsn: Lsn,
+    /// The last command that locked the sequence, and found that the block is still good.
+    checked_in: Command,
+}
+
+/// By sequence and role. Holding a block shows that the role may use the sequence.
+///
+/// It is never borrowed across a call into PostgreSQL, which could call back to change it.
+static HELD: BackendLocal<RefCell<BTreeMap<(u32, u32), Held>>> =
+    BackendLocal(RefCell::new(BTreeMap::new()));
+
+/// Creates the sequence `name`, which is written as for `regclass`.
+pub fn create(name: &str, ticket: Ticket, position: Position) -> Oid {
+    if name == "-" || name.bytes().all(|byte| byte.is_ascii_digit()) {
+        Error::new(
+            Code::ERRCODE_INVALID_NAME,
+            format!("invalid ticket name: \"{}\"", excerpt(name)),
+        )
+        .detail("A name must not be empty, and one that looks like an OID needs double quotes.")
+        .raise();
+    }
+    let name = text::to_datum(name);
+    // SAFETY: `name` is a text, and each call takes what the one before returned or raises an error.
+    let (schema, relname, qualified) = unsafe {
+        let relation =
+            pg_sys::makeRangeVarFromNameList(pg_sys::textToQualifiedNameList(name.cast_mut_ptr()));
+        let (schema, relname) =
+            (pg_sys::RangeVarGetCreationNamespace(relation), (*relation).relname);
+        (
+            schema,
+            relname,
+            text::from_c(pg_sys::quote_qualified_identifier(
+                pg_sys::get_namespace_name(schema),
+                relname,
+            )),
+        )
+    };
+    let (Ticket { step, block, .. }, first) = (ticket, position.last_value);
+    spi::execute(&format!(
+        "CREATE SEQUENCE {qualified} INCREMENT {step} MINVALUE 0 START {first} CACHE {block}"
+    ));
+    // SAFETY: a catalog look-up, inside a transaction.
+    unsafe { pg_sys::get_relname_relid(relname, schema) }
+}
+
+/// A block that nobody else will ever get, even after a rollback or a crash.
+pub fn reserve(extension: Extension, oid: Oid) -> Block {
+    let sequence = open(oid);
+    if sequence.has_new_storage() {
+        let message = format!(
+            "cannot reserve a block of ticket \"{}\" in the transaction that altered it",
+            sequence.name()
+        );
+        Error::new(Code::ERRCODE_OBJECT_IN_USE, message)
+            .detail("A rollback would undo the reservation, and the block would be issued again.")
+            .hint("Commit the change first.")
+            .raise();
+    }
+    reserve_from(extension, &sequence).0
+}
+
+pub fn next_value(caller: Caller<'_>, oid: Oid) -> i64 {
+    let key = (oid.to_u32(), user::current().to_u32());
+    let from_held = || {
+        let mut all = HELD.borrow_mut();
+        let held = all.get_mut(&key).filter(|held| held.checked_in == transaction::command())?;
+        if transaction::is_read_only() { None } else { held.block.next() }
+    };
+    // PostgreSQL announces no `setval`, so each statement looks at the page before it uses a block.
+    let from_held_once_checked = || {
+        let series = Sequence::open_to_draw(oid)?.tuple().series();
+        HELD.borrow_mut().get_mut(&key).filter(|held| Some(held.series) == series).map(|held| {
+            held.checked_in = transaction::command();
+            transaction::rely_on(held.lsn);
+        })?;
+        from_held()
+    };
+    let unchecked = if caller.is_first_here() { None } else { from_held() };
+    unchecked.or_else(from_held_once_checked).unwrap_or_else(|| {
+        HELD.borrow_mut().remove(&key);
+        let (mut block, series) = reserve_from(caller.extension(), &open(oid));
+        let first = block.next().expect("a block is never empty");
+        let (lsn, checked_in) = (transaction::relied_on(), transaction::command());
+        HELD.borrow_mut().insert(key, Held { block, series, lsn, checked_in });
+        first
+    })
+}
+
+/// A block goes when its sequence changes, or anything that decides privileges.
+pub fn give_up_blocks(change: Change) {
+    // It is borrowed only if the session is ending for want of memory to add to it.
+    if let Ok(mut held) = HELD.try_borrow_mut() {
+        held.retain(|&(sequence, _), _| change != Change::Roles && !change.is_to(sequence.into()));
+    }
+}
+
+fn open(oid: Oid) -> Sequence {
+    let sequence = Sequence::open_to_draw(oid).unwrap_or_else(|| {
+        Error::new(
+            Code::ERRCODE_UNDEFINED_TABLE,
+            format!("ticket with OID {} does not exist", oid.to_u32()),
+        )
+        .raise()
+    });
+    sequence::require_privilege(oid, pg_sys::ACL_USAGE | pg_sys::ACL_UPDATE);
+    transaction::require_read_write("draw from a ticket");
+    sequence
+}
+
+fn reserve_from(extension: Extension, sequence: &Sequence) -> (Block, Series) {
+    let (ticket, start) = (as_ticket(sequence), sequence.parameters().start);
+    check_for_copy(extension);
+    // The update is what tells an administrator of this rule, so it must not stop inserts before that.
+    let keeps_stripe = extension.version() >= Version([0, 3, 0]);
+    let page = sequence.page();
+    let (last_value, series) = (page.tuple().position.last_value, Series::of(&page));
+    let to_stripe = ticket.distance_to_stripe(start, last_value);
+    if keeps_stripe && to_stripe > 0 {
+        drop(page);
+        explain_stray(sequence, ticket, last_value, to_stripe).raise();
+    }
+    let block = ticket::reserve(&ticket, page).unwrap_or_else(|| {
+        let message =
+            format!("reached maximum value of ticket \"{}\" ({})", sequence.name(), ticket.max);
+        Error::new(Code::ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED, message).raise()
+    });
+    (block, series)
+}
+
+/// Applies `sequencer.on_copy`, about as often as the Snowflake generator does.
+fn check_for_copy(extension: Extension) {
+    const INTERVAL_US: i64 = 1_000_000;
+    /// The policy that last let this backend go on, and when.
+    static ADMITTED: BackendLocal<Cell<Option<(OnCopy, i64)>>> = BackendLocal(Cell::new(None));
+
+    let (on_copy, now_us) = (settings::on_copy(), clock::monotonic_us());
+    if ADMITTED
+        .get()
+        .is_some_and(|(policy, at_us)| policy == on_copy && now_us < at_us + INTERVAL_US)
+    {
+        return;
+    }
+    // Tickets need no node ID, except to tell a copy from its original.
+    if let Err(error) = copies::admit(extension, &copies::DRAWING_TICKETS)
+        && on_copy == OnCopy::Error
+    {
+        error.raise();
+    }
+    ADMITTED.set(Some((on_copy, now_us)));
+}
+
+/// The names of the tickets that stand outside their stripes, and the errors that their calls get.
+pub fn outside_their_stripes() -> Vec<(String, Error)> {
+    #[derive(Deserialize)]
+    struct Found {
+        oid: u32,
+    }
+
+    let check = |Found { oid }| {
+        let sequence = Sequence::open_briefly(oid.into())?;
+        let (parameters, last_value) =
+            (sequence.parameters(), sequence.tuple().position.last_value);
+        let ticket =
+            Ticket { step: parameters.increment, block: parameters.cache, max: parameters.max };
+        let to_stripe = ticket.distance_to_stripe(parameters.start, last_value);
+        (to_stripe > 0).then(|| {
+            (sequence.qualified_name(), explain_stray(&sequence, ticket, last_value, to_stripe))
+        })
+    };
+    spi::query(STRIPED_SQL, &[]).into_iter().filter_map(check).collect()
+}
+
+/// A `setval` that missed the stripe looks just like a deliberate move to another, so neither is guessed.
+fn explain_stray(sequence: &Sequence, ticket: Ticket, last_value: i64, to_stripe: i64) -> Error {
+    let (name, step) = (sequence.qualified_name(), ticket.step);
+    let [found, own] = [last_value, sequence.parameters().start].map(|it| it.rem_euclid(step));
+    Error::new(Code::ERRCODE_OBJECT_IN_USE, format!("ticket \"{}\" has been set to a value outside its stripe", sequence.name()))
+        .detail(format!("Its START is in stripe {own} of {step}, but it stands at {last_value}, in stripe {found}. Another server may issue those values."))
+        .hint(format!(
+            "If this server's stripe is {own}, run ALTER SEQUENCE {name} RESTART {}. If it is {found}, run ALTER SEQUENCE {name} START {last_value}.",
+            last_value.saturating_add(to_stripe)
+        ))
+}
+
+fn as_ticket(sequence: &Sequence) -> Ticket {
+    let parameters = sequence.parameters();
+    let (flaw, cure) = if parameters.increment < 0 {
+        ("It falls.", "a positive INCREMENT")
+    } else if parameters.cycle {
+        ("It cycles, and so repeats its values.", "NO CYCLE")
+    } else if sequence.is_unlogged() {
+        ("It is unlogged, and so starts again after a crash.", "SET LOGGED")
+    } else {
+        return Ticket { step: parameters.increment, block: parameters.cache, max: parameters.max };
+    };
+    Error::new(
+        Code::ERRCODE_INVALID_PARAMETER_VALUE,
+        format!("sequence \"{}\" cannot be used as a ticket", sequence.name()),
+    )
+    .detail(flaw)
+    .hint(format!("Use ALTER SEQUENCE with {cure}."))
+    .raise()
+}
+
+pub fn refuse_split_block(request: SupportRequest) -> SupportAnswer {
+    builder::scope(|builder| {
+        let (call, root) = request.to_simplify(builder)?;
+        // SAFETY: the root is null, or that of the planner which is calling.
+        let parts = unsafe { Level::of_planner(builder, root) }?.parts();
+        let mut fields: Vec<_> = parts.into_iter().filter_map(Tree::as_field).collect();
+        fields.retain(|(row, _)| row.as_call().is_some_and(|it| it.function == call.function));
+        let is_split = |&(row, number): &(Tree, i16)| {
+            fields.iter().any(|it| it.1 != number && it.0.equals(row))
+        };
+        if fields.iter().any(is_split) {
+            let prefix = Extension::of(call.function).prefix();
+            Error::new(Code::ERRCODE_FEATURE_NOT_SUPPORTED, "cannot take the columns of a block from separate calls of ticket_reserve()")
+                .detail("PostgreSQL would call the function once for each column, and each call reserves another block.")
+                .hint(format!("Call it in FROM, as in SELECT * FROM {prefix}ticket_reserve(...)."))
+                .raise();
+        }
+        Some(())
+    });
+    None.into()
+}
+
+/// The sequences with a step that the caller may read, and that serve as tickets: a default passes
+/// them to a ticket's function, or no default uses them and they have the shape that ticket_create gives.
+const STRIPED_SQL: &str = "
+    SELECT seqrelid::bigint AS oid
+    FROM pg_sequence JOIN pg_class AS c ON c.oid = seqrelid AND relpersistence = 'p'
+    WHERE seqincrement > 1 AND NOT seqcycle AND has_sequence_privilege(seqrelid, 'SELECT, USAGE')
+      AND coalesce((
+          SELECT bool_or(p.prosrc IS NOT DISTINCT FROM 'ticket_nextval_wrapper')
+          FROM pg_depend AS on_sequence
+          JOIN pg_depend AS other USING (classid, objid)
+          LEFT JOIN pg_proc AS p ON (p.tableoid, p.oid) = (other.refclassid, other.refobjid)
+          WHERE (on_sequence.refclassid, on_sequence.refobjid) = (c.tableoid, c.oid) AND classid = 'pg_attrdef'::regclass
+      ), seqmin = 0 AND seqcache > 1)
+    ORDER BY 1";

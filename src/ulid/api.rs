@@ -1,16 +1,20 @@
 //! Generating and decoding ULIDs and version 7 UUIDs.
 
+use std::ffi::CStr;
+
 use pgrx::pg_extern;
 use sequencer_core::id::encoding::Encoding;
 use sequencer_core::id::timed::Format;
 use sequencer_core::id::timeline::{Edge, Timeline};
-use sequencer_core::id::ulid::Ulid;
+use sequencer_core::id::ulid::{self, Ulid};
 use sequencer_core::id::uuid_v7::UuidV7;
 
-use super::generator::{self, ULIDS, UUIDS};
+use super::{ULIDS, UUIDS, UlidText};
 use crate::kind::{Kind, Span};
+use crate::pg::caller::{Caller, fast_path};
 use crate::pg::datum::{Timestamp, Uuid};
-use crate::pg::fast_path::fast_path;
+use crate::pg::error::{Code, Error};
+use crate::pg::input;
 
 pub static ULID: Kind = Kind {
     bound: c"sequencer_uuid_bound",
@@ -26,7 +30,7 @@ pub static UUID_V7: Kind = Kind {
 
 #[pg_extern(sql = false)]
 fn ulid_generate_ordered() -> Uuid {
-    Uuid(generator::next_ordered())
+    Uuid(super::next_ordered())
 }
 
 fast_path!(ulid_generate());
@@ -91,4 +95,38 @@ fn sequencer_uuid_bound(
 ) -> Option<Uuid> {
     let format: &dyn Format = if is_version_7 { &UuidV7 } else { &Ulid };
     format.bound(Edge { is_upper, is_inclusive }, at.us()).map(Uuid)
+}
+
+#[pg_extern(sql = false)]
+fn ulid_in(text: &CStr, caller: Caller<'_>) -> Option<Uuid> {
+    input::parse("type ulid", text.to_bytes(), ulid::parse)
+        .map_or_else(|error| caller.fail(error), |id| Some(Uuid(id)))
+}
+
+#[pg_extern(sql = false)]
+fn ulid_out(id: Uuid) -> UlidText {
+    UlidText(ulid::format(id.0))
+}
+
+#[pg_extern(sql = false)]
+fn ulid_from_bytea(bytes: &[u8]) -> Uuid {
+    let bytes = bytes.try_into().unwrap_or_else(|_| {
+        Error::new(
+            Code::ERRCODE_INVALID_BINARY_REPRESENTATION,
+            "invalid input length for type ulid",
+        )
+        .detail(format!("Expected 16 bytes, not {}.", bytes.len()))
+        .raise()
+    });
+    Uuid(u128::from_be_bytes(bytes))
+}
+
+#[pg_extern(sql = false)]
+fn ulid_smaller(a: Uuid, b: Uuid) -> Uuid {
+    Uuid(a.0.min(b.0))
+}
+
+#[pg_extern(sql = false)]
+fn ulid_larger(a: Uuid, b: Uuid) -> Uuid {
+    Uuid(a.0.max(b.0))
 }

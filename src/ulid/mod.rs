@@ -1,8 +1,75 @@
 //! ULIDs and version 7 UUIDs.
 
 mod api;
-mod datatype;
-mod generator;
+
+use std::cell::Cell;
 
 pub use api::{ULID, UUID_V7};
-pub use generator::UUIDS;
+use sequencer_core::id::timed::Format;
+use sequencer_core::id::ulid::{TEXT_LENGTH, Ulid};
+use sequencer_core::id::uuid_v7::UuidV7;
+use sequencer_core::ulid::{Rising, SharedRising};
+
+use crate::node::{segment, settings};
+use crate::pg::datum::{allocate, result};
+use crate::pg::error::{Code, Error};
+use crate::pg::{BackendLocal, clock, random};
+
+pub static ULIDS: BackendLocal<Generator<Ulid>> = BackendLocal(Generator::new(Ulid));
+pub static UUIDS: BackendLocal<Generator<UuidV7>> = BackendLocal(Generator::new(UuidV7));
+
+pub struct Generator<F> {
+    format: F,
+    rising: Cell<Rising>,
+}
+
+impl<F: Format> Generator<F> {
+    pub const fn new(format: F) -> Self {
+        Self { format, rising: Cell::new(Rising::NEW) }
+    }
+
+    /// A value above this backend's last.
+    #[inline(always)]
+    pub fn next(&self) -> u128 {
+        let (mut rising, max_drift_ms) = (self.rising.get(), settings::max_drift_ms());
+        let value =
+            random::with(|random| rising.next(&self.format, clock::now_ms(), max_drift_ms, random));
+        self.rising.set(rising);
+        value
+    }
+
+    /// A random value of that time.
+    pub fn at(&self, time_ms: i64) -> u128 {
+        self.format.at(time_ms, random::bits()).unwrap_or_else(|| {
+            Error::new(
+                Code::ERRCODE_DATETIME_FIELD_OVERFLOW,
+                "time is out of range for a ULID or version 7 UUID",
+            )
+            .detail("They hold times from 1970-01-01 to 10889-08-02.")
+            .raise()
+        })
+    }
+}
+
+/// A ULID above the node's last.
+#[inline]
+pub fn next_ordered() -> u128 {
+    if !SharedRising::works_across_processes() {
+        Error::new(
+            Code::ERRCODE_FEATURE_NOT_SUPPORTED,
+            "ordered ULIDs need a processor with 128-bit atomic operations",
+        )
+        .raise();
+    }
+    let ulids = &segment::get().ordered_ulids;
+    random::with(|random| ulids.next(clock::now_ms, settings::max_drift_ms(), random))
+}
+
+pub struct UlidText(pub [u8; TEXT_LENGTH]);
+
+pgrx::impl_sql_translatable!(UlidText, "cstring");
+result!(UlidText, |UlidText(text)| {
+    let mut terminated = [0; TEXT_LENGTH + 1];
+    terminated[..TEXT_LENGTH].copy_from_slice(&text);
+    allocate(terminated)
+});

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-#[path = "../../core/tests/formats/parsers.rs"]
+#[path = "../../rules/tests/rules/parsers.rs"]
 mod parsers;
 
 use std::sync::LazyLock;

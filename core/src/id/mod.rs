@@ -1,7 +1,5 @@
 //! The formats of IDs: how they are put together, taken apart, written and read.
 
-#[doc(hidden)]
-pub mod calendar;
 pub mod decimal;
 pub mod encoding;
 pub mod inspect;

@@ -18,7 +18,8 @@ pub fn bit_reverse(id: i64) -> i64 {
 }
 
 /// A 64-bit hash of all 128 bits.
-pub(crate) fn fold(id: u128) -> u64 {
+#[doc(hidden)]
+pub fn fold(id: u128) -> u64 {
     mix((id >> 64) as u64 ^ mix(id as u64))
 }
 

@@ -18,12 +18,11 @@ use sha2::{Digest, Sha256};
 use super::book::Book;
 use super::nodes::Nodes;
 use super::term::{Lease, Term};
-use crate::generator::claim::Fingerprint;
-use crate::generator::log_ahead::{Page, Tuple};
-use crate::generator::mark::MAX_TIME_MS;
-use crate::generator::ticket::Position;
 use crate::id::layout::{Layout, RangeError};
 use crate::id::time::Iso;
+use crate::node::claim::Fingerprint;
+use crate::node::mark::MAX_TIME_MS;
+use crate::page::{Page, Position, Tuple};
 
 /// How far an earlier grantor's clock may have been ahead, if its last counts are lost.
 pub const SKEW_MS: i64 = 5000;

@@ -4,13 +4,13 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::book::MAX_LEASES;
-use crate::generator::source::parse_node_id;
+use crate::node::settings::parse_node_id;
 
 /// A range that includes both ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Nodes {
-    pub(crate) first: u32,
-    pub(crate) last: u32,
+    pub first: u32,
+    pub last: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

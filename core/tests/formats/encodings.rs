@@ -5,7 +5,8 @@ use sequencer_core::id::encoding::{DecodeError, Encoding};
 use sequencer_core::id::mask::{mask, unmask};
 use sequencer_core::id::{shard, uuid_mask};
 
-use crate::{seeded, vectors};
+use crate::strategies::seeded;
+use crate::vectors;
 
 fn shards(count: u64) -> NonZeroU64 {
     NonZeroU64::new(count).unwrap()

@@ -2,32 +2,12 @@ use proptest::prelude::*;
 use sequencer_core::id::layout::{Layout, PRESETS, ParseError, RangeError, Tick};
 use sequencer_core::id::time::{Iso, MAX_MS};
 
-use crate::{seeded, vectors};
+use crate::strategies::seeded;
+use crate::strategies::{any_id, any_layout};
+use crate::vectors;
 
 fn layout(text: &str) -> Layout {
     text.parse().unwrap()
-}
-
-pub fn any_layout() -> impl Strategy<Value = Layout> {
-    let fields = (0..=21_u8, 0..=10_u8, 1..=20_u8).prop_flat_map(|(node, slot, sequence)| {
-        let low =
-            vec![format!("node:{node}"), format!("slot:{slot}"), format!("sequence:{sequence}")];
-        let most = 64 - node - slot - sequence;
-        (prop_oneof![Just(most), 1..=most], Just(low).prop_shuffle())
-    });
-    (fields, 0..4_000_000_000_i64, 0..4_usize).prop_map(|((time, low), epoch_s, tick)| {
-        layout(&format!(
-            "time:{time} {} epoch:{} tick:{}",
-            low.join(" "),
-            Iso(epoch_s * 1000),
-            Tick::ALL[tick]
-        ))
-    })
-}
-
-/// Values of every magnitude and both signs.
-pub fn any_id() -> impl Strategy<Value = i64> {
-    (any::<i64>(), prop_oneof![Just(0), 0..64]).prop_map(|(id, shift)| id >> shift)
 }
 
 #[test]

@@ -1,27 +1,14 @@
 //! The formats, against published values and as properties.
 
-mod calendars;
 mod encodings;
 mod inspecting;
 mod layouts;
-mod misreadings;
 mod others;
-mod parsers;
-mod random_text;
+mod strategies;
 mod timed;
 mod timelines;
 
-use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
-
-fn seeded() -> Config {
-    Config {
-        cases: 2000,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    }
-}
 
 /// The entries of one kind in vectors.json, each with its input. The file credits their sources.
 fn vectors(kind: &str) -> Vec<(String, Value)> {

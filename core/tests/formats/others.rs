@@ -2,18 +2,19 @@
 
 use std::convert::Infallible;
 
+use ::uuid::Uuid;
 use proptest::prelude::*;
 use sequencer_core::id::encoding::DecodeError;
 use sequencer_core::id::ksuid::Ksuid;
 use sequencer_core::id::nanoid::{Alphabet, AlphabetError};
 use sequencer_core::id::notation::Notation;
 use sequencer_core::id::typeid::TypeId;
-use sequencer_core::id::{decimal, ulid, uuid as uuids};
+use sequencer_core::id::{decimal, ulid, uuid};
 use svix_ksuid::KsuidLike;
 use type_safe_id::{DynamicType, TypeSafeId};
-use uuid::Uuid;
 
-use crate::{seeded, vectors};
+use crate::strategies::seeded;
+use crate::vectors;
 
 fn time_us(format: &str, text: &str) -> Result<Option<i128>, DecodeError> {
     Notation::named(format).unwrap().time_us(text)
@@ -32,7 +33,7 @@ fn published_values_are_read_or_refused() {
             }
             if let Some(prefix) = expect["prefix"].as_str() {
                 let id =
-                    TypeId::new(prefix, uuids::parse(expect["uuid"].as_str().unwrap()).unwrap());
+                    TypeId::new(prefix, uuid::parse(expect["uuid"].as_str().unwrap()).unwrap());
                 assert_eq!((TypeId::parse(&input), id.unwrap().to_string()), (id, input.clone()));
             }
         }
@@ -168,15 +169,15 @@ proptest! {
     fn uuids_agree_with_the_uuid_crate(bits: u128, version in 0..9_u128, is_of_the_rfc: bool) {
         let bits = bits & !(0xf << 76 | 3 << 62) | version << 76 | u128::from(is_of_the_rfc) << 63;
         let theirs = Uuid::from_u128(bits);
-        prop_assert_eq!(uuids::format(bits), theirs.to_string());
+        prop_assert_eq!(uuid::format(bits), theirs.to_string());
         for text in [theirs.to_string(), theirs.simple().to_string(), theirs.urn().to_string(), format!("{:X}", theirs.braced())] {
-            prop_assert_eq!(uuids::parse(&text), Ok(bits));
+            prop_assert_eq!(uuid::parse(&text), Ok(bits));
         }
         let want = theirs.get_timestamp().filter(|_| is_of_the_rfc).map(|time| match version {
             7 => time.to_unix().0 as i64 * 1_000_000 + i64::from(time.to_unix().1 / 1000),
             _ => (time.to_gregorian().0 / 10) as i64 - 12_219_292_800_000_000,
         });
-        prop_assert_eq!(uuids::time_us(bits), want);
+        prop_assert_eq!(uuid::time_us(bits), want);
     }
 
     #[test]

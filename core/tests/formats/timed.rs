@@ -5,7 +5,8 @@ use sequencer_core::id::timeline::Timeline;
 use sequencer_core::id::ulid::{self, Ulid};
 use sequencer_core::id::uuid_v7::UuidV7;
 
-use crate::{seeded, vectors};
+use crate::strategies::seeded;
+use crate::vectors;
 
 fn text(value: u128) -> String {
     String::from_utf8(ulid::format(value).into()).unwrap()

@@ -9,8 +9,8 @@ use sequencer_core::id::timeline::{Edge, Timeline};
 use sequencer_core::id::ulid::Ulid;
 use sequencer_core::id::uuid_v7::UuidV7;
 
-use crate::layouts::{any_id, any_layout};
-use crate::seeded;
+use crate::strategies::seeded;
+use crate::strategies::{any_id, any_layout};
 
 /// Mostly on or beside a millisecond's first microsecond, where rounding matters.
 fn any_offset_us() -> impl Strategy<Value = i128> {

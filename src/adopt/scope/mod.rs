@@ -111,8 +111,7 @@ fn no_schema() -> Error {
 
 /// Those that are named must be tables of the caller's.
 fn find_tables(named: &[String], schemas: &[String]) -> Result<Vec<Table>, Error> {
-    let tables: Vec<Table> =
-        spi::survey(include_str!("tables.sql"), &[&json(named), &json(schemas)]);
+    let tables: Vec<Table> = spi::survey(TABLES_SQL, &[&json(named), &json(schemas)]);
     let mut missing: HashSet<_> = named.iter().collect();
     for Table { name, is_table, is_owned, .. } in tables.iter().filter(|it| missing.remove(&it.oid))
     {
@@ -148,7 +147,7 @@ struct Found {
 /// The columns with these tables' OIDs and these names.
 fn find_columns(pairs: &[(String, String)]) -> Result<Vec<Found>, Error> {
     find_tables(&pairs.iter().map(|(table, _)| table.clone()).collect::<Vec<_>>(), &[])?;
-    let found: Vec<Found> = spi::survey(include_str!("columns.sql"), &[&json(pairs)]);
+    let found: Vec<Found> = spi::survey(COLUMNS_SQL, &[&json(pairs)]);
     match found.iter().find(|it| it.column.address.objsubid == 0) {
         Some(Found { table, wanted, .. }) => {
             let message =
@@ -192,3 +191,30 @@ fn find_named(names: &[String], schemas: &[String]) -> Result<Vec<Column>, Error
     let pairs: Vec<_> = named.into_iter().map(pair).collect::<Result<_, _>>()?;
     find_columns(&pairs)?.into_iter().map(integer).collect()
 }
+
+/// For each pair in $1 of a table and a column's name, that column if there is one.
+const COLUMNS_SQL: &str = "
+    SELECT 'pg_class'::regclass::oid AS classid, c.oid AS objid, coalesce(a.attnum, 0) AS objsubid,
+           format('%s.%I.%I', c.relnamespace::regnamespace, c.relname, pair->>1) AS name,
+           format('%s.%I', c.relnamespace::regnamespace, c.relname) AS table,
+           pair->>1 AS wanted,
+           -- A domain has its base type's output function.
+           coalesce(t.typoutput IN ('int2out'::regproc, 'int4out'::regproc, 'int8out'::regproc), false) AS is_integer
+    FROM json_array_elements($1::json) WITH ORDINALITY AS given (pair, place)
+    JOIN pg_class AS c ON c.oid = (pair->>0)::oid
+    LEFT JOIN pg_attribute AS a ON a.attrelid = c.oid AND a.attname = (pair->>1)::name AND a.attnum > 0 AND NOT a.attisdropped
+    LEFT JOIN pg_type AS t ON t.oid = a.atttypid
+    ORDER BY place";
+
+/// The relations $1 that exist, and the tables of the schemas $2.
+/// regclass would leave a temporary table's name unqualified.
+const TABLES_SQL: &str = "
+    SELECT c.oid,
+           format('%s.%I', c.relnamespace::regnamespace, c.relname) AS name,
+           c.relkind IN ('r', 'p') AS is_table,
+           pg_has_role(c.relowner, 'USAGE') AS is_owned
+    FROM pg_class AS c
+    WHERE c.oid IN (SELECT json_array_elements_text($1::json)::oid)
+       OR c.relnamespace IN (SELECT quote_ident(json_array_elements_text($2::json))::regnamespace)
+          AND c.relkind IN ('r', 'p')
+          AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = c.tableoid AND objid = c.oid AND deptype = 'e')";

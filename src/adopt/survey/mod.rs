@@ -2,17 +2,16 @@
 
 use std::collections::HashMap;
 
-use sequencer_core::migrate::scaffold::{PATTERN, REMINDER};
-use sequencer_core::migrate::survey::{Blockers, Column, Dependent, Key, Kind, Survey, Unfinished};
+use sequencer_rules::adopt::scaffold::{PATTERN, REMINDER};
+use sequencer_rules::adopt::survey::{Blockers, Column, Dependent, Key, Kind, Survey, Unfinished};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::scope::{Address, Scope};
-use crate::functions::Function;
 use crate::node::citus;
 use crate::pg::spi::{self, json};
-use crate::pg::subtransaction;
-use crate::pg::user;
+use crate::pg::{subtransaction, user};
+use crate::planner::nodes::functions::Function;
 use crate::snowflake::SNOWFLAKE;
 
 /// A row that is about one object.
@@ -110,8 +109,8 @@ pub fn take(scope: &Scope, cutover: i64) -> Survey {
             dependents: dependents.collect(),
             sequences: spi::survey(include_str!("sequences.sql"), &[&keys]),
             routines: spi::survey(include_str!("routines.sql"), &[&all, PATTERN]),
-            narrow_parameters: spi::survey(include_str!("narrow_parameters.sql"), &[]),
-            rivals: spi::survey(include_str!("rivals.sql"), &[]),
+            narrow_parameters: spi::survey(NARROW_PARAMETERS_SQL, &[]),
+            rivals: spi::survey(RIVALS_SQL, &[]),
             bystanders: spi::survey(include_str!("bystanders.sql"), &[]),
             scaffolding: spi::survey(include_str!("scaffolding.sql"), &[&narrow_json, PATTERN]),
             unfinished: unfinished.into_iter().map(|it| it.facts).collect(),
@@ -166,3 +165,27 @@ fn read_keys(addresses: &str, cutover: i64, may_read_rows: bool) -> Vec<Key> {
     };
     spi::survey(include_str!("keys.sql"), &[addresses]).into_iter().map(complete).collect()
 }
+
+/// The places at which a function takes a narrow integer, and none of its name takes a bigint.
+const NARROW_PARAMETERS_SQL: &str = r#"
+    SELECT concat(nullif(pronamespace, 'pg_catalog'::regnamespace)::regnamespace || '.', quote_ident(proname)) AS function,
+           place - 1 AS place
+    FROM pg_proc, unnest(proargtypes) WITH ORDINALITY AS parameter (type, place)
+    GROUP BY pronamespace, proname, place
+    HAVING bool_or(type IN ('int2'::regtype, 'int4'::regtype))
+       AND NOT bool_or(type = ANY ('{int8,numeric,float4,float8,"\"any\"",anyelement,anynonarray,anycompatible}'::regtype[]))"#;
+
+/// Other roles' functions and operators that take a bigint, and have the names of PostgreSQL's own.
+/// An expression that is read again for a wider column could come to mean one of them.
+const RIVALS_SQL: &str = "
+    SELECT usage, pg_describe_object(classid, objid, 0) AS description
+    FROM (
+        SELECT tableoid, oid, proowner, quote_ident(proname) || '(' FROM pg_proc AS p
+        WHERE oid >= 16384 AND 'int8'::regtype = ANY (proargtypes)
+          AND EXISTS (SELECT FROM pg_proc WHERE proname = p.proname AND pronamespace = 'pg_catalog'::regnamespace)
+        UNION ALL
+        SELECT tableoid, oid, oprowner, ' ' || oprname || ' ' FROM pg_operator
+        WHERE oid >= 16384 AND 'int8'::regtype IN (oprleft, oprright)
+    ) AS rival (classid, objid, owner, usage)
+    JOIN pg_roles AS r ON r.oid = owner
+    WHERE NOT r.rolsuper AND r.rolname <> current_user";

@@ -1,13 +1,20 @@
 //! The pieces of an index that, read one after another, give every row once and in order.
 
-use pgrx::pg_sys::NodeTag;
+use pgrx::PgList;
+use pgrx::pg_sys::{
+    self, ConstraintExclusionType, NodeTag, PathKey, RelOptInfo, RelOptKind, RestrictInfo,
+    TIMESTAMPTZOID,
+};
 use sequencer_core::id::timeline::Edge;
 
-use super::wanted::Order;
 use crate::kind::Span;
 use crate::pg::datum::Timestamp;
-use crate::pg::tree::Tree;
-use crate::planner::decoded::Decoded;
+use crate::pg::version;
+use crate::planner::nodes::operator;
+use crate::planner::nodes::tree::Tree;
+use crate::planner::time_filter::decoded::Decoded;
+use crate::planner::time_filter::hints;
+use crate::planner::time_filter::table::Table;
 
 pub struct Piece<'t> {
     pub has_times: bool,
@@ -24,7 +31,7 @@ struct Stretch<'t> {
 }
 
 /// The pieces in the order to read them, unless the layout is not known yet.
-pub fn of<'t>(order: &Order<'t>) -> Option<Vec<Piece<'t>>> {
+pub fn split<'t>(order: &Order<'t>) -> Option<Vec<Piece<'t>>> {
     let decoded = order.decoded;
     let mut stretches = Vec::new();
     for span in decoded.spans() {
@@ -84,4 +91,139 @@ fn untimed<'t>(decoded: Decoded<'t>, stretches: &[Stretch<'t>]) -> Option<Vec<Pi
     gaps.extend(above_last.map(|it| vec![it]));
     gaps.push(vec![builder.is_null(decoded.column)]);
     Some(gaps.into_iter().map(|bounds| Piece { has_times: false, bounds, filter: None }).collect())
+}
+
+pub struct Order<'t> {
+    pub decoded: Decoded<'t>,
+    pub is_descending: bool,
+    pub has_nulls_first: bool,
+    /// The keys of the query's order that the index gives: the time, and the ID if that is next.
+    pub keys: Vec<*mut PathKey>,
+}
+
+impl<'t> Order<'t> {
+    pub fn wanted_of(table: Table<'t>) -> Option<Self> {
+        // SAFETY: the structures are the planner's, and so are the results.
+        unsafe {
+            let (root, rel) = (table.root(), table.rel());
+            let keys = PgList::<PathKey>::from_pg((*root).query_pathkeys);
+            let first = keys.head().filter(|_| !(*rel).indexlist.is_null())?;
+            ((*first).pk_opfamily == operator::family(TIMESTAMPTZOID)).then_some(())?;
+
+            let output = (*(*rel).reltarget).exprs.cast();
+            let columns = pg_sys::pull_var_clause(output, pg_sys::PVC_INCLUDE_PLACEHOLDERS as i32);
+            let time = pg_sys::find_computable_ec_member(
+                root,
+                (*first).pk_eclass,
+                columns,
+                (*rel).relids,
+                false,
+            );
+            let decoded = Decoded::recognize(table, table.builder.take(time.as_ref()?.em_expr)?)?;
+
+            let is_descending = version::is_descending(&*first);
+            let by_id = keys.get_ptr(1).filter(|&key| {
+                let (class, id) = ((*key).pk_eclass, decoded.column);
+                (*key).pk_opfamily == operator::family(id.result_type())
+                    && version::is_descending(&*key) == is_descending
+                    && (*key).pk_nulls_first == is_descending
+                    && !pg_sys::find_ec_member_matching_expr(class, id.as_ptr(), (*rel).relids)
+                        .is_null()
+            });
+            let keys = [first].into_iter().chain(by_id).collect();
+            Some(Self { decoded, is_descending, has_nulls_first: (*first).pk_nulls_first, keys })
+        }
+    }
+}
+
+/// The pieces that neither the query's conditions nor the table's constraints rule out.
+pub fn needed<'a, 't>(decoded: Decoded<'t>, pieces: &'a [Piece<'t>]) -> Vec<&'a Piece<'t>> {
+    let table = decoded.table;
+    let untimed = table.builder.is_null(decoded.time());
+    let is_needed = |piece: &&Piece<'t>| {
+        let mut facts = piece.bounds.clone();
+        facts.push(if piece.has_times {
+            table.builder.is_not_null(decoded.time())
+        } else {
+            untimed
+        });
+        !is_ruled_out(table, &facts)
+    };
+    pieces.iter().filter(is_needed).collect()
+}
+
+/// The restrictions that hold only within a piece: of each `OR`, the one arm that its bounds leave.
+pub fn arms_within<'t>(table: Table<'t>, piece: &Piece<'t>) -> *mut pg_sys::List {
+    let builder = table.builder;
+    let mut found = Vec::new();
+    // SAFETY: the structures are the planner's, and so are the parts of its conditions.
+    unsafe {
+        for restriction in
+            PgList::<RestrictInfo>::from_pg((*table.rel()).baserestrictinfo).iter_ptr()
+        {
+            let Some(arms) = builder.take((*restriction).clause).and_then(Tree::as_any) else {
+                continue;
+            };
+            let is_possible = |&arm: &Tree<'t>| {
+                !pg_sys::predicate_refuted_by(
+                    builder.list(piece.bounds.iter().copied()),
+                    builder.list([arm]),
+                    true,
+                )
+            };
+            if let [arm] = Vec::from_iter(arms.elements().filter(is_possible))[..] {
+                let (parts, level) =
+                    (arm.as_all().unwrap_or(arm).elements(), (*restriction).security_level);
+                found
+                    .extend(parts.map(|it| version::restriction(table.root(), it.as_ptr(), level)));
+            }
+        }
+    }
+    builder.nodes(found)
+}
+
+/// Whether no wanted row can meet all of these conditions, which are immutable.
+fn is_ruled_out<'t>(table: Table<'t>, facts: &[Tree<'t>]) -> bool {
+    let (builder, root) = (table.builder, table.root());
+    // SAFETY: the structures are the planner's, and the copy is as valid as they are.
+    unsafe {
+        // By the query's conditions, stable ones too: a strict one rules out IDs with no time.
+        if pg_sys::predicate_refuted_by(
+            builder.list(facts.iter().copied()),
+            hints::without(table, (*table.rel()).baserestrictinfo),
+            true,
+        ) {
+            return true;
+        }
+        // By the table's constraints.
+        let facts =
+            builder.nodes(facts.iter().map(|it| version::restriction(root, it.as_ptr(), 0)));
+        // For a table that the query names, the planner would use its partition constraint too. That of
+        // one under a default partition changes with no lock on it, so no plan may rely on it.
+        let piece = RelOptInfo {
+            reloptkind: RelOptKind::RELOPT_OTHER_MEMBER_REL,
+            baserestrictinfo: facts,
+            ..*table.rel()
+        };
+        let _always = AlwaysExclude::start();
+        pg_sys::relation_excluded_by_constraints(root, builder.allocate(piece), table.entry())
+    }
+}
+
+/// `constraint_exclusion = on`, until it is dropped. It holds the setting's own value.
+struct AlwaysExclude(i32);
+
+impl AlwaysExclude {
+    fn start() -> Self {
+        let on = ConstraintExclusionType::CONSTRAINT_EXCLUSION_ON as i32;
+        // SAFETY: only this thread touches the variable.
+        Self(unsafe { (&raw mut pg_sys::constraint_exclusion).replace(on) })
+    }
+}
+
+impl Drop for AlwaysExclude {
+    fn drop(&mut self) {
+        // SAFETY: as above.
+        unsafe { pg_sys::constraint_exclusion = self.0 };
+    }
 }

@@ -1,13 +1,10 @@
 //! Every reading of an ID that somebody has pasted.
 
-mod link;
-mod number;
 mod paste;
 
 use std::cmp::Reverse;
 
-use link::Link;
-use number::{Number, Rounding};
+use paste::{Link, Number, Rounding};
 use serde_json::{Value, json};
 
 use super::ksuid::Ksuid;

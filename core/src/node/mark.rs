@@ -1,0 +1,111 @@
+//! The mark: a database's durable bound on the time of every Snowflake ID that it has issued.
+//!
+//! Shared memory does not survive a crash, so the mark is what stops the next run of the server
+//! from repeating this one. It is raised ahead of the IDs, about once a second, and tagged
+//! with the run that raised it. A run passes its own marks freely, since its shared memory
+//! knows what was really issued. An *inherited* mark, one with another tag, it waits out.
+
+use super::settings::DEFAULT_MAX_DRIFT_MS;
+
+const TAG_BITS: u32 = 28;
+const NODE_ID_BIT: i64 = 1 << TAG_BITS;
+const BOUND_SHIFT: u32 = TAG_BITS + 1;
+
+/// How far a raise may put the bound past the time of the ID that needed it.
+pub const LEAD_MS: i64 = 2000;
+/// How long before the bound a raise falls due, so that other backends need not stop for it.
+pub(crate) const EARLY_MS: i64 = 250;
+/// The last time that a mark can cover, in the year 2514.
+pub const MAX_TIME_MS: i64 = (i64::MAX >> BOUND_SHIFT) * 1000 - LEAD_MS;
+
+/// Names one run of a server.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tag(pub(crate) u32);
+
+impl Tag {
+    /// The tag that no run uses, so that every run inherits the mark.
+    pub const NONE: Self = Self(0);
+
+    pub fn for_run(random: u32) -> Self {
+        Self(1 + random % ((1 << TAG_BITS) - 1))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Mark {
+    /// A whole second that is after the time of every ID issued.
+    pub bound_ms: i64,
+    /// Whether IDs were issued under a configured node ID.
+    pub had_node_id: bool,
+    pub tag: Tag,
+}
+
+impl Mark {
+    /// Reads the stored form, which docs/storage.md describes.
+    pub fn from_value(value: i64) -> Self {
+        Self {
+            bound_ms: (value >> BOUND_SHIFT) * 1000,
+            had_node_id: value & NODE_ID_BIT != 0,
+            tag: Tag((value & (NODE_ID_BIT - 1)) as u32),
+        }
+    }
+
+    pub fn to_value(self) -> i64 {
+        let node_id_bit = if self.had_node_id { NODE_ID_BIT } else { 0 };
+        (self.bound_ms / 1000) << BOUND_SHIFT | node_id_bit | i64::from(self.tag.0)
+    }
+
+    /// What to assume of a mark that a restore or a script has written, and that may be too low.
+    ///
+    /// Earlier runs ended before this one started, at `started_ms`. So their IDs are below that
+    /// time plus however far the clock has gone back, which is taken to be within the tolerance.
+    pub fn distrusted(self, started_ms: i64, max_drift_ms: i64) -> Self {
+        let bound_ms = next_second(
+            (started_ms + max_drift_ms.min(DEFAULT_MAX_DRIFT_MS.into())).min(MAX_TIME_MS),
+        );
+        if bound_ms > self.bound_ms { Self { bound_ms, tag: Tag::NONE, ..self } } else { self }
+    }
+
+    /// Whether an administrator wrote it last, and not a run that was issuing IDs.
+    pub fn is_advanced(self) -> bool {
+        self.tag == Tag::NONE
+    }
+
+    /// The time before which the run tagged `run` may issue no ID.
+    pub fn floor_ms(self, run: Tag) -> i64 {
+        if self.tag == run { 0 } else { self.bound_ms }
+    }
+}
+
+/// The start of the second that holds `time_ms`.
+pub(crate) fn whole_second(time_ms: i64) -> i64 {
+    time_ms - time_ms.rem_euclid(1000)
+}
+
+/// The first bound that covers `time_ms`.
+pub(crate) fn next_second(time_ms: i64) -> i64 {
+    whole_second(time_ms.max(0)) + 1000
+}
+
+/// Where a database keeps its mark. Any operation may be interrupted, which frees the lock.
+pub trait MarkStore {
+    /// A cancel, a timeout or a crash.
+    type Interrupt;
+
+    /// The newest mark, flushed or not.
+    fn read(&mut self) -> Result<Mark, Self::Interrupt>;
+
+    /// Waits for the lock that writers of the mark hold.
+    fn lock(&mut self) -> Result<(), Self::Interrupt>;
+
+    /// Takes the lock if it is free.
+    fn try_lock(&mut self) -> Result<bool, Self::Interrupt>;
+
+    /// Replaces the mark, whether or not the caller's transaction commits.
+    fn write(&mut self, mark: Mark) -> Result<(), Self::Interrupt>;
+
+    /// Makes the newest mark durable, whoever wrote it.
+    fn flush(&mut self) -> Result<(), Self::Interrupt>;
+
+    fn unlock(&mut self);
+}

@@ -1,0 +1,464 @@
+//! The Snowflake generator, and why it never issues an ID twice.
+//!
+//! **Within a run.** Two calls on one node that could make the same ID use the same word of
+//! [`SharedState`], which holds the last tick and sequence taken. A call changes the word by a
+//! compare-and-swap to a greater value, and that value is its ID. So no two calls get the same
+//! one, and a call that fails or is cancelled has changed nothing that needs undoing.
+//!
+//! **Turns.** A call that finds its tick used up *books* a value of the next in the same way, and
+//! issues it once that tick has begun. However late it wakes, nobody has overtaken it.
+//!
+//! **Across runs.** Before an ID is issued, its time is below a bound that this backend has
+//! flushed in the database's [`mark`]. A later run finds that bound under another tag, and
+//! issues nothing before it. Only a backend that has reached the bound replaces the tag, and by
+//! then it has raised the node's highest reading, which no later call goes below. A backend
+//! reads the mark before the highest reading, so it meets the one or the other.
+//!
+//! **Across servers.** Only the node ID keeps them apart. A backend checks the database's
+//! [`claim`](crate::node::claim) to it whenever it reads the mark.
+//!
+//! **Order.** A call reads the word and the highest reading first and the clock last. A clock
+//! that is then lower has really gone back; it was not merely read before someone else's.
+//!
+//! Nothing here sleeps. [`Backend::step`] says how long to, so that the server can do it
+//! interruptibly and a simulation can run other backends meanwhile.
+//!
+//! Streaks: a backend's IDs of one layout and one millisecond. The first is checked in full, and
+//! the rest differ from it only in their sequence numbers.
+
+mod host;
+pub mod shared;
+mod wait;
+
+use std::ops::ControlFlow;
+use std::ops::ControlFlow::{Break, Continue};
+use std::sync::atomic::Ordering::SeqCst;
+
+use host::Outcome;
+pub use host::{Failure, Host, Refusal, Step};
+use shared::{SharedState, Slot, WordIndex};
+pub use wait::Call;
+use wait::{Booking, Obstacle, Reading};
+
+use crate::id::layout::Layout;
+use crate::id::time::Iso;
+use crate::node::claim::{Claim, ClaimStore, Standing, standing};
+use crate::node::mark::{self, Mark, MarkStore, Tag};
+use crate::node::settings::{ClockSettings, NodeId, OnCopy};
+
+/// How soon to try an early raise again when another backend had the lock.
+const RAISE_RETRY_MS: i64 = 20;
+
+/// What a backend knows of its database's mark.
+#[derive(Clone, Copy, Debug, Default)]
+struct Cover {
+    /// The shared generation when the mark was read. That is never 0 once a run has started.
+    generation: u64,
+    /// The highest inherited bound found.
+    floor_ms: i64,
+    /// A bound that this backend has flushed.
+    bound_ms: i64,
+    /// From this time on, an ID must try to raise the mark. It is at most `bound_ms`.
+    raise_at_ms: i64,
+    streaks: Streaks,
+}
+
+/// One backend's side of the generator.
+#[derive(Debug)]
+pub struct Backend {
+    slot: usize,
+    holds_slot: bool,
+    node_id: NodeId,
+    run: Tag,
+    /// No ID may be in a tick that began before the run did, or before the node ID changed.
+    since_ms: i64,
+    /// The time at which the last ID was issued.
+    last_ms: i64,
+    cover: Cover,
+}
+
+impl Backend {
+    /// For the holder of `slot`.
+    pub fn new(slot: usize, node_id: NodeId) -> Self {
+        let (run, cover) = (Tag::NONE, Cover::default());
+        Self { slot, holds_slot: true, node_id, run, since_ms: 0, last_ms: 0, cover }
+    }
+
+    /// For one that found no slot free, and draws from the words of another's.
+    pub fn guest_in(slot: usize, node_id: NodeId) -> Self {
+        Self { holds_slot: false, ..Self::new(slot, node_id) }
+    }
+
+    /// Takes on a node ID that has been in force since `changed_us`, and reads the mark anew.
+    pub fn refresh(&mut self, node_id: NodeId, changed_us: i64) {
+        if node_id.number() != self.node_id.number() {
+            self.since_ms = self.since_ms.max((changed_us + 999) / 1000).max(self.last_ms + 1);
+        }
+        self.node_id = node_id;
+        self.forget_mark();
+    }
+
+    /// Makes the next call read the mark, which may no longer be the one that it knew.
+    fn forget_mark(&mut self) {
+        self.cover = Cover::default();
+    }
+
+    /// Makes the next call take a whole [`step`](Self::step).
+    pub fn end_streak(&mut self) {
+        self.cover.streaks.end();
+    }
+
+    /// Issues an ID if that only takes the next sequence number, as it mostly does under load.
+    /// A call may try this once before its first [`step`](Self::step).
+    #[inline(always)]
+    pub fn extend_streak<S: AsRef<[Slot]>>(
+        &self,
+        shared: &SharedState<S>,
+        stored_layout: &[u8; 16],
+        clock_ms: impl FnOnce() -> i64,
+    ) -> Option<i64> {
+        let (streak, time_ms) =
+            (self.cover.streaks.find(stored_layout)?, self.cover.streaks.time_ms);
+        let word = shared.word(streak.word);
+        let last = word.load(SeqCst);
+        let id = streak.id(last + 1)?;
+        let holds = self.cover.generation == shared.generation.load(SeqCst)
+            && shared.highest_ms.load(SeqCst) == time_ms
+            && clock_ms() == time_ms;
+        (holds && word.compare_exchange(last, last + 1, SeqCst, SeqCst).is_ok()).then(|| {
+            shared.count_issued(self.held_slot());
+            id
+        })
+    }
+
+    /// Issues an ID, or says how long to sleep before trying again.
+    pub fn step<S: AsRef<[Slot]>, H: Host>(
+        &mut self,
+        call: &mut Call,
+        shared: &SharedState<S>,
+        host: &mut H,
+        layout: &Layout,
+        settings: ClockSettings,
+    ) -> Outcome<Step, H> {
+        let (node_id, slot) = (self.node_id_in(layout)?, self.slot_in(layout));
+        let index = WordIndex::of(slot, layout);
+        let word = shared.word(index);
+        let (tick_ms, sequence) = (layout.tick().ms(), layout.sequence());
+
+        // Each further round is owed to another backend's progress, or to an administrator.
+        loop {
+            if self.cover.generation != shared.generation.load(SeqCst) {
+                self.read_mark(shared, host)?;
+            }
+            let last = word.load(SeqCst);
+            let highest_ms = shared.highest_ms.load(SeqCst);
+            let reading =
+                Reading { shared, clock_us: host.clock_us(), highest_ms, tick_ms, settings };
+            let (time_ms, ticks) = match self.choose_time(call, host, layout, &reading)? {
+                Continue(time) => time,
+                Break(sleep) => return Ok(sleep),
+            };
+
+            let tick = layout.tick().holding(time_ms);
+            if tick * tick_ms < self.since_ms {
+                if self.disbelieve_start(shared, &reading) {
+                    continue;
+                }
+                let until_ms = (layout.tick().holding(self.since_ms - 1) + 1) * tick_ms;
+                return Ok(reading.wait_for_tick(call, host, until_ms, Obstacle::Floor)?);
+            }
+            call.booking.take_if(|booking| self.is_void(booking, layout));
+            let next = call.booking.map_or((last + 1).max(tick << sequence.bits), |it| it.word);
+            let take = || word.compare_exchange(last, next, SeqCst, SeqCst).is_ok();
+            let ticks_ahead = (next >> sequence.bits) - tick;
+            if ticks_ahead > 0 {
+                if call.booking.is_none() && ticks_ahead == 1 {
+                    if !take() {
+                        continue;
+                    }
+                    call.booking = Some(Booking { word: next, run: self.run });
+                }
+                // If the next tick is booked up too, the one after opens for booking as it begins.
+                let until_ms = (call.booking.map_or(last, |it| it.word) >> sequence.bits) * tick_ms;
+                return Ok(reading.wait_for_tick(call, host, until_ms, Obstacle::Exhaustion)?);
+            }
+
+            // The time is kept across the flush. Choosing a new one would never end on a disk
+            // that takes longer than the mark's lead.
+            if time_ms >= self.cover.raise_at_ms && !self.raise_mark(shared, host, time_ms)? {
+                continue;
+            }
+            // Raising the mark may have revealed a floor above the booked tick.
+            if call.booking.map_or_else(take, |booking| !self.is_void(&booking, layout)) {
+                let first_id = layout.compose(ticks + ticks_ahead, node_id, slot as u64, 0);
+                let streak = Streak::new(layout, index, next, first_id);
+                if ticks_ahead == 0 {
+                    self.cover.streaks.begin(time_ms, streak);
+                }
+                self.last_ms = time_ms;
+                shared.count_issued(self.held_slot());
+                return Ok(Step::Issued(streak.id(next).expect("it is in its own tick")));
+            }
+        }
+    }
+
+    /// The time for an ID, in milliseconds and in the layout's ticks, or else a sleep. The time
+    /// becomes the highest reading.
+    #[inline(always)]
+    fn choose_time<S, H: Host>(
+        &mut self,
+        call: &mut Call,
+        host: &mut H,
+        layout: &Layout,
+        reading: &Reading<S>,
+    ) -> Outcome<ControlFlow<Step, (i64, i64)>, H> {
+        let mut time_ms = reading.clock_ms();
+        if time_ms < reading.highest_ms {
+            if let Some(sleep) = reading.face_rollback(call, host)? {
+                return Ok(Break(sleep));
+            }
+            time_ms = reading.highest_ms;
+        }
+        // A time that is refused here must not become the highest reading, or one wild
+        // reading would stop the node long after the clock was put right.
+        let ticks = layout.ticks_at(time_ms).map_err(Refusal::Layout)?;
+        if time_ms > mark::MAX_TIME_MS {
+            return Err(Refusal::ClockOutOfRange(Iso(time_ms)).into());
+        }
+        if time_ms < self.cover.floor_ms {
+            // After a refusal, the next call should notice if the mark has been put right.
+            let wait = reading.wait_for_mark(call, host, self.cover.floor_ms);
+            return Ok(Break(wait.inspect_err(|_| self.forget_mark())?));
+        }
+        if time_ms > reading.highest_ms {
+            reading.shared.highest_ms.fetch_max(time_ms, SeqCst);
+        }
+        Ok(Continue((time_ms, ticks)))
+    }
+
+    /// The node ID, if the layout has room for it.
+    #[inline]
+    fn node_id_in(&self, layout: &Layout) -> Result<u64, Refusal> {
+        let (node_id, max) = (self.node_id.number(), layout.node().max());
+        if u64::from(node_id) > max {
+            return Err(Refusal::NodeIdTooWide { node_id, max });
+        }
+        Ok(node_id.into())
+    }
+
+    /// Whether a reset or a new floor has come since the booking.
+    fn is_void(&self, booking: &Booking, layout: &Layout) -> bool {
+        let time_ms = (booking.word >> layout.sequence().bits) * layout.tick().ms();
+        booking.run != self.run || time_ms < self.cover.floor_ms
+    }
+
+    /// Moves `since_ms` to the present if it was read from a clock that was ahead, and says so.
+    /// No ID is later than the highest reading, so there is nothing beyond that to wait out.
+    #[cold]
+    fn disbelieve_start<S>(&mut self, shared: &SharedState<S>, reading: &Reading<S>) -> bool {
+        let present_ms = ((reading.clock_us + 999) / 1000).max(reading.highest_ms + 1);
+        let was_ahead = self.since_ms > present_ms;
+        if was_ahead {
+            self.since_ms = present_ms;
+            shared.started_ms.fetch_min(present_ms, SeqCst);
+        }
+        was_ahead
+    }
+
+    #[inline]
+    fn held_slot(&self) -> Option<usize> {
+        self.holds_slot.then_some(self.slot)
+    }
+
+    /// The slot field of this backend's IDs, which is also whose word it uses.
+    #[inline]
+    fn slot_in(&self, layout: &Layout) -> usize {
+        self.slot & layout.slot().max() as usize
+    }
+
+    /// Starts afresh from what the mark says now.
+    #[cold]
+    fn read_mark<S: AsRef<[Slot]>, H: Host>(
+        &mut self,
+        shared: &SharedState<S>,
+        host: &mut H,
+    ) -> Outcome<(), H> {
+        self.forget_mark();
+        let generation = shared.generation.load(SeqCst);
+        let run = shared.tag();
+        if run != self.run && self.run != Tag::NONE {
+            // The node was reset, and the times that this backend remembers are void.
+            (self.since_ms, self.last_ms) = (0, 0);
+        }
+        self.run = run;
+        self.since_ms = self.since_ms.max(shared.started_ms.load(SeqCst));
+        let found = host.mark().read().map_err(Failure::Interrupted)?;
+        self.heed(found)?;
+        check_claim(host, self.node_id, found.tag != run)?;
+        self.cover.generation = generation;
+        Ok(())
+    }
+
+    /// Takes in what any read of the mark may reveal.
+    fn heed(&mut self, mark: Mark) -> Result<(), Refusal> {
+        if mark.had_node_id && self.node_id == NodeId::Unset {
+            self.forget_mark();
+            return Err(Refusal::NodeIdLost);
+        }
+        self.cover.floor_ms = self.cover.floor_ms.max(mark.floor_ms(self.run));
+        self.cover.streaks.end();
+        Ok(())
+    }
+
+    /// Says whether `time_ms` is now under a flushed bound. If not, it must be chosen again.
+    #[cold]
+    fn raise_mark<S: AsRef<[Slot]>, H: Host>(
+        &mut self,
+        shared: &SharedState<S>,
+        host: &mut H,
+        time_ms: i64,
+    ) -> Outcome<bool, H> {
+        if time_ms >= self.cover.bound_ms {
+            host.mark().lock().map_err(Failure::Interrupted)?;
+        } else if !host.mark().try_lock().map_err(Failure::Interrupted)? {
+            self.cover.raise_at_ms = self.cover.bound_ms.min(time_ms + RAISE_RETRY_MS);
+            return Ok(true);
+        }
+        let covered = self.raise_locked_mark(shared, host, time_ms);
+        host.mark().unlock();
+        covered
+    }
+
+    fn raise_locked_mark<S: AsRef<[Slot]>, H: Host>(
+        &mut self,
+        shared: &SharedState<S>,
+        host: &mut H,
+        time_ms: i64,
+    ) -> Outcome<bool, H> {
+        // Always read again: another backend may have raised it, or a restore replaced it.
+        let found = host.mark().read().map_err(Failure::Interrupted)?;
+        if shared.tag() != self.run {
+            return Ok(false);
+        }
+        self.heed(found)?;
+        if time_ms < self.cover.floor_ms {
+            return Ok(false);
+        }
+        renew_claim(host, self.node_id, found.tag != self.run)
+            .inspect_err(|_| self.forget_mark())?;
+
+        let mut bound_ms = found.bound_ms.max(self.cover.bound_ms);
+        if time_ms >= bound_ms - mark::EARLY_MS {
+            bound_ms = mark::whole_second(time_ms) + mark::LEAD_MS;
+        }
+        let had_node_id = found.had_node_id || self.node_id.is_lasting();
+        let raised = Mark { bound_ms, had_node_id, tag: self.run };
+        if raised != found {
+            host.mark().write(raised).map_err(Failure::Interrupted)?;
+        }
+        if had_node_id != found.had_node_id {
+            shared.drop_cached_marks();
+        }
+        // Even if nothing was written here: the writer may have been cancelled before its flush.
+        host.mark().flush().map_err(Failure::Interrupted)?;
+        self.cover.bound_ms = bound_ms;
+        self.cover.raise_at_ms = bound_ms - mark::EARLY_MS;
+        Ok(true)
+    }
+}
+
+/// Applies [`OnCopy`] if this server is a copy.
+///
+/// A backend that has missed its server's new node ID is refused first. It would go on under the
+/// number that an administrator meant to give up, and claim that again.
+fn check_claim<H: Host>(host: &mut H, node_id: NodeId, is_news: bool) -> Outcome<Standing, H> {
+    let standing = standing(host.mark(), node_id).map_err(Failure::Interrupted)?;
+    let claimed = if let Standing::Renumbered(claimed) = standing { Some(claimed) } else { None };
+    if host.is_outdated(node_id, claimed) {
+        return Err(Refusal::NodeIdOutdated.into());
+    }
+    match (standing, host.on_copy()) {
+        (Standing::Copy(claim), OnCopy::Error) => return Err(Refusal::Copy(claim).into()),
+        (Standing::Copy(claim), OnCopy::Warn) => host.report_copy(claim, is_news),
+        _ => {}
+    }
+    Ok(standing)
+}
+
+/// Checks the claim, and replaces it if that is due. The caller holds the lock, and then flushes.
+fn renew_claim<H: Host>(host: &mut H, node_id: NodeId, is_news: bool) -> Outcome<(), H> {
+    if let Standing::Open | Standing::Renumbered(_) = check_claim(host, node_id, is_news)? {
+        let claim = Claim { node_id: node_id.number(), server: host.mark().server() };
+        host.mark().write_claim(claim).map_err(Failure::Interrupted)?;
+    }
+    Ok(())
+}
+
+/// How many layouts can be in a streak at once. A row seldom has more defaults than this.
+const LAYOUTS: usize = 4;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Streak {
+    /// In its stored form, which is how a call has it.
+    layout: [u8; 16],
+    pub word: WordIndex,
+    /// The word and the ID for sequence number 0.
+    first_word: i64,
+    first_id: i64,
+    max_number: u64,
+    shift: u8,
+}
+
+impl Streak {
+    /// For the tick of `word`, a value of the word at `index`.
+    #[inline]
+    pub fn new(layout: &Layout, index: WordIndex, word: i64, first_id: i64) -> Self {
+        let sequence = layout.sequence();
+        Self {
+            layout: layout.to_bytes(),
+            word: index,
+            first_word: word >> sequence.bits << sequence.bits,
+            first_id,
+            max_number: sequence.max(),
+            shift: sequence.shift,
+        }
+    }
+
+    /// The ID for a value of the word, if that is in this streak's tick.
+    #[inline]
+    pub fn id(&self, word: i64) -> Option<i64> {
+        let number = word - self.first_word;
+        (number.cast_unsigned() <= self.max_number).then(|| self.first_id | number << self.shift)
+    }
+}
+
+/// Those of the last millisecond in which a backend issued an ID.
+#[derive(Clone, Copy, Debug, Default)]
+struct Streaks {
+    pub time_ms: i64,
+    count: usize,
+    streaks: [Streak; LAYOUTS],
+}
+
+impl Streaks {
+    #[inline]
+    pub fn find(&self, layout: &[u8; 16]) -> Option<&Streak> {
+        self.streaks.iter().take(self.count).find(|streak| streak.layout == *layout)
+    }
+
+    #[inline]
+    pub fn begin(&mut self, time_ms: i64, streak: Streak) {
+        if time_ms != self.time_ms {
+            (self.time_ms, self.count) = (time_ms, 0);
+        }
+        if self.count < LAYOUTS && self.find(&streak.layout).is_none() {
+            self.streaks[self.count] = streak;
+            self.count += 1;
+        }
+    }
+
+    #[inline]
+    pub fn end(&mut self) {
+        self.count = 0;
+    }
+}

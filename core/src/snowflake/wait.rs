@@ -1,0 +1,190 @@
+//! How long a call waits for the clock, and when it gives up.
+
+use std::sync::atomic::Ordering::SeqCst;
+
+use super::host::{Host, Refusal, Step};
+use super::shared::{SharedState, Statistics};
+use crate::node::mark::{LEAD_MS, Tag};
+use crate::node::settings::{ClockSettings, Policy};
+
+/// Why a call cannot have its ID yet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Obstacle {
+    /// The clock is behind its highest reading.
+    Rollback,
+    /// The tick has no sequence number left.
+    Exhaustion,
+    /// The time is below a floor, such as an inherited mark.
+    Floor,
+}
+
+/// One look at the clock, and what decides how long to wait after it.
+pub(super) struct Reading<'a, S> {
+    pub shared: &'a SharedState<S>,
+    pub highest_ms: i64,
+    pub clock_us: i64,
+    pub tick_ms: i64,
+    pub settings: ClockSettings,
+}
+
+impl<S> Reading<'_, S> {
+    pub fn clock_ms(&self) -> i64 {
+        self.clock_us.div_euclid(1000)
+    }
+
+    /// Applies the policy to a clock that is behind. `None` means to use the highest reading.
+    #[cold]
+    pub fn face_rollback(
+        &self,
+        call: &mut Call,
+        host: &mut impl Host,
+    ) -> Result<Option<Step>, Refusal> {
+        let behind_ms = self.highest_ms - self.clock_ms();
+        self.shared.statistics.note_rollback(self.clock_ms());
+        host.report_rollback(behind_ms);
+
+        let ClockSettings { policy, max_drift_ms } = self.settings;
+        let retry_ms = if policy == Policy::Error { behind_ms } else { behind_ms - max_drift_ms };
+        if retry_ms > 0 {
+            self.refuse(Refusal::ClockBehind { behind_ms, retry_ms })
+        } else if policy == Policy::Wait {
+            self.sleep_until(call, host, self.highest_ms, Obstacle::Rollback).map(Some)
+        } else {
+            Ok(None)
+        }
+    }
+
+    /// Waits out an inherited mark. It never moves the highest reading, which all databases share.
+    #[cold]
+    pub fn wait_for_mark(
+        &self,
+        call: &mut Call,
+        host: &mut impl Host,
+        floor_ms: i64,
+    ) -> Result<Step, Refusal> {
+        let ahead_ms = floor_ms - self.clock_ms();
+        let retry_ms = ahead_ms - (self.settings.max_drift_ms + LEAD_MS);
+        if retry_ms > 0 {
+            return self.refuse(Refusal::MarkAhead { ahead_ms, retry_ms });
+        }
+        self.sleep_until(call, host, floor_ms, Obstacle::Floor)
+    }
+
+    /// Waits for the tick that starts at `until_ms`, because the present one cannot be used.
+    #[cold]
+    pub fn wait_for_tick(
+        &self,
+        call: &mut Call,
+        host: &mut impl Host,
+        until_ms: i64,
+        obstacle: Obstacle,
+    ) -> Result<Step, Refusal> {
+        let &Self { shared, highest_ms, tick_ms, settings, .. } = self;
+        let short_ms = until_ms - self.clock_ms();
+        let retry_ms = short_ms - (settings.max_drift_ms + tick_ms);
+        if retry_ms > 0 {
+            return self.refuse(Refusal::ClockBehind { behind_ms: short_ms, retry_ms });
+        }
+        if self.clock_ms() >= highest_ms {
+            return self.sleep_until(call, host, until_ms, obstacle);
+        }
+
+        // Under the logical policy, with the clock behind, the highest reading has to be moved by
+        // hand. One tick for every two waited lets the clock catch up.
+        let next_tick_ms = highest_ms - highest_ms.rem_euclid(tick_ms) + tick_ms;
+        let remaining_us = 2 * tick_ms * 1000 - call.unchanged_us(highest_ms, host.monotonic_us());
+        if remaining_us > 0 {
+            call.count(obstacle, &shared.statistics);
+            Ok(Step::Sleep(remaining_us.min(until_ms * 1000 - self.clock_us)))
+        } else if next_tick_ms - self.clock_ms() <= settings.max_drift_ms {
+            // If this fails the reading has moved, which serves as well.
+            let _ = shared.highest_ms.compare_exchange(highest_ms, next_tick_ms, SeqCst, SeqCst);
+            Ok(Step::Sleep(0))
+        } else {
+            self.sleep_until(call, host, until_ms, obstacle)
+        }
+    }
+
+    /// Sleeps until the clock reads `until_ms`, unless it has stopped.
+    fn sleep_until(
+        &self,
+        call: &mut Call,
+        host: &mut impl Host,
+        until_ms: i64,
+        obstacle: Obstacle,
+    ) -> Result<Step, Refusal> {
+        call.count(obstacle, &self.shared.statistics);
+        let stalled_us = call.stalled_us(self.clock_ms(), host.monotonic_us());
+        if stalled_us > (self.settings.max_drift_ms + self.tick_ms) * 1000 {
+            let short_ms = until_ms - self.clock_ms();
+            return self.refuse(Refusal::ClockStalled { stalled_ms: stalled_us / 1000, short_ms });
+        }
+        Ok(Step::Sleep(until_ms * 1000 - self.clock_us))
+    }
+
+    fn refuse<T>(&self, refusal: Refusal) -> Result<T, Refusal> {
+        self.shared.statistics.clock_errors.add_one();
+        Err(refusal)
+    }
+}
+
+/// A value of the next tick that a call has taken from its word, and the run in which it did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Booking {
+    pub word: i64,
+    pub run: Tag,
+}
+
+/// What one call remembers from step to step. Each call starts with the default.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Call {
+    pub(super) booking: Option<Booking>,
+    counted_rollback: bool,
+    counted_exhaustion: bool,
+    /// The highest clock reading of this wait, and the monotonic time just after it was taken.
+    progress: Option<(i64, i64)>,
+    /// A monotonic time from before the newest clock reading.
+    asked_us: i64,
+    /// The node's highest reading while its tick is used up, and since when it has been that.
+    stuck: Option<(i64, i64)>,
+}
+
+impl Call {
+    /// Counts each kind of wait once, however many steps it takes.
+    fn count(&mut self, obstacle: Obstacle, statistics: &Statistics) {
+        let (counted, counter) = match obstacle {
+            Obstacle::Rollback => (&mut self.counted_rollback, &statistics.rollback_waits),
+            Obstacle::Exhaustion => (&mut self.counted_exhaustion, &statistics.exhaustion_waits),
+            Obstacle::Floor => return,
+        };
+        if !std::mem::replace(counted, true) {
+            counter.add_one();
+        }
+    }
+
+    /// For how long the clock has certainly made no progress. `monotonic_us` is read after it.
+    ///
+    /// The span ends at the previous step, not at this one, so that time which the process
+    /// spent off the CPU after reading the clock is not held against the clock.
+    fn stalled_us(&mut self, clock_ms: i64, monotonic_us: i64) -> i64 {
+        let asked_us = std::mem::replace(&mut self.asked_us, monotonic_us);
+        match self.progress {
+            Some((best_ms, since_us)) if clock_ms <= best_ms => asked_us - since_us,
+            _ => {
+                self.progress = Some((clock_ms, monotonic_us));
+                0
+            }
+        }
+    }
+
+    /// For how long this call has seen the node's highest reading stay at `highest_ms`.
+    fn unchanged_us(&mut self, highest_ms: i64, monotonic_us: i64) -> i64 {
+        match self.stuck {
+            Some((seen_ms, since_us)) if seen_ms == highest_ms => monotonic_us - since_us,
+            _ => {
+                self.stuck = Some((highest_ms, monotonic_us));
+                0
+            }
+        }
+    }
+}

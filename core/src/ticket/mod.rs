@@ -1,0 +1,172 @@
+//! Cutting a ticket's block from a sequence's page, and why no crash gives it out again.
+//!
+//! A WAL record for each block would be slow. So the values are divided into fixed *stretches*,
+//! and the block that enters one logs the sequence as standing at its end. Recovery skips the rest.
+//!
+//! The blocks after it must know that this record is still the page's last, and within
+//! recovery's reach. `nextval` keeps a count of logged values on the page for that, but PostgreSQL
+//! copies pages with their count under a record that does not cover it, as in `ALTER SEQUENCE` and
+//! `CREATE DATABASE`. So tickets put a *seal* in the count's place: a hash of the record's LSN and
+//! of the file that it was written for. A later record breaks it, and so does a copy that keeps
+//! the LSN. It is negative, which tells `nextval` that nothing is logged.
+
+use crate::id::shard;
+use crate::page::{Page, Position, Tuple};
+
+const BLOCKS_IN_STRETCH: i64 = 32;
+/// Beyond this size a block pays for its own flush.
+const MAX_BLOCK_AHEAD: i64 = 1000;
+/// The bits of the count that hold the seal. Those above them hold the [`Series`].
+const SEAL_BITS: u32 = 44;
+
+impl Tuple {
+    /// The series of blocks that a ticket's page is in, unless something else has written it since.
+    pub fn series(self) -> Option<Series> {
+        (self.log_count < 0).then_some(Series(!self.log_count >> SEAL_BITS))
+    }
+}
+
+/// Tells the blocks that were cut since the last `setval` or `nextval` from those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Series(i64);
+
+impl Series {
+    /// That of the page's next block.
+    pub fn of(page: &impl Page) -> Self {
+        let tuple = page.tuple();
+        let fresh =
+            || hash(page.lsn(), tuple.position.last_value.cast_unsigned()) >> (SEAL_BITS + 1);
+        tuple.series().unwrap_or_else(|| Self(fresh().cast_signed()))
+    }
+}
+
+/// The next block, once it is durable, or `None` at the end of the range.
+pub fn reserve(ticket: &Ticket, mut page: impl Page) -> Option<Block> {
+    let (found, series) = (page.tuple(), Series::of(&page));
+    let mut position = found.position;
+    let block = ticket.cut(&mut position)?;
+
+    let is_logged = found.log_count == seal(&page, series)
+        && page.lsn() > page.redo_lsn()
+        && position.last_value <= end_of_stretch(ticket, found.position).last_value;
+    if !is_logged {
+        page.log(Tuple { position: end_of_stretch(ticket, position), log_count: 0 });
+    }
+    page.store(Tuple { position, log_count: seal(&page, series) });
+    page.flush();
+    Some(block)
+}
+
+fn seal(page: &impl Page, Series(series): Series) -> i64 {
+    !(series << SEAL_BITS | (hash(page.file(), page.lsn()) >> (64 - SEAL_BITS)).cast_signed())
+}
+
+fn hash(high: u64, low: u64) -> u64 {
+    shard::fold(u128::from(high) << 64 | u128::from(low))
+}
+
+/// The ticket's last value in the stretch that holds `position`.
+fn end_of_stretch(ticket: &Ticket, mut position: Position) -> Position {
+    let width = ticket.block.min(MAX_BLOCK_AHEAD) * BLOCKS_IN_STRETCH;
+    let left = width - 1 - position.last_value.div_euclid(ticket.step).rem_euclid(width);
+    if left > 0 {
+        Ticket { block: left, ..*ticket }.cut(&mut position);
+    }
+    position
+}
+
+/// One of `count` interleaved series of values, which therefore never meet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stripe {
+    pub index: i64,
+    pub count: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum DefinitionError {
+    #[error("Argument {name} must be at least {min}, not {value}.")]
+    TooLow { name: &'static str, min: i64, value: i64 },
+    #[error("With {} stripes, stripe must be between 0 and {}, not {}.", .0.count, .0.count - 1, .0.index)]
+    NoSuchStripe(Stripe),
+    #[error("The stripe has no value between start and the end of bigint.")]
+    NoValues,
+}
+
+/// The parameters of a rising sequence that does not cycle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Ticket {
+    pub step: i64,
+    /// How many values make a block.
+    pub block: i64,
+    pub max: i64,
+}
+
+/// The values from `first` to `last`, both included.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Block {
+    pub first: i64,
+    pub last: i64,
+    pub step: i64,
+}
+
+impl Block {
+    pub const EMPTY: Self = Self { first: 1, last: 0, step: 1 };
+}
+
+impl Ticket {
+    /// The ticket for a stripe's values from `start` on, and where it begins.
+    pub fn define(
+        stripe: Stripe,
+        block: i64,
+        start: i64,
+    ) -> Result<(Self, Position), DefinitionError> {
+        for (name, min, value) in
+            [("stripes", 1, stripe.count), ("block", 1, block), ("start", 0, start)]
+        {
+            if value < min {
+                return Err(DefinitionError::TooLow { name, min, value });
+            }
+        }
+        if !(0..stripe.count).contains(&stripe.index) {
+            return Err(DefinitionError::NoSuchStripe(stripe));
+        }
+        let first = start.checked_add((stripe.index - start).rem_euclid(stripe.count));
+        let position =
+            Position { last_value: first.ok_or(DefinitionError::NoValues)?, is_called: false };
+        Ok((Self { step: stripe.count, block, max: i64::MAX }, position))
+    }
+
+    /// How far `value` is below the next value in the stripe of `start`. It is 0 within the stripe.
+    pub fn distance_to_stripe(&self, start: i64, value: i64) -> i64 {
+        (i128::from(start) - i128::from(value)).rem_euclid(self.step.into()) as i64
+    }
+
+    /// Cuts the next block and moves `position` past it. The last block may be short.
+    pub fn cut(&self, position: &mut Position) -> Option<Block> {
+        let step = i128::from(self.step);
+        let first = i128::from(position.last_value) + if position.is_called { step } else { 0 };
+        let room = i128::from(self.max) - first;
+        if room < 0 {
+            return None;
+        }
+        let last = first + step * (room / step).min(i128::from(self.block) - 1);
+        *position = Position { last_value: last as i64, is_called: true };
+        Some(Block { first: first as i64, last: last as i64, step: self.step })
+    }
+}
+
+impl Iterator for Block {
+    type Item = i64;
+
+    #[inline]
+    fn next(&mut self) -> Option<i64> {
+        let value = (self.first <= self.last).then_some(self.first)?;
+        // A step past the last value could overflow.
+        *self = if value < self.last {
+            Self { first: value + self.step, ..*self }
+        } else {
+            Self::EMPTY
+        };
+        Some(value)
+    }
+}

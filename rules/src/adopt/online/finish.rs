@@ -1,0 +1,150 @@
+//! What the swap leaves for later, and how a later plan learns of it.
+//!
+//! The swap gives each constraint that is still to be validated, and each materialized view that
+//! is still to be filled, a comment that says so. Whoever owns the object can write that too, so it
+//! holds only names and the real comment, and never SQL.
+
+use serde::{Deserialize, Serialize};
+
+use crate::adopt::step::{Lock, Step};
+use crate::adopt::subject::{grouped, needs_first};
+use crate::adopt::survey::Unfinished;
+use crate::adopt::{rebuild, scaffold, sql};
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub struct Reminder {
+    pub comment: Option<String>,
+    pub parent: Option<Parent>,
+}
+
+impl Reminder {
+    fn to_comment(&self) -> String {
+        format!("{}{}", scaffold::REMINDER, serde_json::to_string(self).expect("it is plain data"))
+    }
+
+    /// It accepts only what a swap would have written. Other JSON could spell characters that the
+    /// database's encoding lacks.
+    fn from_comment(comment: &str) -> Option<Self> {
+        let reminder: Self =
+            serde_json::from_str(comment.strip_prefix(scaffold::REMINDER)?).ok()?;
+        (reminder.to_comment() == comment).then_some(reminder)
+    }
+}
+
+/// The foreign key of a partitioned table, which is added once those of its partitions are valid.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Parent {
+    /// Not quoted.
+    pub name: String,
+    pub comment: Option<String>,
+    pub depth: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Task {
+    pub relation: String,
+    /// A task that has none is for a materialized view.
+    pub constraint: Option<String>,
+    pub reminder: Reminder,
+    pub is_valid: bool,
+    /// These three describe the foreign key that the reminder names as the parent.
+    pub parent_table: Option<String>,
+    pub definition: String,
+    pub references: Option<String>,
+}
+
+impl Task {
+    fn object(&self) -> String {
+        match &self.constraint {
+            Some(name) => format!("CONSTRAINT {name} ON {}", self.relation),
+            None => format!("MATERIALIZED VIEW {}", self.relation),
+        }
+    }
+
+    pub fn remind(&self) -> String {
+        sql::comment_on(&self.object(), Some(&self.reminder.to_comment()))
+    }
+
+    fn validation(&self, qualifier: &str) -> Option<String> {
+        Some(format!(
+            "SELECT {}",
+            super::validate(qualifier, &self.relation, self.constraint.as_ref()?)
+        ))
+    }
+
+    fn forget(&self) -> String {
+        sql::comment_on(&self.object(), self.reminder.comment.as_deref())
+    }
+}
+
+/// The tasks that earlier swaps have left.
+pub fn recall(unfinished: &[Unfinished]) -> Vec<Task> {
+    let all: Vec<_> = unfinished.iter().collect();
+    let task = |it: &Unfinished| {
+        let reminder = Reminder::from_comment(&it.comment)?;
+        let depth = reminder.parent.as_ref().and_then(|parent| parent.depth.checked_sub(1));
+        let parent = reminder.parent.iter().flat_map(|it| it.comment.iter().chain([&it.name]));
+        // JSON can spell a character that no SQL can hold.
+        let is_text = !parent.chain(&reminder.comment).any(|text| text.contains('\0'));
+        is_text.then(|| Task {
+            relation: it.relation.clone(),
+            constraint: it.constraint.clone(),
+            is_valid: it.is_valid,
+
+            parent_table: depth.and_then(|depth| it.ancestors.get(depth)).cloned(),
+            definition: it.definition.clone(),
+            references: it.references.clone(),
+            reminder,
+        })
+    };
+    needs_first(&all, |it| &it.relation, |it| &it.needs).0.into_iter().filter_map(task).collect()
+}
+
+pub fn steps(qualifier: &str, tasks: &[Task]) -> Vec<Step> {
+    let views = tasks.iter().filter(|task| task.constraint.is_none()).map(refresh);
+    let leaves = tasks.iter().filter(|task| task.parent_table.is_some());
+    let families = grouped(leaves, |it| {
+        (it.parent_table.clone(), it.reminder.parent.as_ref().map(|it| it.name.clone()))
+    });
+    let parents = families.iter().filter_map(|leaves| add_parent(qualifier, leaves));
+    views.chain(tasks.iter().filter_map(|task| validate(qualifier, task))).chain(parents).collect()
+}
+
+fn refresh(task: &Task) -> Step {
+    let view = &task.relation;
+    // After a swap that failed, the old view is there, and its readers are left in peace.
+    let statement = format!(
+        "IF NOT relispopulated FROM pg_catalog.pg_class WHERE oid = {}::pg_catalog.regclass::pg_catalog.oid \
+         THEN REFRESH MATERIALIZED VIEW {view}; END IF",
+        sql::literal(view)
+    );
+    let note = "Fills the materialized view. It locks only that.";
+    Step::exclusive(sql::block([statement, task.forget()]), note)
+}
+
+fn validate(qualifier: &str, task: &Task) -> Option<Step> {
+    let validate = task.validation(qualifier)?;
+    let statement = match task.parent_table {
+        Some(_) if task.is_valid => return None,
+        Some(_) => validate,
+        None => sql::block([validate, task.forget()]),
+    };
+    let note = "Checks the old rows. New ones have been checked all along.";
+    Some(Step::new(statement, Lock::ShareUpdateExclusive, note))
+}
+
+fn add_parent(qualifier: &str, leaves: &[&Task]) -> Option<Step> {
+    let Task { parent_table, reminder, definition, references, .. } = leaves[0];
+    let (table, parent) = (parent_table.as_ref()?, reminder.parent.as_ref()?);
+    let name = sql::quote(&parent.name);
+    // If one has failed before, it must not be checked while writes are blocked.
+    let mut statements: Vec<_> = leaves.iter().filter_map(|it| it.validation(qualifier)).collect();
+    statements.push(super::lock(qualifier, references.iter().chain([table]).map(|it| &**it)));
+    statements.push(rebuild::add_constraint(table, &name, definition));
+    statements
+        .push(sql::comment_on(&format!("CONSTRAINT {name} ON {table}"), parent.comment.as_deref()));
+    statements.extend(leaves.iter().map(|leaf| leaf.forget()));
+    let note =
+        "Gives the partitioned table the foreign key that its partitions have. It takes a moment.";
+    Some(Step::exclusive(sql::block(statements), note))
+}

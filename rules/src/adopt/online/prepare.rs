@@ -1,0 +1,214 @@
+//! The steps before the swap, less those that have been taken.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+
+use crate::adopt::step::{Lock, Step};
+use crate::adopt::subject::{Subject, grouped};
+use crate::adopt::survey::{Column, Index, ScaffoldingKind};
+use crate::adopt::{rebuild, scaffold, sql};
+
+/// Whether each piece of scaffolding that stands is valid.
+struct Standing<'a>(HashMap<(&'a str, ScaffoldingKind, &'a str), bool>);
+
+impl Standing<'_> {
+    fn get(&self, table: &str, kind: ScaffoldingKind, name: &str) -> Option<bool> {
+        self.0.get(&(table, kind, name)).copied()
+    }
+
+    fn lacks(&self, column: &Column, kind: ScaffoldingKind, name: &str) -> bool {
+        self.get(&column.table, kind, name) != Some(true)
+    }
+}
+
+/// A check on a column's shadow. A partition has those of its parent.
+pub struct Proof {
+    pub name: String,
+    condition: String,
+}
+
+fn equal(column: &Column) -> Option<Proof> {
+    let condition = format!("{} IS NOT DISTINCT FROM {}", scaffold::shadow(column), column.name);
+    (!column.is_partition).then(|| Proof { name: scaffold::equal(column), condition })
+}
+
+pub fn filled(subject: &Subject, column: &Column) -> Option<Proof> {
+    let parent = column.ancestors.first().and_then(|table| subject.column(table, &column.name));
+    let is_inherited = column.is_partition && parent.is_some_and(|parent| parent.is_not_null);
+    let condition = format!("{} IS NOT NULL", scaffold::shadow(column));
+    (column.is_not_null && !is_inherited)
+        .then(|| Proof { name: scaffold::filled(column), condition })
+}
+
+fn proofs(subject: &Subject, column: &Column) -> impl Iterator<Item = Proof> + use<> {
+    equal(column).into_iter().chain(filled(subject, column))
+}
+
+pub fn steps(subject: &Subject) -> Vec<Step> {
+    let pieces = subject.survey.scaffolding.iter();
+    let standing =
+        Standing(pieces.map(|it| ((&*it.table, it.kind, &*it.name), it.is_valid)).collect());
+    let families = grouped(subject.narrow(), |column| column.origin().to_owned());
+
+    let mut steps: Vec<_> =
+        families.iter().filter_map(|it| shadow(subject, &standing, it)).collect();
+    // A partitioned table is proven once its partitions are, with no further scan.
+    let (partitioned, plain): (Vec<_>, Vec<_>) = subject
+        .altered_tables()
+        .into_iter()
+        .partition(|table| subject.tables[table][0].is_partitioned);
+    steps.extend(plain.iter().flat_map(|table| fill_and_prove(subject, &standing, table)));
+    steps.extend(partitioned.iter().rev().filter_map(|table| prove(subject, &standing, table)));
+    steps.extend(indexes(subject, &standing));
+    steps
+}
+
+/// `family` is the narrow columns that one table is the origin of, with their heirs.
+fn shadow(subject: &Subject, standing: &Standing, family: &[&Column]) -> Option<Step> {
+    let mut statements = Vec::new();
+    // A child that declares the column itself must declare the shadow first.
+    let mut declared: Vec<_> = family.iter().filter(|column| column.is_local).collect();
+    declared.sort_by_key(|column| Reverse(column.ancestors.len()));
+    for column in declared {
+        let shadow = scaffold::shadow(column);
+        if standing.lacks(column, ScaffoldingKind::Column, &shadow) {
+            statements.push(format!("ALTER TABLE {} ADD COLUMN {shadow} bigint", column.table));
+        }
+    }
+    for column in family {
+        if !column.is_partition
+            && standing.lacks(column, ScaffoldingKind::Trigger, &scaffold::sync(column))
+        {
+            statements.extend(sync(column));
+        }
+        // The children of a plain table have triggers, and so checks, of their own.
+        let reach = if column.is_partitioned { "" } else { " NO INHERIT" };
+        for Proof { name, condition } in proofs(subject, column) {
+            if standing.get(&column.table, ScaffoldingKind::Constraint, &name).is_none() {
+                let check = format!("CHECK ({condition}){reach} NOT VALID");
+                statements.push(rebuild::add_constraint(&column.table, &name, &check));
+            }
+        }
+    }
+    let note = "Adds shadow columns, and triggers that keep them equal. It takes a moment.";
+    let is_needed = !statements.is_empty();
+    let origin = family[0].origin();
+    let start = [
+        sql::PIN_SEARCH_PATH.into(),
+        sql::QUIET.into(),
+        refuse_if_wide(
+            origin,
+            family.iter().filter(|it| it.table == origin).map(|it| sql::unquote(&it.name)),
+        ),
+        super::lock(&subject.options.qualifier, [origin]),
+    ];
+    is_needed.then(|| Step::exclusive(sql::block(start.into_iter().chain(statements)), note))
+}
+
+/// A stored plan may be run again when it has long been finished.
+fn refuse_if_wide(table: &str, columns: impl Iterator<Item = String>) -> String {
+    format!(
+        "IF EXISTS (SELECT FROM pg_attribute WHERE attrelid = {}::regclass AND attname = ANY ({}) AND attlen = 8) \
+         THEN RAISE object_in_use USING MESSAGE = 'cannot go on with this plan', \
+         DETAIL = 'Its columns are wide already.'; END IF",
+        sql::literal(table),
+        sql::array(columns, "name")
+    )
+}
+
+fn sync(column: &Column) -> [String; 4] {
+    let Column { table, name, schema, last_trigger, .. } = column;
+    let (shadow, function) = (scaffold::shadow(column), scaffold::sync(column));
+    // Triggers fire in the order of their names, and this one must see what all others have done.
+    let prefix = last_trigger.as_deref().filter(|last| *last >= "~").unwrap_or("");
+    let trigger = sql::quote(&format!("{prefix}~sequencer{}", &function[function.len() - 9..]));
+    let field = sql::quote(&sql::unquote(name));
+    let body =
+        sql::dollar_quote("sync", &format!("BEGIN NEW.{shadow} := NEW.{field}; RETURN NEW; END"));
+    [
+        // Replacing one that another role had put there would leave it that role's to change.
+        format!("DROP FUNCTION IF EXISTS {schema}.{function}() CASCADE"),
+        format!("CREATE FUNCTION {schema}.{function}() RETURNS trigger LANGUAGE plpgsql AS {body}"),
+        format!(
+            "CREATE TRIGGER {trigger} BEFORE INSERT OR UPDATE ON {table} FOR EACH ROW \
+             WHEN (NEW.{shadow} IS DISTINCT FROM NEW.{name}) EXECUTE FUNCTION {schema}.{function}()"
+        ),
+        // Else it would not fire for a subscription, or under session_replication_role.
+        format!("ALTER TABLE {table} ENABLE ALWAYS TRIGGER {trigger}"),
+    ]
+}
+
+/// The checks on a column, its own and its parents', that are not valid yet.
+fn unproven(subject: &Subject, standing: &Standing, column: &Column) -> Vec<String> {
+    let parents = column.ancestors.iter().filter(|_| column.is_partition);
+    let parents = parents.filter_map(|table| subject.column(table, &column.name));
+    let names =
+        [column].into_iter().chain(parents).flat_map(|it| proofs(subject, it)).map(|it| it.name);
+    names.filter(|name| standing.lacks(column, ScaffoldingKind::Constraint, name)).collect()
+}
+
+fn fill_and_prove(subject: &Subject, standing: &Standing, table: &str) -> Vec<Step> {
+    let columns =
+        || subject.narrow_in(table).filter(|it| !unproven(subject, standing, it).is_empty());
+    let statement = format!(
+        "CALL {}snowflake_adopt_fill({}::pg_catalog.regclass, {}, {})",
+        subject.options.qualifier,
+        sql::literal(table),
+        sql::array(columns().map(|column| sql::unquote(&column.name)), "name"),
+        sql::array(columns().map(scaffold::shadow), "name")
+    );
+    let note = "Fills the shadows of old rows in short transactions, and fires no trigger. It \
+                reports its progress, and sequencer.backfill_delay slows it.";
+    let fill = Step { rewrites: true, ..Step::new(statement, Lock::RowExclusive, note) };
+    prove(subject, standing, table).map(|prove| vec![fill, prove]).unwrap_or_default()
+}
+
+fn prove(subject: &Subject, standing: &Standing, table: &str) -> Option<Step> {
+    let names = subject.narrow_in(table).flat_map(|column| unproven(subject, standing, column));
+    let actions: Vec<_> =
+        names.map(|name| super::validate(&subject.options.qualifier, table, &name)).collect();
+    let statement = format!("SELECT {}", actions.join(", "));
+    let note = "Proves that every shadow is equal to its column.";
+    (!actions.is_empty()).then(|| Step::new(statement, Lock::ShareUpdateExclusive, note))
+}
+
+fn indexes(subject: &Subject, standing: &Standing) -> Vec<Step> {
+    let all = subject.indexes().map(|(_, index)| index);
+    let wanted: Vec<&Index> =
+        all.filter(|index| !index.is_partitioned && !index.is_on_view).collect();
+    let names: HashSet<_> = wanted.iter().map(|index| scaffold::index(index)).collect();
+    let mut steps = Vec::new();
+
+    for piece in &subject.survey.scaffolding {
+        let mut shadows = subject.narrow_in(&piece.table);
+        if let Some(column) =
+            shadows.find(|column| piece.columns.contains(&scaffold::shadow(column)))
+            && !(piece.is_valid && names.contains(&piece.name))
+        {
+            let drop =
+                format!("DROP INDEX CONCURRENTLY IF EXISTS {}.{}", column.schema, piece.name);
+            let note = "An earlier plan did not finish it, or built it for an index that is gone.";
+            steps.push(Step::new(drop, Lock::ShareUpdateExclusive, note));
+        }
+    }
+    for index in wanted {
+        let name = scaffold::index(index);
+        if standing.get(&index.table, ScaffoldingKind::Index, &name) != Some(true) {
+            let definition = rebuild::index_definition(subject, index, scaffold::shadow);
+            let create = rebuild::create_index(index, &format!("CONCURRENTLY {name}"), &definition);
+            let note = format!(
+                "It will replace {}. Its progress is in pg_stat_progress_create_index.",
+                index.name
+            );
+            steps.push(Step::new(create, Lock::ShareUpdateExclusive, note));
+        }
+    }
+    steps
+}
+
+/// Nothing shows whether this has been done, so every plan does it.
+pub fn analyze(subject: &Subject) -> Vec<Step> {
+    let note = "Gives the shadows statistics, so that queries are planned well from the swap on.";
+    let analyze = |table| Step::new(format!("ANALYZE {table}"), Lock::ShareUpdateExclusive, note);
+    subject.tables_to_analyze().into_iter().map(analyze).collect()
+}

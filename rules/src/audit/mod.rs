@@ -1,0 +1,223 @@
+//! The audit's rules. Each takes what the catalogs say of one object, and gives its findings.
+
+pub mod partitions;
+pub mod sequences;
+
+use std::collections::BTreeMap;
+
+use sequencer_core::id::layout::Layout;
+use sequencer_core::id::time::{Iso, YEAR_MS};
+use sequencer_core::lease::Term;
+use sequencer_core::lease::book::Book;
+use sequencer_core::lease::nodes::Nodes;
+use serde::Deserialize;
+
+/// The gravest sorts first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    Error,
+    Warning,
+    Info,
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Finding {
+    pub severity: Severity,
+    pub object: String,
+    pub finding: String,
+    pub hint: String,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Info => "info",
+        }
+    }
+
+    pub fn finding(self, object: &str, finding: impl ToString, hint: impl ToString) -> Finding {
+        Finding {
+            severity: self,
+            object: object.to_owned(),
+            finding: finding.to_string(),
+            hint: hint.to_string(),
+        }
+    }
+}
+
+const EXPIRY_NOTICE_MS: i64 = 10 * YEAR_MS;
+
+/// `type_bits` is how many bits of a whole number the column's type holds, without the sign.
+pub fn check_width(
+    object: &str,
+    layout: &Layout,
+    type_name: &str,
+    type_bits: i32,
+) -> Option<Finding> {
+    let bits = layout.bits();
+    (type_bits < bits.min(63).into()).then(|| {
+        Severity::Error.finding(
+            object,
+            format!("The default gives Snowflake IDs of {bits} bits, which type {type_name} cannot hold."),
+            "Change the column's type to bigint.",
+        )
+    })
+}
+
+pub fn check_lifetime(object: &str, layout: &Layout, now_ms: i64) -> Option<Finding> {
+    let (epoch_ms, expiry_ms) = (layout.epoch_ms(), layout.expiry_ms());
+    if now_ms < epoch_ms {
+        return Some(Severity::Error.finding(
+            object,
+            format!("The layout's epoch, {}, is in the future.", Iso(epoch_ms)),
+            "Use a layout with an earlier epoch.",
+        ));
+    }
+    let (severity, verb) = match expiry_ms.saturating_sub(now_ms) {
+        ..=0 => (Severity::Error, "expired"),
+        1..EXPIRY_NOTICE_MS => (Severity::Warning, "expires"),
+        _ => return None,
+    };
+    Some(severity.finding(
+        object,
+        format!("The layout {verb} at {}.", Iso(expiry_ms)),
+        "Move to a layout with more time bits, whose IDs are above the present ones.",
+    ))
+}
+
+pub fn check_node_id(object: &str, layout: &Layout, node_id: u32) -> Option<Finding> {
+    let max = layout.node().max();
+    (u64::from(node_id) > max).then(|| {
+        Severity::Error.finding(
+            object,
+            format!("The layout cannot hold node ID {node_id}: its highest is {max}."),
+            "Use a layout with more node bits, or have a superuser lower sequencer.node_id.",
+        )
+    })
+}
+
+/// Checks a call of `decoder` that reads more than the time, on a column whose default generates IDs.
+pub fn check_decoder(
+    object: &str,
+    decoder: &str,
+    decoded: &Layout,
+    generated: &Layout,
+) -> Option<Finding> {
+    (generated != decoded).then(|| {
+        Severity::Error.finding(
+            object,
+            format!(
+                "It decodes with layout '{decoded}', but the column's default uses '{generated}'."
+            ),
+            format!("Create it again, passing the default's layout to {decoder}()."),
+        )
+    })
+}
+
+/// How a call makes or reads the time in an ID.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Snowflake(Layout),
+    Ulid,
+    UuidV7,
+}
+
+impl Format {
+    /// Why reading IDs that were `made` so in this format gives other times, if it does.
+    pub fn misreads(self, made: Self) -> Option<String> {
+        match (self, made) {
+            (Self::Snowflake(read), Self::Snowflake(made)) if !read.agrees_on_time(&made) => {
+                let [read, made] = [read, made].map(|layout| layout.name());
+                Some(format!(
+                    "The column's default uses layout '{made}', but the call uses '{read}'."
+                ))
+            }
+            // Both start with the same time, but a ULID has a UUID's version only by chance.
+            (Self::UuidV7, Self::Ulid) => Some(
+                "The column's default makes ULIDs, and few of those pass for version 7 UUIDs."
+                    .into(),
+            ),
+            _ => None,
+        }
+    }
+}
+
+/// A call that gets a column's times wrong.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Mistake {
+    pub function: &'static str,
+    /// With its table.
+    pub column: String,
+    /// What [`Format::misreads`] said.
+    pub reason: String,
+}
+
+impl Mistake {
+    pub fn summary(&self) -> String {
+        format!("{}() does not match the IDs in column {}", self.function, self.column)
+    }
+
+    /// As a finding on the `object` that holds the call.
+    pub fn finding(&self, object: &str, right_call: &str) -> Finding {
+        Severity::Error.finding(
+            object,
+            format!("Its call of {}. {}", self.summary(), self.reason),
+            format!("Create it again with {right_call}."),
+        )
+    }
+}
+
+/// What a node said when it was asked for its node ID.
+#[derive(Debug, Deserialize)]
+pub struct Answer {
+    /// Its host and port.
+    pub node: String,
+    pub success: bool,
+    /// The node ID, nothing if that is invalid or lost, or else the error.
+    pub result: String,
+}
+
+pub fn check_citus(answers: &[Answer]) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let mut holders = BTreeMap::<_, Vec<_>>::new();
+    for Answer { node, success, result } in answers {
+        match (success, &**result) {
+            (true, "") => findings.push(Severity::Error.finding(
+                node,
+                "Snowflake generation fails on this Citus node: its node ID is invalid or lost.",
+                "Run the audit on that node.",
+            )),
+            (true, node_id) => holders.entry(node_id).or_default().push(&**node),
+            (false, error) => findings.push(Severity::Warning.finding(
+                node,
+                format!("The node ID of this Citus node was not checked: {error}"),
+                "Run the audit again when this role can log in to that node.",
+            )),
+        }
+    }
+    holders.retain(|_, nodes| nodes.len() > 1);
+    findings.extend(holders.into_iter().map(|(node_id, nodes)| {
+        Severity::Error.finding(
+            "sequencer.node_id",
+            format!("These Citus nodes share node ID {node_id}, so their IDs can repeat: {}.", nodes.join(", ")),
+            "Have a superuser run ALTER DATABASE with SET sequencer.node_id = 'citus' on the coordinator.",
+        )
+    }));
+    findings
+}
+
+/// Judges the fuller of the present term and the next, in the layout that was last asked for.
+pub fn check_leases(setting: &str, nodes: Nodes, book: Book, now_ms: i64) -> Option<Finding> {
+    let now = Term::holding(now_ms);
+    let (used, capacity) =
+        (book.count(now).max(book.count(now + 1)), nodes.capacity(book.slot_bits));
+    (used > 0 && 4 * used >= 3 * capacity).then(|| {
+        Severity::Warning.finding(
+            setting,
+            format!("Services have taken {used} of a term's {capacity} leases."),
+            "Let each process keep one holder. If they do, have a superuser widen the range, and then call snowflake_lease() at once, so that the gap ends before their leases do.",
+        )
+    })
+}

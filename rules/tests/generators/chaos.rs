@@ -1,0 +1,355 @@
+//! Backends, cancels, clock steps and stalls, crashes, failovers and restores, all drawn from
+//! one seed, with the promises checked on every ID.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
+use std::ops::Range;
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+use sequencer_core::id::layout::Layout;
+use sequencer_core::node::mark::Mark;
+use sequencer_core::node::settings::{ClockSettings, NodeId};
+use sequencer_core::snowflake::{Backend, Call, Failure, Step};
+use sequencer_rules::advisor::simulation::{Cancelled, Clock, Machine, Point, Time};
+
+use crate::rig::{POLICIES, START_MS};
+use crate::seeds;
+
+/// Narrow, so that sequences run out and backends share words. Some share words with each other.
+const LAYOUTS: [&str; 5] = [
+    "time:41 node:2 slot:1 sequence:2",
+    "time:41 node:2 sequence:2 epoch:2020-01-01",
+    "time:41 node:2 slot:3 sequence:1",
+    "time:39 sequence:3 node:2 tick:10ms",
+    "time:33 node:2 slot:1 sequence:3 tick:1s",
+];
+const DATABASES: usize = 2;
+const BACKENDS: usize = 6;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Issued {
+    layout: usize,
+    id: i64,
+    time_ms: i64,
+    node_id: u32,
+}
+
+struct Pending {
+    call: Call,
+    layout: usize,
+    settings: ClockSettings,
+    /// How many IDs this run had issued when the call began.
+    began_after: usize,
+}
+
+struct Process {
+    run: u32,
+    slot: usize,
+    node_id: NodeId,
+    backend: Backend,
+    pending: Option<Pending>,
+    last_ids: [i64; LAYOUTS.len()],
+}
+
+/// What a standby or a dump holds of one database: its mark, and this many of its rows.
+#[derive(Clone, Copy, Default)]
+struct Copy {
+    mark: Mark,
+    rows: usize,
+}
+
+#[derive(Default)]
+struct Ledger {
+    this_run: Vec<Issued>,
+    /// For each database, the IDs that it must never issue again, oldest first.
+    kept: [Vec<Issued>; DATABASES],
+    copies: [Copy; DATABASES],
+}
+
+#[derive(Debug, Default)]
+struct Coverage {
+    ids: Cell<u64>,
+    refusals: Cell<u64>,
+    cancels: Cell<u64>,
+    sleeps: Cell<u64>,
+}
+
+struct World<'a> {
+    time: Time,
+    machine: Machine,
+    layouts: [Layout; LAYOUTS.len()],
+    random: RefCell<Xoshiro256PlusPlus>,
+    processes: [RefCell<Option<Process>>; BACKENDS],
+    ledger: RefCell<Ledger>,
+    /// One in this many of the chances to misbehave is taken. 0 means that the faults have stopped.
+    calm: Cell<i64>,
+    coverage: &'a Coverage,
+}
+
+impl<'a> World<'a> {
+    fn new(seed: u64, coverage: &'a Coverage) -> Self {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let time = Time::new((START_MS * 1000 + random.random_range(0..1_000_000)).into());
+        Self {
+            machine: Machine::boot(Clock::new(time.clone(), 0), DATABASES, BACKENDS),
+            time,
+            layouts: LAYOUTS.map(|text| text.parse().unwrap()),
+            calm: random.random_range(3..40).into(),
+            random: random.into(),
+            processes: Default::default(),
+            ledger: RefCell::default(),
+            coverage,
+        }
+    }
+
+    fn pick(&self, range: Range<i64>) -> i64 {
+        self.random.borrow_mut().random_range(range)
+    }
+
+    fn pick_index(&self, count: usize) -> usize {
+        self.pick(0..count as i64) as usize
+    }
+
+    /// From under a tick to beyond the mark's lead and the drift.
+    fn pick_duration_us(&self) -> i64 {
+        self.pick(0..[300, 3000, 50_000, 1_200_000, 4_000_000][self.pick_index(5)])
+    }
+
+    fn misbehaves(&self) -> bool {
+        self.calm.get() > 0 && self.pick(0..self.calm.get()) == 0
+    }
+
+    fn pass_us(&self, duration_us: i64) {
+        self.time.update(|time| time + duration_us);
+    }
+
+    /// Something that can happen at any moment, the middle of a call included.
+    fn disturb(&self) {
+        match self.pick(0..20) {
+            0..6 => drop(self.step(self.pick_index(BACKENDS))),
+            6..11 => self.pass_us(self.pick_duration_us()),
+            11..14 => self.machine.clock.jump(-self.pick_duration_us()),
+            14..16 => self.machine.clock.jump(self.pick_duration_us()),
+            16 => self.machine.clock.stop(),
+            17 => self.take_copies(),
+            18 => self.crash(),
+            _ if self.misbehaves() => self.fail_over(),
+            _ => {}
+        }
+    }
+
+    /// Something that a client or an administrator does between steps.
+    fn intervene(&self) {
+        let index = self.pick_index(BACKENDS);
+        let process = &mut *self.processes[index].borrow_mut();
+        let Some(alive) = process.as_mut().filter(|process| process.run == self.machine.run())
+        else {
+            return;
+        };
+        alive.pending = None;
+        match self.pick(0..8) {
+            0..3 => {
+                self.machine.shared().release_slot(alive.slot);
+                *process = None;
+            }
+            3 => {
+                alive.node_id = NodeId::Session(self.pick(0..4) as u32);
+                alive.backend.refresh(alive.node_id, self.machine.clock.read_us());
+            }
+            4 => self.restore_in_use(index % DATABASES),
+            _ => {}
+        }
+    }
+
+    fn take_copies(&self) {
+        let ledger = &mut *self.ledger.borrow_mut();
+        for (index, database) in self.machine.databases.iter().enumerate() {
+            ledger.copies[index] =
+                Copy { mark: database.mark.flushed.get(), rows: ledger.kept[index].len() };
+        }
+    }
+
+    fn crash(&self) {
+        self.machine.clock.jump(-self.pick_duration_us());
+        self.machine.crash_and_restart();
+        self.ledger.borrow_mut().this_run.clear();
+    }
+
+    /// Promotes a standby that lags, which is also what a full restore of an old dump comes to.
+    fn fail_over(&self) {
+        self.crash();
+        let ledger = &mut *self.ledger.borrow_mut();
+        for ((database, kept), copy) in
+            self.machine.databases.iter().zip(&mut ledger.kept).zip(ledger.copies)
+        {
+            database.mark.flushed.set(copy.mark);
+            database.mark.recover();
+            kept.truncate(copy.rows);
+        }
+    }
+
+    /// Restores an old dump over a database in use, then advances the mark as the manual says.
+    fn restore_in_use(&self, database: usize) {
+        let ledger = self.ledger.borrow();
+        self.machine.databases[database].mark.page.set(ledger.copies[database].mark);
+        let newest_ms =
+            ledger.kept[database].iter().map(|issued| issued.time_ms).max().unwrap_or(0);
+        self.machine
+            .shared()
+            .advance(&mut self.machine.session(database, |_| Ok(())), newest_ms)
+            .unwrap();
+    }
+
+    fn connect(&self, pid: i32) -> Process {
+        let (slot, node_id) =
+            (self.machine.shared().claim_slot(pid).unwrap(), NodeId::Configured(1));
+        let backend = Backend::new(slot, node_id);
+        Process {
+            run: self.machine.run(),
+            slot,
+            node_id,
+            backend,
+            pending: None,
+            last_ids: [-1; LAYOUTS.len()],
+        }
+    }
+
+    fn begin_call(&self) -> Pending {
+        let settings = ClockSettings {
+            policy: POLICIES[self.pick_index(3)],
+            max_drift_ms: [0, 20, 3000][self.pick_index(3)],
+        };
+        let began_after = self.ledger.borrow().this_run.len();
+        Pending {
+            call: Call::default(),
+            layout: self.pick_index(LAYOUTS.len()),
+            settings,
+            began_after,
+        }
+    }
+
+    /// Steps one backend, unless it is further up the stack or the server crashes under it.
+    fn step(&self, index: usize) -> Option<Result<Step, Failure<Cancelled>>> {
+        let mut process = self.processes[index].try_borrow_mut().ok()?;
+        process.take_if(|process| process.run != self.machine.run());
+        let process = process.get_or_insert_with(|| self.connect(index as i32 + 1));
+        let mut pending = process.pending.take().unwrap_or_else(|| self.begin_call());
+
+        let session = &mut self.machine.session(index % DATABASES, |point| {
+            while self.misbehaves() {
+                self.disturb();
+            }
+            if point != Point::Clock && self.misbehaves() { Err(Cancelled) } else { Ok(()) }
+        });
+        let layout = &self.layouts[pending.layout];
+        let step = session.step(&mut process.backend, &mut pending.call, layout, pending.settings);
+        if process.run != self.machine.run() {
+            return None;
+        }
+        let counter = match step {
+            Ok(Step::Issued(id)) => {
+                self.check(index % DATABASES, process, &pending, id);
+                &self.coverage.ids
+            }
+            Ok(Step::Sleep(_)) => {
+                process.pending = Some(pending);
+                &self.coverage.sleeps
+            }
+            Err(Failure::Refused(_)) => &self.coverage.refusals,
+            Err(Failure::Interrupted(_)) => &self.coverage.cancels,
+        };
+        counter.update(|count| count + 1);
+        Some(step)
+    }
+
+    fn check(&self, database: usize, process: &mut Process, pending: &Pending, id: i64) {
+        let layout = &self.layouts[pending.layout];
+        let parts = layout.decode(id).unwrap();
+        let issued = Issued {
+            layout: pending.layout,
+            id,
+            time_ms: parts.time_ms,
+            node_id: process.node_id.number(),
+        };
+        let ledger = &mut *self.ledger.borrow_mut();
+
+        assert_eq!(parts.node.cast_unsigned(), issued.node_id);
+        assert!(!ledger.this_run.contains(&issued), "the node repeated {issued:?}");
+        assert!(!ledger.kept[database].contains(&issued), "the database repeated {issued:?}");
+        assert!(
+            issued.time_ms < self.machine.databases[database].mark.flushed.get().bound_ms,
+            "no mark covers {issued:?}"
+        );
+        assert!(
+            id > std::mem::replace(&mut process.last_ids[pending.layout], id),
+            "a backend's IDs fell at {issued:?}"
+        );
+        for earlier in ledger.this_run[..pending.began_after]
+            .iter()
+            .filter(|earlier| earlier.layout == issued.layout)
+        {
+            assert!(earlier.time_ms <= issued.time_ms, "{issued:?} is older than {earlier:?}");
+            let is_strict = layout.slot().bits == 0 && earlier.node_id == issued.node_id;
+            assert!(!is_strict || earlier.id < id, "{issued:?} is below {earlier:?}");
+        }
+        ledger.this_run.push(issued);
+        ledger.kept[database].push(issued);
+    }
+
+    fn run(&self) {
+        for _ in 0..600 {
+            if self.misbehaves() {
+                self.disturb();
+            }
+            if self.misbehaves() {
+                self.intervene();
+            }
+            if let Some(Ok(Step::Sleep(duration_us))) = self.step(self.pick_index(BACKENDS))
+                && self.pick(0..3) == 0
+            {
+                self.pass_us(duration_us);
+            }
+        }
+        self.recover();
+        for kept in &self.ledger.borrow().kept {
+            assert_eq!(kept.iter().collect::<HashSet<_>>().len(), kept.len());
+        }
+    }
+
+    /// Stops the faults and lets the clock catch up. Every call must then succeed, and soon.
+    fn recover(&self) {
+        self.calm.set(0);
+        self.machine.clock.jump(0);
+        self.pass_us(3_600_000_000);
+        for index in 0..BACKENDS * 10 {
+            let done = (0..3).any(|_| {
+                match self
+                    .step(index % BACKENDS)
+                    .unwrap()
+                    .expect("a call failed after the faults stopped")
+                {
+                    Step::Issued(_) => true,
+                    Step::Sleep(duration_us) => {
+                        assert!(
+                            duration_us <= 1_000_000,
+                            "a call waits {duration_us} us after the faults stopped"
+                        );
+                        self.pass_us(duration_us);
+                        false
+                    }
+                }
+            });
+            assert!(done, "a call is stuck after the faults stopped");
+        }
+    }
+}
+
+#[test]
+fn the_promises_hold_under_random_faults() {
+    let coverage = Coverage::default();
+    seeds::each(5000, |seed| World::new(seed, &coverage).run());
+    println!("{coverage:?}");
+    let Coverage { ids, refusals, cancels, sleeps } = coverage;
+    seeds::assert_all_reached([ids, refusals, cancels, sleeps].map(Cell::into_inner));
+}

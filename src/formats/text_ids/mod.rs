@@ -1,4 +1,0 @@
-//! TypeIDs, KSUIDs and NanoIDs.
-
-pub mod api;
-mod nanoid;

@@ -1,0 +1,102 @@
+//! The running statement's horizon: the core's, on the real snapshot, clock and mark.
+
+mod api;
+pub mod snapshot;
+
+use std::num::NonZeroU64;
+
+use sequencer_core::id::layout::Layout;
+use sequencer_core::id::time::Iso;
+use sequencer_rules::adopt::sql;
+use sequencer_rules::audit::{Finding, Severity};
+use serde::Deserialize;
+use snapshot::ProcArray;
+
+use crate::node::segment;
+use crate::node::store::Store;
+use crate::pg::error::{Code, Error};
+use crate::pg::extension::Extension;
+use crate::pg::{clock, server, spi};
+
+/// What a statement keeps in place of a time, if it has no horizon.
+const UNKNOWN: NonZeroU64 = NonZeroU64::MAX;
+
+/// An ID below which no row can still appear. It is 0 if nothing is known.
+pub fn get(extension: Extension, layout: &Layout) -> i64 {
+    if server::is_standby() {
+        Error::new(
+            Code::ERRCODE_READ_ONLY_SQL_TRANSACTION,
+            "cannot find the Snowflake horizon on a standby",
+        )
+        .detail("A standby does not know which of the primary's transactions have drawn IDs.")
+        .hint("Connect to the primary.")
+        .raise();
+    }
+    if server::is_parallel_worker() {
+        let message = "cannot find the Snowflake horizon in a parallel worker";
+        Error::new(Code::ERRCODE_INVALID_TRANSACTION_STATE, message)
+            .detail("It would differ from the leader's.")
+            .hint("Mark the function that calls snowflake_horizon() as PARALLEL RESTRICTED.")
+            .raise();
+    }
+    let kept = snapshot::horizon(|snapshot| {
+        let Ok(time_ms) = segment::ledger().horizon_ms(
+            &segment::get().snowflake,
+            segment::floors(),
+            &mut Store(extension),
+            clock::now_ms(),
+            snapshot,
+            &ProcArray,
+        );
+        time_ms.and_then(|time_ms| NonZeroU64::new(time_ms.try_into().ok()?)).unwrap_or(UNKNOWN)
+    });
+    kept.filter(|&kept| kept != UNKNOWN).map_or(0, |time_ms| layout.min_id(time_ms.get() as i64))
+}
+
+/// A transaction that is younger than this is ordinary traffic.
+const NOTICE_MS: i64 = 2000;
+
+#[derive(Deserialize)]
+struct Prepared {
+    xid: u32,
+    gid: String,
+}
+
+pub fn audit(extension: Extension) -> Vec<Finding> {
+    if server::is_standby() || Store(extension).mark().bound_ms == 0 {
+        return Vec::new();
+    }
+    let (database, now_ms) = (server::database().to_u32(), clock::now_ms());
+    let holding = |floor_ms: i64| {
+        (now_ms - floor_ms >= NOTICE_MS).then(|| {
+            format!("It has drawn a Snowflake ID and not committed, which holds snowflake_horizon() back at {}.", Iso(floor_ms))
+        })
+    };
+    let others = segment::floors()
+        .iter()
+        .enumerate()
+        .filter(|&(number, _)| number != server::process_number());
+    let sessions = others.filter_map(|(number, floor)| {
+        let (finding, pid) = (holding(floor.get_in(database)?)?, server::pid_of(number));
+        let hint = format!(
+            "If pollers must not wait, have it commit, or call pg_terminate_backend({pid})."
+        );
+        Some(Severity::Info.finding(&format!("session {pid}"), finding, hint))
+    });
+    let sql = "SELECT transaction::text::bigint AS xid, gid FROM pg_prepared_xacts WHERE database = current_database()";
+    let prepared = spi::query(sql, &[]).into_iter().filter_map(|Prepared { xid, gid }| {
+        let (ledger, xid, gid) =
+            (segment::ledger(), snapshot::widen_xid(xid.into()), sql::literal(&gid));
+        let finding = if ledger.has_forgotten(xid) {
+            "It is too old to tell whether it drew a Snowflake ID, so snowflake_horizon() is 0."
+                .to_owned()
+        } else {
+            holding(ledger.floor_of(database, xid)?)?
+        };
+        let hint = format!(
+            "If pollers must not wait, run COMMIT PREPARED {gid} or ROLLBACK PREPARED {gid}."
+        );
+        Some(Severity::Info.finding(&format!("prepared transaction {gid}"), finding, hint))
+    });
+    sessions.chain(prepared).collect()
+}

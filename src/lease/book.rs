@@ -1,0 +1,38 @@
+//! Where the current database keeps its book of leases.
+
+use pgrx::PgLogLevel;
+use sequencer_core::id::time::Iso;
+use sequencer_core::lease::book::Book;
+
+use crate::node::register::Register;
+use crate::pg::error::{Code, Error};
+use crate::pg::extension::Extension;
+use crate::pg::sequence::Sequence;
+use crate::pg::{BackendLocal, clock};
+
+static BOOK: BackendLocal<Register> = BackendLocal(Register::new(c"sequencer_leases", [0, 2, 0]));
+
+pub fn read(extension: Extension) -> Option<Book> {
+    BOOK.exists(extension).then(|| Book::from_value(BOOK.get(extension)))
+}
+
+pub fn open(extension: Extension) -> Sequence {
+    BOOK.open_to_write(extension)
+}
+
+pub fn sign_if_unused(extension: Extension) {
+    BOOK.sign_if_unused(extension);
+}
+
+/// Gives up a book that would refuse for longer than the gap which this causes.
+pub fn reset(extension: Extension) {
+    let Some(book) = read(extension).filter(|book| book.is_far_ahead_of(clock::now_ms())) else {
+        return;
+    };
+    BOOK.set(extension, Book::FORGOTTEN);
+    BOOK.flush(extension);
+    Error::new(Code::ERRCODE_WARNING, "after this reset, leases from ahead of the clock may be granted again")
+        .detail(format!("Leases may have been granted up to {}.", Iso((book.term + 1).expires_at_ms())))
+        .hint("Set other nodes aside in sequencer.lease_nodes, or remove the IDs that were made under those leases.")
+        .report(PgLogLevel::WARNING);
+}

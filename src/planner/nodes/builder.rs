@@ -1,0 +1,249 @@
+//! Making expression trees. Each constructor checks the types of its parts, since the executor
+//! will take them on trust.
+
+use std::ffi::CStr;
+use std::marker::PhantomData;
+
+use pgrx::pg_sys::{
+    self, BOOLOID, BoolExprType, CoercionForm, INTERNALOID, MinMaxOp, NodeTag, Oid, TEXTOID,
+    TIMESTAMPTZOID,
+};
+
+use super::operator;
+use super::tree::{Call, Tree};
+use crate::pg::datum::Timestamp;
+use crate::pg::extension::Extension;
+use crate::pg::{text, version};
+
+const NO_COLLATION: Oid = Oid::INVALID;
+/// What stands for the length of a type whose values end with a zero byte.
+pub const C_STRING_LENGTH: i32 = -2;
+
+/// Makes trees in a memory context that lasts for `'t`.
+#[derive(Clone, Copy)]
+pub struct Builder<'t>(pg_sys::MemoryContext, PhantomData<&'t ()>);
+
+/// Works on trees in the current memory context. None can leave `action`.
+pub fn scope<T>(action: impl for<'t> FnOnce(Builder<'t>) -> T) -> T {
+    action(Builder(current_context(), PhantomData))
+}
+
+fn current_context() -> pg_sys::MemoryContext {
+    // SAFETY: only this thread writes the variable.
+    unsafe { pg_sys::CurrentMemoryContext }
+}
+
+impl<'t> Builder<'t> {
+    /// Takes a tree from PostgreSQL.
+    ///
+    /// # Safety
+    /// `root` is null, or that of a valid tree which is in the current memory context or
+    /// outlasts this builder's [`scope`].
+    pub unsafe fn take<T>(self, root: *mut T) -> Option<Tree<'t>> {
+        self.check_context();
+        // SAFETY: the caller's promise.
+        unsafe { Tree::new(root) }
+    }
+
+    /// Reads a `pg_node_tree`.
+    ///
+    /// # Safety
+    /// `stored` came from a catalog. The reader trusts its input.
+    pub unsafe fn parse(self, stored: &str) -> Option<Tree<'t>> {
+        // SAFETY: the caller's promise.
+        unsafe { self.take(pg_sys::stringToNode(text::encode(stored).as_ptr())) }
+    }
+
+    /// PostgreSQL has no empty list but the null pointer.
+    pub fn list(self, trees: impl IntoIterator<Item = Tree<'t>>) -> *mut pg_sys::List {
+        self.nodes(trees.into_iter().map(Tree::as_ptr::<pg_sys::Node>))
+    }
+
+    /// The same for the planner's own structures.
+    pub fn nodes<T>(self, nodes: impl IntoIterator<Item = *mut T>) -> *mut pg_sys::List {
+        self.check_context();
+        // SAFETY: it appends to an empty list, or to one that it returned.
+        let append = |list, node: *mut T| unsafe { pg_sys::lappend(list, node.cast()) };
+        nodes.into_iter().fold(std::ptr::null_mut(), append)
+    }
+
+    /// A copy in PostgreSQL's memory.
+    pub fn allocate<T: Copy>(self, value: T) -> *mut T {
+        self.check_context();
+        // SAFETY: the memory is large enough, and aligned for any of PostgreSQL's types.
+        unsafe {
+            let copy = pg_sys::palloc(size_of::<T>()).cast::<T>();
+            copy.write(value);
+            copy
+        }
+    }
+
+    pub fn text(self, value: &str) -> Tree<'t> {
+        let value = text::to_datum(value);
+        // SAFETY: a `text` has a length of its own, and is passed by reference.
+        unsafe { self.made(pg_sys::makeConst(TEXTOID, -1, NO_COLLATION, -1, value, false, false)) }
+    }
+
+    pub fn boolean(self, value: bool) -> Tree<'t> {
+        // SAFETY: it makes a new tree.
+        unsafe { self.made(pg_sys::makeBoolConst(value, false)) }
+    }
+
+    pub fn timestamp(self, value: Timestamp) -> Tree<'t> {
+        let value = value.0.into();
+        // SAFETY: a `timestamptz` has 8 bytes, and is passed by value.
+        unsafe {
+            self.made(pg_sys::makeConst(TIMESTAMPTZOID, -1, NO_COLLATION, 8, value, false, true))
+        }
+    }
+
+    pub fn all(self, conditions: Vec<Tree<'t>>) -> Tree<'t> {
+        self.combine(BoolExprType::AND_EXPR, conditions)
+    }
+
+    pub fn any(self, conditions: Vec<Tree<'t>>) -> Tree<'t> {
+        self.combine(BoolExprType::OR_EXPR, conditions)
+    }
+
+    fn combine(self, how: BoolExprType::Type, conditions: Vec<Tree<'t>>) -> Tree<'t> {
+        assert!(!conditions.is_empty() && conditions.iter().all(|it| it.result_type() == BOOLOID));
+        if let [only] = conditions[..] {
+            return only;
+        }
+        // SAFETY: they are boolean expressions.
+        unsafe { self.made(pg_sys::makeBoolExpr(how, self.list(conditions), -1)) }
+    }
+
+    pub fn is_null(self, expression: Tree<'t>) -> Tree<'t> {
+        self.null_test(expression, pg_sys::NullTestType::IS_NULL)
+    }
+
+    pub fn is_not_null(self, expression: Tree<'t>) -> Tree<'t> {
+        self.null_test(expression, pg_sys::NullTestType::IS_NOT_NULL)
+    }
+
+    fn null_test(self, expression: Tree<'t>, test: pg_sys::NullTestType::Type) -> Tree<'t> {
+        let test = pg_sys::NullTest {
+            xpr: pg_sys::Expr { type_: NodeTag::T_NullTest },
+            arg: expression.as_ptr(),
+            nulltesttype: test,
+            argisrow: false,
+            location: -1,
+        };
+        // SAFETY: `test` is a valid tree.
+        unsafe { self.made(self.allocate(test)) }
+    }
+
+    /// `NULLIF(condition, false)`.
+    pub fn null_if_false(self, condition: Tree<'t>) -> Tree<'t> {
+        assert!(condition.result_type() == BOOLOID);
+        let choice = pg_sys::NullIfExpr {
+            xpr: pg_sys::Expr { type_: NodeTag::T_NullIfExpr },
+            opno: pg_sys::BooleanEqualOperator.into(),
+            opfuncid: pg_sys::F_BOOLEQ.into(),
+            opresulttype: BOOLOID,
+            args: self.list([condition, self.boolean(false)]),
+            location: -1,
+            ..Default::default()
+        };
+        // SAFETY: `choice` is a valid tree.
+        unsafe { self.made(self.allocate(choice)) }
+    }
+
+    /// `GREATEST` or `LEAST`, if the second can be relabelled as the type of the first, which has
+    /// an order and no collation.
+    pub fn extreme(self, is_greatest: bool, [first, second]: [Tree<'t>; 2]) -> Option<Tree<'t>> {
+        let choice = pg_sys::MinMaxExpr {
+            xpr: pg_sys::Expr { type_: NodeTag::T_MinMaxExpr },
+            minmaxtype: first.result_type(),
+            op: if is_greatest { MinMaxOp::IS_GREATEST } else { MinMaxOp::IS_LEAST },
+            args: self.list([first, self.relabel(second, first.result_type())?]),
+            location: -1,
+            ..Default::default()
+        };
+        // SAFETY: `choice` is a valid tree.
+        Some(unsafe { self.made(self.allocate(choice)) })
+    }
+
+    /// A comparison, if there is such an operator and the operands can be relabelled as its types.
+    pub fn comparison(self, operator: Oid, [left, right]: [Tree<'t>; 2]) -> Option<Tree<'t>> {
+        // SAFETY: a catalog look-up, which gives no type for an operator that does not exist.
+        (unsafe { pg_sys::get_op_rettype(operator) } == BOOLOID).then_some(())?;
+        let (types, none) = (operator::operand_types(operator), NO_COLLATION);
+        let left = self.relabel(left, types[0])?.as_ptr();
+        let right = self.relabel(right, types[1])?.as_ptr();
+        // SAFETY: the operands and the result have the operator's types.
+        unsafe {
+            let clause = pg_sys::make_opclause(operator, BOOLOID, false, left, right, none, none);
+            pg_sys::set_opfuncid(clause.cast());
+            Some(self.made(clause))
+        }
+    }
+
+    fn relabel(self, operand: Tree<'t>, wanted: Oid) -> Option<Tree<'t>> {
+        let (root, form) = (operand.as_ptr(), CoercionForm::COERCE_IMPLICIT_CAST);
+        // SAFETY: the two types have one representation.
+        unsafe {
+            pg_sys::IsBinaryCoercible(operand.result_type(), wanted).then(|| {
+                self.made(pg_sys::applyRelabelType(root, wanted, -1, NO_COLLATION, form, -1, false))
+            })
+        }
+    }
+
+    /// A call of the extension's function with this name and these arguments' types, if the
+    /// database has it and the role may run it.
+    pub fn call(
+        self,
+        extension: Extension,
+        name: &CStr,
+        arguments: &[Tree<'t>],
+    ) -> Option<Tree<'t>> {
+        let types: Vec<_> = arguments.iter().map(|argument| argument.result_type()).collect();
+        let function =
+            extension.find_function(name, &types).filter(|&it| version::may_execute(it))?;
+        let (arguments, none) = (self.list(arguments.iter().copied()), NO_COLLATION);
+        // SAFETY: the arguments and the result have the function's types.
+        unsafe {
+            let (result, form) =
+                (pg_sys::get_func_rettype(function), CoercionForm::COERCE_EXPLICIT_CALL);
+            Some(self.made(pg_sys::makeFuncExpr(function, result, arguments, none, none, form)))
+        }
+    }
+
+    /// A [`call`](Self::call) of a function that takes `inner` [sealed](crate::planner::copy_from), and gives its value.
+    pub fn seal(self, extension: Extension, name: &CStr, inner: Call<'t>) -> Option<Tree<'t>> {
+        assert!(inner.tree.stands_alone());
+        // SAFETY: the constant's value is a C string. The function returns "any", which is
+        // narrowed to what it will give.
+        unsafe {
+            pg_sys::fix_opfuncids(inner.tree.as_ptr());
+            let text = pg_sys::nodeToString(inner.tree.as_ptr()).into();
+            let sealed = pg_sys::makeConst(
+                INTERNALOID,
+                -1,
+                NO_COLLATION,
+                C_STRING_LENGTH,
+                text,
+                false,
+                false,
+            );
+            let outer = self.call(extension, name, &[self.made(sealed)])?;
+            let root = outer.as_ptr::<pg_sys::FuncExpr>();
+            (*root).funcresulttype = inner.result_type;
+            (*root).funccollid = pg_sys::exprCollation(inner.tree.as_ptr());
+            Some(outer)
+        }
+    }
+
+    /// Safe code can enter a context that ends sooner, as `Spi::connect` does.
+    fn check_context(self) {
+        assert!(self.0 == current_context(), "a tree was made in another memory context");
+    }
+
+    /// # Safety
+    /// `root` is that of a valid tree which has just been made.
+    unsafe fn made<T>(self, root: *mut T) -> Tree<'t> {
+        // SAFETY: it is in the current memory context.
+        unsafe { self.take(root) }.expect("a new tree is not null")
+    }
+}

@@ -1,0 +1,280 @@
+//! One level of a query, as it was stored or as the planner has it, and what its references mean.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use pgrx::PgList;
+use pgrx::pg_sys::{self, NodeTag, Oid, ParamKind, RTEKind, SetOperation, SubLinkType};
+
+use super::builder::Builder;
+use super::planning::{self, Planning};
+use super::relation::{self, Column};
+use super::tree::{Call, Tree};
+use crate::pg::{clock, server, version};
+
+/// A query, and those that it is nested in.
+#[derive(Clone)]
+pub struct Level<'t> {
+    query: Tree<'t>,
+    /// Null unless this very tree is being planned, or has been.
+    planner: *mut pg_sys::PlannerInfo,
+    outer: Option<Rc<Self>>,
+}
+
+/// What a reference stands for.
+pub(super) enum Referent<'t> {
+    Expression(Level<'t>, Tree<'t>),
+    Table(Column),
+    View(Column),
+}
+
+impl<'t> Level<'t> {
+    pub fn of_view(builder: Builder<'t>, view: Oid) -> Option<Self> {
+        let query = relation::view_query(builder, view)?;
+        Some(Self { query, planner: std::ptr::null_mut(), outer: None })
+    }
+
+    /// # Safety
+    /// `root` is null, or a planner's that lasts for `'t`.
+    pub unsafe fn of_planner(builder: Builder<'t>, root: *mut pg_sys::PlannerInfo) -> Option<Self> {
+        // SAFETY: the caller's promise. The levels around it last longer.
+        unsafe {
+            let query = builder.take(root.as_ref()?.parse)?;
+            let outer = Self::of_planner(builder, (*root).parent_root).map(Rc::new);
+            Some(Self { query, planner: root, outer })
+        }
+    }
+
+    /// The level of one of this one's [`parts`](Self::parts), if that is a subquery.
+    pub fn inner(&self, query: Tree<'t>) -> Option<Self> {
+        query.is(NodeTag::T_Query).then(|| Self {
+            query,
+            planner: std::ptr::null_mut(),
+            outer: Some(Rc::new(self.clone())),
+        })
+    }
+
+    /// Every node of this level. A subquery counts as one.
+    pub fn parts(&self) -> Vec<Tree<'t>> {
+        // The planner keeps the columns of a flattened UNION ALL apart from the query.
+        // SAFETY: the planner is null or valid, and that is a list of trees.
+        let branches =
+            unsafe { self.planner.as_ref().and_then(|it| Tree::new(it.append_rel_list)) };
+        [self.query].into_iter().chain(branches).flat_map(Tree::parts).collect()
+    }
+
+    pub(super) fn planning(&self) -> Option<Planning> {
+        // SAFETY: the planner is null or valid.
+        self.outwards().find_map(|level| unsafe { Planning::of(level.planner) })
+    }
+
+    /// What a column of something in `FROM` is. A set operation gives several.
+    pub(super) fn column(&self, column: pg_sys::Var) -> Option<Vec<Referent<'t>>> {
+        let level = self.outwards().nth(column.varlevelsup as usize)?;
+        level.column_of(level.entry(column.varno)?, column.varattno)
+    }
+
+    /// What a parameter is that the planner made: a subquery's result, or an outer level's value.
+    pub(super) fn parameter(
+        &self,
+        builder: Builder<'t>,
+        wanted: pg_sys::Param,
+    ) -> Option<Vec<Referent<'t>>> {
+        (wanted.paramkind == ParamKind::PARAM_EXEC).then_some(())?;
+        // SAFETY: each planner is null or valid, and its lists hold what their names say.
+        self.outwards().find_map(|level| unsafe {
+            let planner = level.planner.as_ref()?;
+            let passed = PgList::<pg_sys::PlannerParamItem>::from_pg(planner.plan_params);
+            if let Some(it) = passed.iter_ptr().find(|&it| (*it).paramId == wanted.paramid) {
+                return level.expressions(Tree::new((*it).item));
+            }
+            let sets_it = |plan: &Tree| {
+                let set = (*plan.as_ptr::<pg_sys::SubPlan>()).setParam;
+                pg_sys::list_member_int(set, wanted.paramid)
+            };
+            level.result_of(builder, Tree::new(planner.init_plans)?.elements().find(sets_it)?)
+        })
+    }
+
+    /// What a scalar subquery gives, whether it has been planned or not.
+    pub(super) fn result_of(
+        &self,
+        builder: Builder<'t>,
+        subquery: Tree<'t>,
+    ) -> Option<Vec<Referent<'t>>> {
+        // SAFETY: a part of a valid tree is valid, and the planner keeps a root for each subplan.
+        let level = unsafe {
+            if let Some(link) = subquery.as_sublink() {
+                (link.subLinkType == SubLinkType::EXPR_SUBLINK).then_some(())?;
+                self.inner(Tree::new(link.subselect)?)
+            } else {
+                let plan = subquery.as_subplan()?;
+                (plan.subLinkType == SubLinkType::EXPR_SUBLINK).then_some(())?;
+                let planner = self.outwards().find_map(|level| level.planner.as_ref())?;
+                Self::of_planner(builder, nth((*planner.glob).subroots, plan.plan_id)?.as_ptr())
+            }
+        };
+        level?.output(1)
+    }
+
+    /// What it gives as the column with this number.
+    pub(super) fn output(&self, number: i16) -> Option<Vec<Referent<'t>>> {
+        let query = self.query.as_query()?;
+        // SAFETY: a part of a valid tree is valid.
+        unsafe {
+            if let Some(operation) = Tree::new(query.setOperations) {
+                return self.output_of_arm(operation, number);
+            }
+            let is_select = query.commandType == pg_sys::CmdType::CMD_SELECT;
+            let targets = if is_select { query.targetList } else { query.returningList };
+            self.expressions(Tree::new(pg_sys::get_tle_by_resno(targets, number).as_ref()?.expr))
+        }
+    }
+
+    fn output_of_arm(&self, arm: Tree<'t>, number: i16) -> Option<Vec<Referent<'t>>> {
+        server::check_stack();
+        let Some(operation) = arm.as_set_operation() else {
+            return self.column_of(self.entry(arm.as_entry_reference()?.rtindex)?, number);
+        };
+        let arms = [operation.larg, operation.rarg];
+        let givers = if operation.op == SetOperation::SETOP_EXCEPT { &arms[..1] } else { &arms };
+        // SAFETY: a part of a valid tree is valid.
+        let givers = givers.iter().filter_map(|&arm| unsafe { Tree::new(arm) });
+        Some(givers.filter_map(|arm| self.output_of_arm(arm, number)).flatten().collect())
+    }
+
+    fn column_of(&self, entry: pg_sys::RangeTblEntry, number: i16) -> Option<Vec<Referent<'t>>> {
+        // The others are the whole row and system columns.
+        (number > 0).then_some(())?;
+        // SAFETY: a part of a valid tree is valid, and the kind says which parts there are.
+        unsafe {
+            match entry.rtekind {
+                RTEKind::RTE_RELATION => {
+                    let column = Column { table: entry.relid, number };
+                    let is_view = entry.relkind as u8 == pg_sys::RELKIND_VIEW;
+                    Some(vec![if is_view {
+                        Referent::View(column)
+                    } else {
+                        Referent::Table(column)
+                    }])
+                }
+                RTEKind::RTE_SUBQUERY => self.inner(Tree::new(entry.subquery)?)?.output(number),
+                RTEKind::RTE_CTE => self.common_table(&entry)?.output(number),
+                RTEKind::RTE_JOIN => self.expressions(nth(entry.joinaliasvars, number)),
+                RTEKind::RTE_VALUES => {
+                    let rows = Tree::new(entry.values_lists)?.elements();
+                    self.expressions(rows.filter_map(|row| nth(row.as_ptr(), number)))
+                }
+                RTEKind::RTE_FUNCTION => {
+                    let first = nth(entry.functions, 1)?.as_ptr::<pg_sys::RangeTblFunction>();
+                    (number == 1 && (*first).funccolcount == 1).then_some(())?;
+                    self.expressions(Tree::new((*first).funcexpr))
+                }
+                _ => self.expressions(nth(version::grouping_expressions(&entry), number)),
+            }
+        }
+    }
+
+    /// # Safety
+    /// `entry` is one of this level's, and names a `WITH` query.
+    unsafe fn common_table(&self, entry: &pg_sys::RangeTblEntry) -> Option<Self> {
+        let owner = self.outwards().nth(entry.ctelevelsup as usize)?;
+        // SAFETY: the list holds `WITH` queries, and the names are C strings.
+        unsafe {
+            let all = PgList::<pg_sys::CommonTableExpr>::from_pg(owner.query.as_query()?.cteList);
+            let named =
+                all.iter_ptr().find(|&it| libc::strcmp((*it).ctename, entry.ctename) == 0)?;
+            owner.inner(Tree::new((*named).ctequery)?)
+        }
+    }
+
+    fn entry(&self, place: impl TryInto<usize>) -> Option<pg_sys::RangeTblEntry> {
+        // SAFETY: a part of a valid tree is valid.
+        unsafe { nth(self.query.as_query()?.rtable, place) }?.as_entry()
+    }
+
+    /// These, as expressions of this level, unless there are none.
+    pub(super) fn expressions(
+        &self,
+        trees: impl IntoIterator<Item = Tree<'t>>,
+    ) -> Option<Vec<Referent<'t>>> {
+        let all =
+            Vec::from_iter(trees.into_iter().map(|it| Referent::Expression(self.clone(), it)));
+        (!all.is_empty()).then_some(all)
+    }
+
+    /// This level, and then each that is around it.
+    fn outwards(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |level| level.outer.as_deref())
+    }
+}
+
+/// The element at `place`, counting from 1.
+///
+/// # Safety
+/// `list` is null, or a list of nodes and nulls that lasts for `'t`.
+unsafe fn nth<'t>(list: *mut pg_sys::List, place: impl TryInto<usize>) -> Option<Tree<'t>> {
+    let index = place.try_into().ok()?.checked_sub(1)?;
+    // SAFETY: the caller's promise.
+    unsafe { Tree::new(PgList::<pg_sys::Node>::from_pg(list).get_ptr(index)?) }
+}
+
+/// What gives an expression its values unchanged. Arithmetic and the like end the trail.
+#[derive(Default)]
+pub struct Origins<'t> {
+    /// Columns of tables.
+    pub columns: Vec<Column>,
+    /// For each result of a function, the calls that it may be of. Only a folded one can have several.
+    pub results: Vec<Vec<Call<'t>>>,
+}
+
+pub fn trace<'t>(builder: Builder<'t>, start: &Level<'t>, expression: Tree<'t>) -> Origins<'t> {
+    let mut origins = Origins::default();
+    let mut pending = vec![Referent::Expression(start.clone(), expression)];
+    // Recursive queries lead in circles, and so can views.
+    let (mut seen_trees, mut seen_columns) = (HashSet::new(), HashSet::new());
+    while let Some(referent) = pending.pop() {
+        clock::check_for_cancel();
+        let next = match referent {
+            Referent::Table(column) | Referent::View(column) if !seen_columns.insert(column) => {
+                None
+            }
+            Referent::Table(column) => {
+                origins.columns.push(column);
+                None
+            }
+            Referent::View(Column { table, number }) => {
+                Level::of_view(builder, table).and_then(|view| view.output(number))
+            }
+            Referent::Expression(_, tree) if !seen_trees.insert(tree) => None,
+            Referent::Expression(level, tree) => {
+                let tree = tree.uncast();
+                origins.results.extend(calls_behind(start, tree));
+                step(builder, &level, tree)
+            }
+        };
+        pending.extend(next.into_iter().flatten().rev());
+    }
+    origins
+}
+
+fn calls_behind<'t>(level: &Level<'t>, tree: Tree<'t>) -> Option<Vec<Call<'t>>> {
+    let calls = match tree.as_call() {
+        Some(call) => vec![call],
+        None => planning::unfold(level.planning()?, tree),
+    };
+    (!calls.is_empty()).then_some(calls)
+}
+
+/// Whatever hands its values to `tree`.
+fn step<'t>(builder: Builder<'t>, level: &Level<'t>, tree: Tree<'t>) -> Option<Vec<Referent<'t>>> {
+    if let Some(column) = tree.as_column() {
+        level.column(column)
+    } else if let Some(parameter) = tree.as_parameter() {
+        level.parameter(builder, parameter)
+    } else if let Some(choices) = tree.choices() {
+        level.expressions(choices.elements())
+    } else {
+        level.result_of(builder, tree)
+    }
+}

@@ -1,0 +1,150 @@
+//! State that lasts while one statement is planned.
+//!
+//! The library may load half way through that, and one statement may be planned in the midst of
+//! another. So a planning is known by its memory context, whose reset also clears up after an error.
+//!
+//! Which call a constant was, before the planner folded it.
+//!
+//! An immutable function of constants is replaced by its result before any hook or support
+//! function is asked. Only the function itself sees that happen, so it leaves a note.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::ffi::c_void;
+
+use pgrx::pg_guard;
+use pgrx::pg_sys::{self, MemoryContext, MemoryContextCallback, NodeTag};
+
+use super::tree::{Call, Tree};
+use crate::pg::BackendLocal;
+use crate::pg::caller::Caller;
+
+/// The planning of one statement, with all its subqueries.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Planning(MemoryContext);
+
+impl Planning {
+    /// # Safety
+    /// `root` is null or valid, and the result does not outlast it.
+    #[inline]
+    pub unsafe fn of(root: *mut pg_sys::PlannerInfo) -> Option<Self> {
+        // SAFETY: the caller's promise. What stands in for a planner has no context.
+        let context = unsafe { root.as_ref() }?.planner_cxt;
+        (!context.is_null()).then_some(Self(context))
+    }
+
+    /// # Safety
+    /// `node` came from `palloc`, and the result does not outlast it.
+    pub(super) unsafe fn that_made(node: *mut pg_sys::Node) -> Self {
+        // SAFETY: the caller's promise.
+        Self(unsafe { pg_sys::GetMemoryChunkContext(node.cast()) })
+    }
+}
+
+/// A `T` for each planning that has needed one.
+pub struct PerPlanning<T>(RefCell<Vec<(Planning, T)>>);
+
+impl<T: Default> PerPlanning<T> {
+    pub const fn new() -> Self {
+        Self(RefCell::new(Vec::new()))
+    }
+
+    #[inline]
+    pub fn has(&self, planning: Planning) -> bool {
+        self.0.borrow().iter().any(|(it, _)| *it == planning)
+    }
+
+    /// `action` must not call PostgreSQL, which may reset a context at any time.
+    pub fn with<R>(&'static self, planning: Planning, action: impl FnOnce(&mut T) -> R) -> R {
+        if !self.has(planning) {
+            self.forget_on_reset(planning);
+        }
+        let mut all = self.0.borrow_mut();
+        let place = all.iter().position(|(it, _)| *it == planning).unwrap_or_else(|| {
+            all.push((planning, T::default()));
+            all.len() - 1
+        });
+        action(&mut all[place].1)
+    }
+
+    pub fn take(&self, planning: Planning) -> Option<T> {
+        let mut all = self.0.borrow_mut();
+        let place = all.iter().position(|(it, _)| *it == planning)?;
+        Some(all.swap_remove(place).1)
+    }
+
+    pub fn forget(&self, planning: Planning) {
+        self.take(planning);
+    }
+
+    fn forget_on_reset(&'static self, planning: Planning) {
+        struct Reminder {
+            callback: MemoryContextCallback,
+            owner: *const c_void,
+            forget: unsafe fn(*const c_void, Planning),
+            planning: Planning,
+        }
+
+        #[pg_guard]
+        unsafe extern "C-unwind" fn on_reset(reminder: *mut c_void) {
+            // SAFETY: it is the one below, and a context calls back before it frees anything.
+            unsafe {
+                let Reminder { owner, forget, planning, .. } = *reminder.cast();
+                forget(owner, planning);
+            }
+        }
+
+        // SAFETY: the context is alive, the memory is large enough, and `owner` is static.
+        unsafe {
+            let reminder: *mut Reminder =
+                pg_sys::MemoryContextAlloc(planning.0, size_of::<Reminder>()).cast();
+            let (func, arg) = (Some(on_reset as _), reminder.cast());
+            reminder.write(Reminder {
+                callback: MemoryContextCallback { func, arg, ..Default::default() },
+                owner: std::ptr::from_ref(self).cast(),
+                forget: |owner, planning| (*owner.cast::<Self>()).forget(planning),
+                planning,
+            });
+            pg_sys::MemoryContextRegisterResetCallback(planning.0, &raw mut (*reminder).callback);
+        }
+    }
+}
+
+/// The calls that gave each value. They are in the planning's own memory.
+static NOTES: BackendLocal<PerPlanning<HashMap<i64, Vec<*mut pg_sys::Node>>>> =
+    BackendLocal(PerPlanning::new());
+
+/// Returns a function's `result`, and notes it if the call is being folded.
+pub fn noted(caller: Caller<'_>, result: i64) -> i64 {
+    let is_folded = |call: &Call| call.arguments().all(|it| it.is(NodeTag::T_Const));
+    if let Some(call) = caller.call().filter(is_folded) {
+        let call = call.tree.as_ptr();
+        // SAFETY: `evaluate_function` made the node, in the planner's context, and never frees it.
+        NOTES.with(unsafe { Planning::that_made(call) }, |notes| {
+            let calls = notes.entry(result).or_default();
+            if calls.last() != Some(&call) {
+                calls.push(call);
+            }
+        });
+    }
+    result
+}
+
+#[inline]
+pub fn has_folded(planning: Planning) -> bool {
+    NOTES.has(planning)
+}
+
+pub fn forget_folded(planning: Planning) {
+    NOTES.forget(planning);
+}
+
+/// The noted calls that `constant` may have been. A number in the query's text was none.
+pub(super) fn unfold(planning: Planning, constant: Tree<'_>) -> Vec<Call<'_>> {
+    let Some(value) = constant.unwritten_bigint().filter(|_| has_folded(planning)) else {
+        return Vec::new();
+    };
+    let calls = NOTES.with(planning, |notes| notes.get(&value).cloned().unwrap_or_default());
+    // SAFETY: they last as long as the planning, and so as the constant.
+    calls.into_iter().filter_map(|call| unsafe { Tree::new(call) }?.as_call()).collect()
+}

@@ -1,0 +1,364 @@
+//! Reading PostgreSQL's expression trees without evaluating anything in them.
+
+use std::ffi::c_void;
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+
+use pgrx::pg_sys::{self, NodeTag, Oid};
+use pgrx::{FromDatum, PgList, pg_guard};
+
+use crate::pg::caller::Caller;
+use crate::pg::datum::OwnType;
+use crate::pg::{input, text};
+
+/// An expression or a list of them, in memory that lasts for `'t`. A
+/// [`Builder`](super::builder::Builder) gives the first; the rest are its parts.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Tree<'t>(NonNull<pg_sys::Node>, PhantomData<&'t ()>);
+
+/// A call of a function.
+#[derive(Clone, Copy)]
+pub struct Call<'t> {
+    pub tree: Tree<'t>,
+    pub function: Oid,
+    pub result_type: Oid,
+    arguments: Option<Tree<'t>>,
+}
+
+/// Defines methods that give a copy of a tree's root as a more specific type, if it is one.
+/// PostgreSQL fills in parts of trees as it reads them, which rules out a reference.
+macro_rules! views {
+    ($($visibility:vis $method:ident: $tag:ident => $type:ident,)+) => {$(
+        $visibility fn $method(self) -> Option<pg_sys::$type> {
+            // SAFETY: the tag says what the root is.
+            self.is(NodeTag::$tag).then(|| unsafe { self.0.cast().read() })
+        }
+    )+};
+}
+
+impl<'t> Tree<'t> {
+    /// # Safety
+    /// `root` is null, or that of a valid tree which lasts for `'t`.
+    pub(super) unsafe fn new<T>(root: *mut T) -> Option<Self> {
+        NonNull::new(root.cast()).map(|root| Self(root, PhantomData))
+    }
+
+    pub fn as_ptr<T>(self) -> *mut T {
+        self.0.as_ptr().cast()
+    }
+
+    pub fn is(self, tag: NodeTag) -> bool {
+        // SAFETY: every root starts with its tag.
+        unsafe { self.0.read() }.type_ == tag
+    }
+
+    views! {
+        pub as_column: T_Var => Var,
+        pub as_parameter: T_Param => Param,
+        pub constant_root: T_Const => Const,
+        field_root: T_FieldSelect => FieldSelect,
+        null_test_root: T_NullTest => NullTest,
+        null_if_root: T_NullIfExpr => NullIfExpr,
+        logic_root: T_BoolExpr => BoolExpr,
+        row_comparison_root: T_RowCompareExpr => RowCompareExpr,
+        operator_root: T_OpExpr => OpExpr,
+        function_root: T_FuncExpr => FuncExpr,
+        named_argument_root: T_NamedArgExpr => NamedArgExpr,
+        relabel_root: T_RelabelType => RelabelType,
+        cast_to_domain_root: T_CoerceToDomain => CoerceToDomain,
+        cast_via_text_root: T_CoerceViaIO => CoerceViaIO,
+        coalesce_root: T_CoalesceExpr => CoalesceExpr,
+        extreme_root: T_MinMaxExpr => MinMaxExpr,
+        aggregate_root: T_Aggref => Aggref,
+        target_root: T_TargetEntry => TargetEntry,
+        placeholder_root: T_PlaceHolderVar => PlaceHolderVar,
+        pub(super) as_query: T_Query => Query,
+        pub(super) as_entry: T_RangeTblEntry => RangeTblEntry,
+        pub(super) as_entry_reference: T_RangeTblRef => RangeTblRef,
+        pub(super) as_set_operation: T_SetOperationStmt => SetOperationStmt,
+        pub(super) as_sublink: T_SubLink => SubLink,
+        pub(super) as_subplan: T_SubPlan => SubPlan,
+    }
+
+    pub fn equals(self, other: Self) -> bool {
+        // SAFETY: both are valid trees.
+        unsafe { pg_sys::equal(self.as_ptr(), other.as_ptr()) }
+    }
+
+    /// The type of an expression. Anything else raises an error.
+    pub fn result_type(self) -> Oid {
+        // SAFETY: the tree is valid.
+        unsafe { pg_sys::exprType(self.as_ptr()) }
+    }
+
+    pub fn reads_a_column(self) -> bool {
+        // SAFETY: the tree is valid.
+        unsafe { pg_sys::contain_var_clause(self.as_ptr()) }
+    }
+
+    pub fn is_volatile(self) -> bool {
+        // SAFETY: the tree is valid.
+        unsafe { pg_sys::contain_volatile_functions(self.as_ptr()) }
+    }
+
+    /// Whether the planner will keep from making two calls of one, though it is not volatile.
+    /// This is `inline_function`'s own test.
+    pub fn is_too_dear_to_repeat(self) -> bool {
+        let mut cost = pg_sys::QualCost::default();
+        // SAFETY: the tree is valid, and only this thread writes the variable.
+        unsafe {
+            pg_sys::cost_qual_eval_node(&mut cost, self.as_ptr(), std::ptr::null_mut());
+            cost.startup + cost.per_tuple > 10.0 * pg_sys::cpu_operator_cost
+        }
+    }
+
+    /// The elements of a list, or else the tree alone.
+    pub fn elements(self) -> impl Iterator<Item = Self> {
+        let is_list = self.is(NodeTag::T_List);
+        let list = if is_list { self.as_ptr() } else { std::ptr::null_mut() };
+        // SAFETY: the tag says that it is a list of trees, and a part of a valid tree is valid.
+        let elements = unsafe {
+            let list = PgList::<pg_sys::Node>::from_pg(list);
+            (0..list.len()).filter_map(move |index| Self::new(list.get_ptr(index)?))
+        };
+        elements.chain((!is_list).then_some(self))
+    }
+
+    /// The operator and the operands, if it applies one to two.
+    pub fn as_operator(self) -> Option<(Oid, [Self; 2])> {
+        let root = self.operator_root()?;
+        // SAFETY: a part of a valid tree is valid.
+        Some((root.opno, unsafe { Self::new(root.args) }?.pair()?))
+    }
+
+    /// The same for each pair of fields, if it compares two rows with `<`, `<=`, `>=` or `>`.
+    pub fn as_row_comparison(self) -> Option<impl Iterator<Item = (Oid, [Self; 2])>> {
+        let root = self.row_comparison_root()?;
+        // SAFETY: these are a list of OIDs and two of trees, and a part of a valid tree is valid.
+        let (operators, left, right) = unsafe {
+            (PgList::<Oid>::from_pg(root.opnos), Self::new(root.largs)?, Self::new(root.rargs)?)
+        };
+        let pairs = left.elements().zip(right.elements()).map(<[Self; 2]>::from);
+        Some(Vec::from_iter(operators.iter_oid()).into_iter().zip(pairs))
+    }
+
+    /// The list of its parts, if it is an `AND`.
+    pub fn as_all(self) -> Option<Self> {
+        self.as_logic(pg_sys::BoolExprType::AND_EXPR)
+    }
+
+    /// The list of its arms, if it is an `OR`.
+    pub fn as_any(self) -> Option<Self> {
+        self.as_logic(pg_sys::BoolExprType::OR_EXPR)
+    }
+
+    fn as_logic(self, how: pg_sys::BoolExprType::Type) -> Option<Self> {
+        // SAFETY: a part of a valid tree is valid.
+        unsafe { Self::new(self.logic_root().filter(|it| it.boolop == how)?.args) }
+    }
+
+    /// The operand of `IS NULL` or `IS NOT NULL`.
+    pub fn tested_for_null(self) -> Option<Self> {
+        // SAFETY: a part of a valid tree is valid.
+        unsafe { Self::new(self.null_test_root()?.arg) }
+    }
+
+    /// The row and the number of the field, if it takes one field of a row.
+    pub fn as_field(self) -> Option<(Self, i16)> {
+        let root = self.field_root()?;
+        // SAFETY: a part of a valid tree is valid.
+        Some((unsafe { Self::new(root.arg) }?, root.fieldnum))
+    }
+
+    pub fn first_of_null_if(self) -> Option<Self> {
+        // SAFETY: a part of a valid tree is valid.
+        unsafe { Self::new(self.null_if_root()?.args) }?.elements().next()
+    }
+
+    /// Where an operator or a test for null stands in the query's text.
+    pub fn location(self) -> Option<i32> {
+        self.operator_root().map(|it| it.location).or(self.null_test_root().map(|it| it.location))
+    }
+
+    /// The expression of a query's output, if the query sorts or groups by it.
+    pub fn sorted_by(self) -> Option<Self> {
+        // SAFETY: a part of a valid tree is valid.
+        unsafe { Self::new(self.target_root().filter(|it| it.ressortgroupref != 0)?.expr) }
+    }
+
+    pub fn is_null_constant(self) -> bool {
+        self.constant_root().is_some_and(|it| it.constisnull)
+    }
+
+    pub fn as_call(self) -> Option<Call<'t>> {
+        let root = self.function_root()?;
+        // SAFETY: a part of a valid tree is valid.
+        let arguments = unsafe { Self::new(root.args) };
+        Some(Call {
+            tree: self,
+            function: root.funcid,
+            result_type: root.funcresulttype,
+            arguments,
+        })
+    }
+
+    fn pair(self) -> Option<[Self; 2]> {
+        let mut elements = self.elements();
+        Some([elements.next()?, elements.next()?])
+    }
+
+    /// The operand, if it is a cast that prints one type and parses another.
+    pub fn cast_via_text(self) -> Option<Self> {
+        // SAFETY: a part of a valid tree is valid.
+        unsafe { Self::new(self.cast_via_text_root()?.arg) }
+    }
+
+    /// The tree under any casts that change nothing but the type's name.
+    pub fn unlabelled(self) -> Self {
+        // SAFETY: a part of a valid tree is valid.
+        let operand = self.relabel_root().and_then(|relabel| unsafe { Self::new(relabel.arg) });
+        operand.map_or(self, Self::unlabelled)
+    }
+
+    /// The tree under any casts.
+    pub fn uncast(self) -> Self {
+        let tree = self.unlabelled();
+        // SAFETY: a part of a valid tree is valid.
+        let to_domain = || unsafe { Self::new(tree.cast_to_domain_root()?.arg) };
+        let by_function = || {
+            use pg_sys::CoercionForm::{COERCE_EXPLICIT_CAST, COERCE_IMPLICIT_CAST};
+            let form = tree.function_root()?.funcformat;
+            tree.as_call()
+                .filter(|_| matches!(form, COERCE_EXPLICIT_CAST | COERCE_IMPLICIT_CAST))?
+                .argument(0)
+        };
+        tree.cast_via_text().or_else(to_domain).or_else(by_function).map_or(tree, Self::uncast)
+    }
+
+    /// Every call of a function in the tree.
+    pub fn calls(self) -> Vec<Call<'t>> {
+        #[pg_guard]
+        unsafe extern "C-unwind" fn visit(part: *mut pg_sys::Node, calls: *mut c_void) -> bool {
+            // SAFETY: `part` is null or part of the tree, and `calls` is the vector below.
+            unsafe {
+                (*calls.cast::<Vec<Call>>()).extend(Tree::new(part).and_then(Tree::as_call));
+                pg_sys::expression_tree_walker(part, Some(visit), calls)
+            }
+        }
+
+        let mut calls = Vec::new();
+        let list = (&raw mut calls).cast();
+        // SAFETY: the tree is valid, and the vector outlives the walk. The closure owns nothing.
+        unsafe { pg_sys::ffi::pg_guard_ffi_boundary(|| visit(self.as_ptr(), list)) };
+        calls
+    }
+
+    /// Every node of an expression, or of a query's own level. A subquery counts as one.
+    pub fn parts(self) -> Vec<Self> {
+        #[pg_guard]
+        unsafe extern "C-unwind" fn visit(part: *mut pg_sys::Node, parts: *mut c_void) -> bool {
+            // SAFETY: `part` is null or part of the tree, and `parts` is the vector below.
+            unsafe {
+                (*parts.cast::<Vec<Tree>>()).extend(Tree::new(part));
+                pg_sys::expression_tree_walker(part, Some(visit), parts)
+            }
+        }
+
+        let mut parts = Vec::new();
+        let (list, flags) = ((&raw mut parts).cast(), pg_sys::QTW_IGNORE_JOINALIASES as i32);
+        // SAFETY: the tree is valid, and the vector outlives the walk.
+        unsafe { pg_sys::query_or_expression_tree_walker(self.as_ptr(), Some(visit), list, flags) };
+        parts
+    }
+
+    /// The operand or list of them, if its value is always one of theirs.
+    pub(super) fn choices(self) -> Option<Self> {
+        let picks = |it: &pg_sys::Aggref| {
+            [pg_sys::F_MIN_INT8, pg_sys::F_MAX_INT8].contains(&it.aggfnoid.to_u32())
+        };
+        let list = (self.coalesce_root().map(|it| it.args))
+            .or_else(|| Some(self.extreme_root()?.args))
+            .or_else(|| Some(self.aggregate_root().filter(picks)?.args));
+        let single =
+            || self.target_root().map(|it| it.expr).or(self.placeholder_root().map(|it| it.phexpr));
+        // SAFETY: a part of a valid tree is valid.
+        unsafe { list.map_or_else(|| Self::new(single()?), |list| Self::new(list)) }
+    }
+
+    /// Whether it is made of constants and calls, and so needs no query around it.
+    pub fn stands_alone(self) -> bool {
+        const PLAIN: [NodeTag; 8] = [
+            NodeTag::T_CoerceViaIO,
+            NodeTag::T_Const,
+            NodeTag::T_FuncExpr,
+            NodeTag::T_List,
+            NodeTag::T_NamedArgExpr,
+            NodeTag::T_OpExpr,
+            NodeTag::T_RelabelType,
+            NodeTag::T_SQLValueFunction,
+        ];
+        self.parts().iter().all(|part| PLAIN.iter().any(|&tag| part.is(tag)))
+    }
+
+    /// The expression as SQL, if it stands alone.
+    pub fn to_sql(self) -> Option<String> {
+        let context = std::ptr::null_mut();
+        // SAFETY: only columns and parameters need a context. It returns a C string.
+        self.stands_alone().then(|| unsafe {
+            text::from_c(pg_sys::deparse_expression(self.as_ptr(), context, false, false))
+        })
+    }
+
+    /// The value of a `bigint` constant that has no place in the query's text.
+    pub(super) fn unwritten_bigint(self) -> Option<i64> {
+        let constant =
+            self.constant_root().filter(|it| it.consttype == pg_sys::INT8OID && it.location < 0)?;
+        // SAFETY: it has that type.
+        unsafe { i64::from_datum(constant.constvalue, constant.constisnull) }
+    }
+
+    /// The value of a text constant, if it is short enough to be parsed.
+    pub fn text(self) -> Option<String> {
+        let constant = self.unlabelled().constant_root()?;
+        [pg_sys::TEXTOID, pg_sys::VARCHAROID].contains(&constant.consttype).then_some(())?;
+        // SAFETY: both types are laid out as `bytea` is, and the bytes are copied at once.
+        let bytes = unsafe { <&[u8]>::from_datum(constant.constvalue, constant.constisnull) }?;
+        (bytes.len() <= input::MAX_BYTES).then(|| text::verbatim(bytes))
+    }
+
+    /// The value of a constant, if it has that type.
+    pub fn own_constant(self, of_type: OwnType) -> Option<[u8; 16]> {
+        let constant =
+            self.constant_root().filter(|it| !it.constisnull && of_type.is(it.consttype))?;
+        // SAFETY: a value of that type is a pointer to 16 bytes.
+        Some(unsafe { constant.constvalue.cast_mut_ptr::<[u8; 16]>().read() })
+    }
+}
+
+impl<'t> Call<'t> {
+    pub fn arguments(self) -> impl Iterator<Item = Tree<'t>> {
+        self.arguments.into_iter().flat_map(Tree::elements)
+    }
+
+    /// The argument for the parameter at `position`, whether it was passed by name or not.
+    pub fn argument(self, position: usize) -> Option<Tree<'t>> {
+        self.arguments?.elements().enumerate().find_map(|(index, argument)| {
+            match argument.named_argument_root() {
+                // SAFETY: a part of a valid tree is valid.
+                Some(named) if named.argnumber as usize == position => unsafe {
+                    Tree::new(named.arg)
+                },
+                Some(_) => None,
+                None => (index == position).then_some(argument),
+            }
+        })
+    }
+}
+
+impl<'call> Caller<'call> {
+    /// The call as an expression, if one is being evaluated.
+    pub fn call(self) -> Option<Call<'call>> {
+        // SAFETY: there is an `flinfo`, whose expression is null or outlasts the call.
+        unsafe { Tree::new((*self.place()).fn_expr) }?.as_call()
+    }
+}

@@ -1,0 +1,239 @@
+//! Recognizing time filters.
+
+use pgrx::pg_sys::{self, Oid, TIMESTAMPTZOID, TSTZRANGEOID};
+use sequencer_core::id::timeline::Edge;
+
+use super::decoded::{Converted, Decoded};
+use super::hints;
+use super::table::{self, Table};
+use crate::kind::Span;
+use crate::pg::clock;
+use crate::pg::datum::Timestamp;
+use crate::planner::nodes::operator;
+use crate::planner::nodes::tree::Tree;
+
+/// All that one list of conditions asks of one column's decoded time.
+pub struct Filter<'t> {
+    pub decoded: Decoded<'t>,
+    pub limits: Vec<Limit<'t>>,
+}
+
+/// One side of a range of times, and where it lies.
+pub struct Limit<'t> {
+    pub condition: Tree<'t>,
+    pub edge: Edge,
+    /// A `timestamptz` that stays the same throughout a scan.
+    pub at: Tree<'t>,
+    pub fit: Fit<'t>,
+}
+
+/// How a condition's limits relate to it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fit<'t> {
+    /// They mean the same.
+    Exact,
+    /// It compares a date, a local time or a truncated one, and implies them.
+    Converted,
+    /// It compares rows, and implies the limit on their first field. `tie` is the ID that decides
+    /// at that very time, if the ID comes second.
+    Row { tie: Option<Tree<'t>> },
+}
+
+impl<'t> Filter<'t> {
+    pub fn find_all(table: Table<'t>, conditions: impl Iterator<Item = Tree<'t>>) -> Vec<Self> {
+        let mut filters: Vec<Self> = Vec::new();
+        for found in conditions.filter_map(|condition| Self::recognize(table, condition)) {
+            clock::check_for_cancel();
+            let time = found.decoded.time();
+            match filters.iter_mut().find(|filter| filter.decoded.time().equals(time)) {
+                Some(filter) => filter.limits.extend(found.limits),
+                None => filters.push(found),
+            }
+        }
+        filters
+    }
+
+    fn recognize(table: Table<'t>, condition: Tree<'t>) -> Option<Self> {
+        let Some((operator, [left, right])) = condition.as_operator() else {
+            return Self::of_rows(table, condition);
+        };
+        match operator.to_u32() {
+            pg_sys::OID_RANGE_ELEM_CONTAINED_OP => Self::of_range(table, condition, [left, right]),
+            pg_sys::OID_RANGE_CONTAINS_ELEM_OP => Self::of_range(table, condition, [right, left]),
+            _ => Self::of_comparison(table, condition),
+        }
+    }
+
+    fn of_comparison(table: Table<'t>, condition: Tree<'t>) -> Option<Self> {
+        let comparison = Comparison::recognize(table, condition.as_operator()?)?;
+        let fit = if comparison.time.is_plain() { Fit::Exact } else { Fit::Converted };
+        let limits = comparison.edges.iter().map(|&edge| comparison.limit(condition, edge, fit));
+        Some(Self { decoded: comparison.time.decoded, limits: limits.collect::<Option<_>>()? })
+    }
+
+    fn of_rows(table: Table<'t>, condition: Tree<'t>) -> Option<Self> {
+        let mut fields = condition.as_row_comparison()?;
+        let first = Comparison::recognize(table, fields.next()?)?;
+        let decoded = first.time.decoded;
+        let tie = fields.next().and_then(|(operator, mut operands)| {
+            operands.rotate_left(first.is_reversed.into());
+            let [id, tie] = operands;
+            let is_by_id = id.unlabelled().equals(decoded.column)
+                && edges(operator, id.result_type(), first.is_reversed) == first.edges;
+            Some(tie).filter(|&tie| is_by_id && table.is_steady(tie))
+        });
+        let fit = if first.time.is_plain() { Fit::Row { tie } } else { Fit::Converted };
+        let limit = first.limit(condition, Edge::inclusive(first.edges[0].is_upper), fit)?;
+        Some(Self { decoded, limits: vec![limit] })
+    }
+
+    fn of_range(
+        table: Table<'t>,
+        condition: Tree<'t>,
+        [time, range]: [Tree<'t>; 2],
+    ) -> Option<Self> {
+        let decoded = Decoded::recognize(table, time)?;
+        (range.result_type() == TSTZRANGEOID && table.is_steady(range)).then_some(())?;
+        let limit = |is_upper| {
+            let at = decoded
+                .call(c"sequencer_range_bound", &[range, table.builder.boolean(is_upper)])?;
+            Some(Limit { condition, edge: Edge::inclusive(is_upper), at, fit: Fit::Exact })
+        };
+        Some(Self { decoded, limits: vec![limit(false)?, limit(true)?] })
+    }
+}
+
+/// A time from the table, compared with one that a scan can be given.
+struct Comparison<'t> {
+    time: Converted<'t>,
+    edges: Vec<Edge>,
+    at: Tree<'t>,
+    is_reversed: bool,
+}
+
+impl<'t> Comparison<'t> {
+    fn recognize(table: Table<'t>, (operator, operands): (Oid, [Tree<'t>; 2])) -> Option<Self> {
+        let (side, time) =
+            (0..2).find_map(|side| Some((side, Converted::recognize(table, operands[side])?)))?;
+        let (at, is_reversed) = (operands[1 - side], side == 1);
+        let edges = edges(operator, TIMESTAMPTZOID, is_reversed);
+        let is_served = match edges.len() {
+            0 => false,
+            1 if time.is_plain() => table.is_steady(at),
+            // Between two tables an equality is worth more as it is, for a hash or merge join. And
+            // undoing a conversion for each pair of rows would cost more than it could save.
+            _ => table.is_fixed(at),
+        };
+        (is_served && !table::has_index_on(table, operands[side])).then_some(Self {
+            time,
+            edges,
+            at,
+            is_reversed,
+        })
+    }
+
+    fn limit(&self, condition: Tree<'t>, edge: Edge, fit: Fit<'t>) -> Option<Limit<'t>> {
+        let (edge, at) = self.time.undo(edge, self.at)?;
+        Some(Limit { condition, edge, at, fit })
+    }
+}
+
+/// The edges that an operator sets to its left operand, or else to its right one.
+fn edges(operator: Oid, of_type: Oid, is_reversed: bool) -> Vec<Edge> {
+    let (sides, is_inclusive): (&[bool], _) = match operator::strategy(operator, of_type) {
+        pg_sys::BTLessStrategyNumber => (&[true], false),
+        pg_sys::BTLessEqualStrategyNumber => (&[true], true),
+        pg_sys::BTEqualStrategyNumber => (&[false, true], true),
+        pg_sys::BTGreaterEqualStrategyNumber => (&[false], true),
+        pg_sys::BTGreaterStrategyNumber => (&[false], false),
+        _ => (&[], false),
+    };
+    sides.iter().map(|&is_upper| Edge { is_upper: is_upper != is_reversed, is_inclusive }).collect()
+}
+
+/// The conditions, or `None` if the role could not run them. They mean all that the exact limits do.
+pub fn range_conditions<'t>(filter: &Filter<'t>) -> Option<Vec<Tree<'t>>> {
+    let (table, spans) = (filter.decoded.table, filter.decoded.spans());
+    let range_on = |span| {
+        let range = Range { filter, span, is_alone: spans.len() == 1 };
+        Some(table.builder.all([range.limits()?, range.against_strays()?].concat()))
+    };
+    // With constant limits, a range that is empty folds away.
+    let ranges = spans.iter().map(range_on).collect::<Option<_>>()?;
+    Some(table.prepare(table.builder.any(ranges)))
+}
+
+/// A filter's IDs on one timeline.
+struct Range<'a, 't> {
+    filter: &'a Filter<'t>,
+    span: &'a Span,
+    is_alone: bool,
+}
+
+impl<'t> Range<'_, 't> {
+    fn limits(&self) -> Option<Vec<Tree<'t>>> {
+        let mut conditions = Vec::new();
+        for &Limit { edge, at, fit, .. } in &self.filter.limits {
+            let condition = self.compare(edge, at)?;
+            conditions.push(if fit == Fit::Converted { hints::mark(condition) } else { condition });
+            if let Fit::Row { tie: Some(tie) } = fit {
+                conditions.extend(self.compare_with_tie(edge.is_upper, at, tie));
+            }
+        }
+        Some(conditions)
+    }
+
+    /// What keeps out the IDs that are not on the timeline. A comparison that stays does that too.
+    fn against_strays(&self) -> Option<Vec<Tree<'t>>> {
+        let (decoded, builder) = (self.filter.decoded, self.filter.decoded.table.builder);
+        if self.is_alone && self.lasting_limits().next().is_none() {
+            Some(Vec::new())
+        } else if self.span.strays.among || self.is_alone && self.would_be_misjudged_if_closed() {
+            Some(vec![builder.is_not_null(decoded.time())])
+        } else {
+            let close =
+                |side| self.compare(Edge::inclusive(side), builder.timestamp(Timestamp::end(side)));
+            self.open_sides().map(close).collect()
+        }
+    }
+
+    /// Those that give more than hints.
+    fn lasting_limits(&self) -> impl Iterator<Item = &Limit<'t>> {
+        self.filter.limits.iter().filter(|limit| limit.fit != Fit::Converted)
+    }
+
+    /// The sides that have strays, and no limit to keep them out. The upper one is `true`. One of
+    /// two timelines is always closed with constants, by which the planner can tell it from the other.
+    fn open_sides(&self) -> impl Iterator<Item = bool> {
+        [false, true].into_iter().filter(|&is_upper| {
+            let is_limited = self.lasting_limits().any(|it| it.edge.is_upper == is_upper);
+            self.span.strays.lie_beyond(is_upper) && !(self.is_alone && is_limited)
+        })
+    }
+
+    /// The planner takes any pair of bounds for a narrow range, unless it knows both.
+    fn would_be_misjudged_if_closed(&self) -> bool {
+        self.open_sides().next().is_some()
+            && !self.filter.limits.iter().all(|it| self.filter.decoded.table.can_estimate(it.at))
+    }
+
+    /// `id <= last ID` or `id >= first ID`. Strict operators would keep a partition too many.
+    fn compare(&self, edge: Edge, instant: Tree<'t>) -> Option<Tree<'t>> {
+        let decoded = self.filter.decoded;
+        decoded.compare(Edge::inclusive(edge.is_upper), decoded.bound(self.span, edge, instant)?)
+    }
+
+    /// A row is within the limit by its time alone, or else by its ID. This spares a page of a
+    /// keyset the rest of a busy tick.
+    fn compare_with_tie(
+        &self,
+        is_upper: bool,
+        instant: Tree<'t>,
+        tie: Tree<'t>,
+    ) -> Option<Tree<'t>> {
+        let decoded = self.filter.decoded;
+        let by_time = decoded.bound(self.span, Edge::exclusive(is_upper), instant)?;
+        let bound = decoded.table.builder.extreme(is_upper, [by_time, tie])?;
+        decoded.compare(Edge::inclusive(is_upper), bound)
+    }
+}

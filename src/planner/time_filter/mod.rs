@@ -1,0 +1,246 @@
+//! Putting ranges of IDs in the place of time filters, or beside them.
+//!
+//! Equalities that the planner draws conclusions from, and so must see.
+//!
+//! From `day = $1` it learns that `day = other.day` pins `other.day` too, and that an order or a
+//! grouping by `day` is no work.
+
+pub mod branches;
+pub mod calendar;
+pub mod decoded;
+mod filter;
+pub mod hints;
+pub mod table;
+
+use std::collections::HashMap;
+
+use filter::{Filter, Fit, Limit};
+use pgrx::pg_sys::{self, JoinType, NodeTag, OpExpr, TIMESTAMPTZOID};
+use sequencer_core::id::typeid::TypeId;
+use table::Table;
+
+use super::nodes::functions::{KnownCall, Role};
+use super::nodes::operator;
+use super::nodes::tree::Tree;
+use crate::pg::extension::Extension;
+use crate::pg::{clock, server, version};
+
+/// What to put in place of a list of conditions that must all hold, if anything.
+pub fn all_of<'t>(table: Table<'t>, conditions: Tree<'t>) -> Option<Vec<Tree<'t>>> {
+    // A guard stops a scan before it begins, but partitions are pruned earlier than that.
+    let table = table.guarded_if(
+        table.has_children() && (has_guard(conditions) || table.conditions_around().any(has_guard)),
+    );
+    // One that reads another table too may be served by that table's index.
+    all_but(table, conditions, &|it| !table.is_only_one_in(it) || is_relied_on(table, it))
+}
+
+/// The same, where a condition that `stays` gets its range beside it, and is left as it was written.
+fn all_but<'t>(
+    table: Table<'t>,
+    conditions: Tree<'t>,
+    stays: &dyn Fn(Tree<'t>) -> bool,
+) -> Option<Vec<Tree<'t>>> {
+    let (mut replacements, mut ranges) = (HashMap::new(), Vec::new());
+    for condition in conditions.elements() {
+        replacements.extend(any_of(table, condition).map(|parts| (condition, parts)));
+        if let Some(lookup) = recognize_lookup(table, condition) {
+            ranges.push(lookup.by_key);
+            if !stays(condition) && !table::is_keyed_by(table, lookup.encoder) {
+                replacements.insert(condition, Vec::new());
+            }
+        }
+    }
+    for filter in Filter::find_all(table, conditions.elements()) {
+        let Some(range) = filter::range_conditions(&filter) else { continue };
+        ranges.extend(range);
+        if !table::is_keyed_by(table, filter.decoded.decoder.call.function) {
+            let replaced = filter.limits.iter().filter(|limit| !stays(limit.condition));
+            replacements.extend(replaced.map(|limit| (limit.condition, rest_of(table, limit))));
+        }
+    }
+    if replacements.is_empty() && ranges.is_empty() {
+        return None;
+    }
+    let replace = |condition| replacements.get(&condition).cloned().unwrap_or(vec![condition]);
+    let mut rewritten: Vec<_> = conditions.elements().flat_map(replace).collect();
+    for condition in ranges {
+        clock::check_for_cancel();
+        if !rewritten.iter().any(|present| present.equals(condition)) {
+            rewritten.push(condition);
+        }
+    }
+    Some(rewritten)
+}
+
+/// What must still be checked of a limit's condition, beside its range.
+fn rest_of<'t>(table: Table<'t>, limit: &Limit<'t>) -> Vec<Tree<'t>> {
+    match limit.fit {
+        Fit::Exact => Vec::new(),
+        // Its wrapper sorts the conditions out before a veil could be lifted.
+        _ if table.is_foreign() => vec![limit.condition],
+        _ => vec![hints::veil(table.builder, limit.condition)],
+    }
+}
+
+/// What to put in place of an `OR`. No `NOT` is above it, so it does not matter which arms are false and which null.
+fn any_of<'t>(table: Table<'t>, condition: Tree<'t>) -> Option<Vec<Tree<'t>>> {
+    let (arms, builder) = (condition.as_any()?, table.builder);
+    server::check_stack();
+    let table = table.guarded_if(table.has_children() || has_guard(arms));
+    let rewrite = |arm: Tree<'t>| {
+        let conditions = arm.as_all().unwrap_or(arm);
+        let table = table.guarded_if(has_guard(conditions));
+        Some(builder.all(all_but(table, conditions, &|_| false)?))
+    };
+    let rewritten: Vec<_> = arms.elements().map(|arm| rewrite(arm).unwrap_or(arm)).collect();
+    // No index serves an `OR` across tables.
+    let is_better =
+        arms.elements().ne(rewritten.iter().copied()) && table.is_only_one_in(condition);
+    is_better.then(|| table.prepare(builder.any(rewritten)))
+}
+
+/// Whether one of the conditions reads no column, as a test of a parameter does.
+fn has_guard(conditions: Tree) -> bool {
+    conditions.elements().any(|it| !it.reads_a_column())
+}
+
+/// Given a list of conditions that must all hold, it may give others to take their place.
+type Edit<'e, 't> = &'e dyn Fn(Tree<'t>) -> Option<Vec<Tree<'t>>>;
+
+/// Offers `edit` each such list in the query's joins, and in the table's policies.
+pub fn edit_conditions<'t>(table: Table<'t>, edit: Edit<'_, 't>) {
+    // SAFETY: the query is the planner's own copy, and each level of policies is a list.
+    unsafe {
+        // CREATE INDEX plans with no join tree.
+        let Some(joins) = table.builder.take((*(*table.root()).parse).jointree) else { return };
+        edit_joins(table, joins, edit);
+
+        let policies = (*table.entry()).securityQuals;
+        for level in 0..policies.as_ref().map_or(0, |list| list.length as usize) {
+            edit_list(table, (&raw mut (*(*policies).elements.add(level)).ptr_value).cast(), edit);
+        }
+    }
+}
+
+/// Says whether the table is among `joins`, and not on a side that one of them fills with nulls.
+/// What is asked of such a side from above is checked only after the join.
+fn edit_joins<'t>(table: Table<'t>, joins: Tree<'t>, edit: Edit<'_, 't>) -> bool {
+    // SAFETY: the tag says what the root is, and a part of a valid tree is valid.
+    unsafe {
+        let is_in = |part: *mut pg_sys::Node| {
+            table
+                .builder
+                .take(part)
+                .is_some_and(|it| it.elements().any(|it| edit_joins(table, it, edit)))
+        };
+        if joins.is(NodeTag::T_FromExpr) {
+            let from = joins.as_ptr::<pg_sys::FromExpr>();
+            let is_found = is_in((*from).fromlist.cast());
+            if is_found {
+                edit_list(table, &raw mut (*from).quals, edit);
+            }
+            is_found
+        } else if joins.is(NodeTag::T_JoinExpr) {
+            let join = joins.as_ptr::<pg_sys::JoinExpr>();
+            let (is_left, is_right) = (is_in((*join).larg), is_in((*join).rarg));
+            // An outer join reads all of the side that it keeps. Right joins are left ones by now.
+            let (is_narrowed, is_intact) = match (*join).jointype {
+                JoinType::JOIN_INNER | JoinType::JOIN_SEMI => {
+                    (is_left || is_right, is_left || is_right)
+                }
+                JoinType::JOIN_LEFT | JoinType::JOIN_ANTI => (is_right, is_left),
+                _ => (false, false),
+            };
+            if is_narrowed {
+                edit_list(table, &raw mut (*join).quals, edit);
+            }
+            is_intact
+        } else {
+            joins.is(NodeTag::T_RangeTblRef)
+                && (*joins.as_ptr::<pg_sys::RangeTblRef>()).rtindex as u32 == table.place()
+        }
+    }
+}
+
+/// # Safety
+/// `conditions` is a place in the query that holds null or a tree.
+unsafe fn edit_list<'t>(table: Table<'t>, conditions: *mut *mut pg_sys::Node, edit: Edit<'_, 't>) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let list = table.builder.take(*conditions).filter(|tree| tree.is(NodeTag::T_List));
+        if let Some(edited) = list.and_then(edit) {
+            *conditions = table.builder.list(edited).cast();
+        }
+    }
+}
+
+pub struct Lookup<'t> {
+    pub encoder: pg_sys::Oid,
+    /// An equality of the column, which holds for the same rows as the condition.
+    pub by_key: Tree<'t>,
+}
+
+/// It is `None` unless the condition is `id_typeid_encode('prefix', column) = text`, either way round.
+pub fn recognize_lookup<'t>(table: Table<'t>, condition: Tree<'t>) -> Option<Lookup<'t>> {
+    let (operator, [left, right]) = condition.as_operator()?;
+    (operator.to_u32() == pg_sys::TextEqualOperator && condition.is(NodeTag::T_OpExpr))
+        .then_some(())?;
+    let lookup = of_sides(table, left, right).or_else(|| of_sides(table, right, left))?;
+    // SAFETY: the tag says what the root is, and its collation exists. Under any other, texts with
+    // different bytes can be equal.
+    let is_by_bytes = unsafe {
+        let collation = (*condition.as_ptr::<OpExpr>()).inputcollid;
+        collation != pg_sys::InvalidOid && pg_sys::get_collation_isdeterministic(collation)
+    };
+    is_by_bytes.then_some(lookup)
+}
+
+fn of_sides<'t>(table: Table<'t>, shown: Tree<'t>, wanted: Tree<'t>) -> Option<Lookup<'t>> {
+    let KnownCall { call, .. } = KnownCall::recognize(shown.unlabelled().as_call()?)
+        .filter(|it| it.function.role == Role::Prefixer)?;
+    let (prefix, column) = (call.argument(0)?, call.argument(1)?.unlabelled());
+    // A bad prefix must go on being an error.
+    TypeId::new(&prefix.text()?, 0).ok()?;
+    // Beside a join's own condition, a second would make the planner expect next to no rows.
+    (table.has_column(column) && table.is_fixed(wanted)).then_some(())?;
+    table.depend_on_role();
+
+    let key = table.builder.call(
+        Extension::of(call.function),
+        c"sequencer_typeid_key",
+        &[wanted, prefix],
+    )?;
+    let types = [column, key].map(Tree::result_type);
+    let equals = operator::find(pg_sys::BTEqualStrategyNumber, types)?;
+    [call.function, operator::function(equals)]
+        .into_iter()
+        .all(version::may_execute)
+        .then_some(())?;
+    let by_key = table.builder.comparison(equals, [column, table.fold(key)])?;
+    Some(Lookup { encoder: call.function, by_key })
+}
+
+/// Whether a condition pins a time or a text that the query also joins, sorts or groups by.
+pub fn is_relied_on<'t>(table: Table<'t>, condition: Tree<'t>) -> bool {
+    let Some(pinned) = operands(condition).into_iter().flatten().find(|it| it.reads_a_column())
+    else {
+        return false;
+    };
+    // SAFETY: the query is the planner's.
+    let (outputs, joins) = unsafe {
+        let query = (*table.root()).parse;
+        (table.builder.take((*query).targetList), table.builder.take((*query).jointree))
+    };
+    let keys = outputs.into_iter().flat_map(Tree::elements).filter_map(Tree::sorted_by);
+    let equalities = joins.into_iter().flat_map(Tree::parts).filter_map(operands);
+    let joined = equalities.filter(|sides| sides.iter().all(|it| it.reads_a_column())).flatten();
+    keys.chain(joined).any(|it| it.equals(pinned))
+}
+
+/// Those of an equality of times, or of texts such as TypeIDs.
+fn operands(condition: Tree<'_>) -> Option<[Tree<'_>; 2]> {
+    let (operator, operands) = condition.as_operator()?;
+    let is_of_times = operator::strategy(operator, TIMESTAMPTZOID) == pg_sys::BTEqualStrategyNumber;
+    (is_of_times || operator.to_u32() == pg_sys::TextEqualOperator).then_some(operands)
+}

@@ -1,0 +1,339 @@
+//! A table that the planner has looked up, and what the planner can say of expressions near it.
+
+use std::cell::LazyCell;
+
+use pgrx::PgList;
+use pgrx::pg_sys::{self, ConstraintExclusionType, NodeTag, Oid};
+
+use crate::pg::catalog::{self, Entry};
+use crate::pg::server;
+use crate::planner::nodes::builder::Builder;
+use crate::planner::nodes::tree::Tree;
+use crate::planner::nodes::{operator, relation};
+
+#[derive(Clone, Copy)]
+pub struct Table<'t> {
+    pub builder: Builder<'t>,
+    root: *mut pg_sys::PlannerInfo,
+    rel: *mut pg_sys::RelOptInfo,
+    entry: *mut pg_sys::RangeTblEntry,
+    /// Whether another condition may keep the one at hand from ever being evaluated.
+    is_guarded: bool,
+}
+
+pub struct Index<'t> {
+    pub is_btree: bool,
+    pub starts_with_expression: bool,
+    /// A list of those keys that are expressions.
+    pub expressions: Option<Tree<'t>>,
+    pub predicate: Option<Tree<'t>>,
+}
+
+impl<'t> Table<'t> {
+    /// # Safety
+    /// These are the planner's, and last for `'t`. `rel` is a table that it has looked up.
+    pub unsafe fn new(
+        builder: Builder<'t>,
+        root: *mut pg_sys::PlannerInfo,
+        rel: *mut pg_sys::RelOptInfo,
+    ) -> Self {
+        // SAFETY: the caller's promise.
+        let entry = unsafe { *(*root).simple_rte_array.add((*rel).relid as usize) };
+        Self { builder, root, rel, entry, is_guarded: false }
+    }
+
+    /// The one table that an expression reads, if the planner has looked it up.
+    ///
+    /// # Safety
+    /// `root` is null, or the planner's for the query that has the expression.
+    pub unsafe fn read_by(
+        builder: Builder<'t>,
+        root: *mut pg_sys::PlannerInfo,
+        expression: Tree<'t>,
+    ) -> Option<Self> {
+        let mut place = 0;
+        // SAFETY: the caller's promise. The array has a place for all that an expression can read.
+        unsafe {
+            let tables = root.as_ref()?.simple_rel_array;
+            (!tables.is_null()).then_some(())?;
+            pg_sys::bms_get_singleton_member(
+                pg_sys::pull_varnos(root, expression.as_ptr()),
+                &mut place,
+            )
+            .then_some(())?;
+            let rel = *tables.add(place as usize);
+            (rel.as_ref()?.rtekind == pg_sys::RTEKind::RTE_RELATION)
+                .then(|| Self::new(builder, root, rel))
+        }
+    }
+
+    /// The table, for a condition that may be guarded, as in `$1 = '' OR … >= $1::date`. An index
+    /// scan or the pruning of partitions would evaluate its bound whatever the guard says.
+    pub fn guarded_if(self, is_guarded: bool) -> Self {
+        Self { is_guarded: self.is_guarded || is_guarded, ..self }
+    }
+
+    /// Each list of conditions in the table's query, and in the queries around it.
+    pub fn conditions_around(self) -> impl Iterator<Item = Tree<'t>> {
+        // SAFETY: the structures are the planner's, and each tag says what its node is.
+        unsafe {
+            let roots = std::iter::successors(self.root.as_ref(), |it| it.parent_root.as_ref());
+            let joins = roots.filter_map(move |it| self.builder.take((*it.parse).jointree));
+            joins.flat_map(Tree::parts).filter_map(move |part| {
+                if part.is(NodeTag::T_FromExpr) {
+                    self.builder.take((*part.as_ptr::<pg_sys::FromExpr>()).quals)
+                } else if part.is(NodeTag::T_JoinExpr) {
+                    self.builder.take((*part.as_ptr::<pg_sys::JoinExpr>()).quals)
+                } else {
+                    None
+                }
+            })
+        }
+    }
+
+    pub fn root(self) -> *mut pg_sys::PlannerInfo {
+        self.root
+    }
+
+    pub fn rel(self) -> *mut pg_sys::RelOptInfo {
+        self.rel
+    }
+
+    pub fn entry(self) -> *mut pg_sys::RangeTblEntry {
+        self.entry
+    }
+
+    /// Its place in the query's range table.
+    pub fn place(self) -> u32 {
+        // SAFETY: `rel` is the planner's.
+        unsafe { (*self.rel).relid }
+    }
+
+    pub fn oid(self) -> Oid {
+        // SAFETY: `entry` is the planner's.
+        unsafe { (*self.entry).relid }
+    }
+
+    pub fn has_children(self) -> bool {
+        // SAFETY: as above.
+        unsafe { (*self.entry).inh }
+    }
+
+    /// Whether it has rows in files of its own, and the query reads no others.
+    pub fn is_stored_here(self) -> bool {
+        // SAFETY: as above.
+        let kind = unsafe { (*self.entry).relkind } as u8;
+        !self.has_children() && [pg_sys::RELKIND_RELATION, pg_sys::RELKIND_MATVIEW].contains(&kind)
+    }
+
+    pub fn is_foreign(self) -> bool {
+        // SAFETY: as above.
+        unsafe { (*self.entry).relkind as u8 == pg_sys::RELKIND_FOREIGN_TABLE }
+    }
+
+    /// Whether the planner holds the query's conditions against `CHECK` constraints.
+    pub fn may_be_excluded(self) -> bool {
+        // SAFETY: only this thread writes the setting, and `rel` is the planner's.
+        let (setting, kind) = unsafe { (pg_sys::constraint_exclusion, (*self.rel).reloptkind) };
+        match setting as ConstraintExclusionType::Type {
+            ConstraintExclusionType::CONSTRAINT_EXCLUSION_OFF => false,
+            ConstraintExclusionType::CONSTRAINT_EXCLUSION_ON => true,
+            _ => self.has_children() || kind != pg_sys::RelOptKind::RELOPT_BASEREL,
+        }
+    }
+
+    pub fn has_column(self, expression: Tree) -> bool {
+        expression.as_column().is_some_and(|var| {
+            i64::from(var.varno) == i64::from(self.place()) && var.varlevelsup == 0
+        })
+    }
+
+    pub fn indexes(self) -> Vec<Index<'t>> {
+        // SAFETY: the planner has just built this list. Every index has a first key.
+        unsafe {
+            let read = |index: *mut pg_sys::IndexOptInfo| Index {
+                is_btree: (*index).relam == pg_sys::BTREE_AM_OID,
+                starts_with_expression: *(*index).indexkeys == 0,
+                expressions: self.builder.take((*index).indexprs),
+                predicate: self.builder.take((*index).indpred),
+            };
+            PgList::from_pg((*self.rel).indexlist).iter_ptr().map(read).collect()
+        }
+    }
+
+    /// Whether an expression has one value throughout a scan of the table, and can be worked out ahead of it.
+    pub fn is_steady(self, expression: Tree<'t>) -> bool {
+        // SAFETY: the tree is valid.
+        let has_one_value = unsafe {
+            !pg_sys::contain_volatile_functions(expression.as_ptr())
+                && !pg_sys::contain_subplans(expression.as_ptr())
+                && !pg_sys::bms_is_member(self.place() as i32, self.tables_in(expression))
+        };
+        has_one_value
+            && (!self.is_guarded || is_safe_to_evaluate(expression))
+            && !self.would_fail_only_ahead(expression)
+    }
+
+    /// Whether it also has that value in every scan that a join makes.
+    pub fn is_fixed(self, expression: Tree<'t>) -> bool {
+        self.tables_in(expression).is_null() && self.is_steady(expression)
+    }
+
+    /// An empty table's filter is never run, while an index is given its bounds at once. What the
+    /// planner can estimate, it works out either way.
+    fn would_fail_only_ahead(self, expression: Tree<'t>) -> bool {
+        let is_given = expression
+            .as_parameter()
+            .is_some_and(|it| it.paramkind == pg_sys::ParamKind::PARAM_EXTERN);
+        let cannot_fail =
+            is_given || expression.is(NodeTag::T_Const) || expression.is(NodeTag::T_Var);
+        !cannot_fail && self.has_no_pages() && !self.can_estimate(expression)
+    }
+
+    /// The planner's own count is never below 10 for a table that has not been vacuumed.
+    fn has_no_pages(self) -> bool {
+        // SAFETY: the planner has locked the table, and it has files.
+        self.is_stored_here()
+            && unsafe {
+                let table = pg_sys::table_open(self.oid(), pg_sys::NoLock as i32);
+                let pages = pg_sys::RelationGetNumberOfBlocksInFork(
+                    table,
+                    pg_sys::ForkNumber::MAIN_FORKNUM,
+                );
+                pg_sys::table_close(table, pg_sys::NoLock as i32);
+                pages == 0
+            }
+    }
+
+    pub fn is_only_one_in(self, expression: Tree<'t>) -> bool {
+        let mut place = 0;
+        // SAFETY: the set is PostgreSQL's.
+        let is_one =
+            unsafe { pg_sys::bms_get_singleton_member(self.tables_in(expression), &mut place) };
+        is_one && place as u32 == self.place()
+    }
+
+    /// The empty set is null.
+    fn tables_in(self, expression: Tree<'t>) -> *mut pg_sys::Bitmapset {
+        // SAFETY: the tree is valid, and `root` is the planner's.
+        unsafe { pg_sys::pull_varnos(self.root, expression.as_ptr()) }
+    }
+
+    /// Whether the planner can tell an expression's value for its estimates. This evaluates it.
+    pub fn can_estimate(self, expression: Tree<'t>) -> bool {
+        // SAFETY: the tree is valid, and so is the result.
+        let value = unsafe {
+            self.builder.take(pg_sys::estimate_expression_value(self.root, expression.as_ptr()))
+        };
+        value.is_some_and(|value| value.is(NodeTag::T_Const))
+    }
+
+    /// An expression with its constant parts worked out.
+    pub fn fold(self, expression: Tree<'t>) -> Tree<'t> {
+        // SAFETY: the tree is valid, and so is the result.
+        let folded = unsafe {
+            self.builder.take(pg_sys::eval_const_expressions(self.root, expression.as_ptr()))
+        };
+        folded.unwrap_or(expression)
+    }
+
+    /// A condition as the planner prepares its own: folded, and split into parts that must all hold.
+    pub fn prepare(self, condition: Tree<'t>) -> Vec<Tree<'t>> {
+        let folded = self.fold(condition).as_ptr();
+        // SAFETY: the tree is valid, and so is each result.
+        let parts = unsafe {
+            self.builder.take(pg_sys::make_ands_implicit(pg_sys::canonicalize_qual(folded, false)))
+        };
+        parts.into_iter().flat_map(Tree::elements).collect()
+    }
+
+    /// Keeps the plan from being reused by another role.
+    pub fn depend_on_role(self) {
+        // SAFETY: `root` is the planner's.
+        unsafe { (*(*self.root).glob).dependsOnRole = true };
+    }
+}
+
+/// Whether an expression is a plain value, or else built-in arithmetic on times that parses no text
+/// and divides by no variable.
+fn is_safe_to_evaluate(expression: Tree) -> bool {
+    use pg_sys::{DATEOID, INTERVALOID, TIMESTAMPOID, TIMESTAMPTZOID};
+    /// These take any number.
+    const OF_NUMBERS: [u32; 7] = [
+        pg_sys::F_DATE_MII,
+        pg_sys::F_DATE_PLI,
+        pg_sys::F_FLOAT8_INT4,
+        pg_sys::F_FLOAT8_INT8,
+        pg_sys::F_INTERVAL_MUL,
+        pg_sys::F_MAKE_INTERVAL,
+        pg_sys::F_MUL_D_INTERVAL,
+    ];
+
+    server::check_stack();
+    let is_time = |part: &Tree| {
+        [DATEOID, INTERVALOID, TIMESTAMPOID, TIMESTAMPTZOID].contains(&part.result_type())
+    };
+    let (function, arguments) = match (expression.as_call(), expression.as_operator()) {
+        (Some(call), _) => (call.function, Vec::from_iter(call.arguments())),
+        (_, Some((operator, operands))) => (operator::function(operator), operands.into()),
+        _ => {
+            return [
+                NodeTag::T_Const,
+                NodeTag::T_Param,
+                NodeTag::T_SQLValueFunction,
+                NodeTag::T_Var,
+            ]
+            .into_iter()
+            .any(|tag| expression.is(tag));
+        }
+    };
+    let is_on_times = function.to_u32() < pg_sys::FirstNormalObjectId
+        && is_time(&expression)
+        && arguments.iter().all(|it| is_time(it) || it.is(NodeTag::T_Const));
+    (is_on_times || OF_NUMBERS.contains(&function.to_u32()))
+        && arguments.into_iter().all(is_safe_to_evaluate)
+}
+
+/// Whether the table has an index that serves a comparison of `operand` as well as the primary key could.
+pub fn has_index_on<'t>(table: Table<'t>, operand: Tree<'t>) -> bool {
+    !table.has_children()
+        && table.indexes().into_iter().any(|index| {
+            let first = index.expressions.and_then(|keys| keys.elements().next());
+            index.is_btree
+                && index.predicate.is_none()
+                && index.starts_with_expression
+                && first.is_some_and(|key| key.equals(operand))
+        })
+}
+
+/// Whether any of them calls `function`, on the table or on any table under it.
+pub fn is_keyed_by(table: Table, function: Oid) -> bool {
+    if table.has_children() || table.may_be_excluded() {
+        let family = LazyCell::new(|| relation::family_of(table.oid()));
+        let is_wanted = |row: &Entry| keyed_table(table, row).filter(|it| family.contains(it));
+        return catalog::DEPENDENTS
+            .find([pg_sys::ProcedureRelationId, function], is_wanted)
+            .is_some();
+    }
+    let lists = table.indexes().into_iter().flat_map(|it| [it.expressions, it.predicate]);
+    lists.flatten().flat_map(Tree::calls).any(|call| call.function == function)
+}
+
+/// The table whose index, partition key or constraint a row of pg_depend is about.
+fn keyed_table(table: Table, row: &Entry) -> Option<Oid> {
+    // SAFETY: the row starts with the dependent's catalog and OID. The condition is a catalog's.
+    unsafe {
+        match (row.get(1)?, row.get(2)?) {
+            (pg_sys::RelationRelationId, relation) => {
+                let indexed = pg_sys::IndexGetRelation(relation, true);
+                Some(if indexed == Oid::INVALID { relation } else { indexed })
+            }
+            (catalog::CONSTRAINTS, constraint) if table.may_be_excluded() => {
+                let (checked, condition) = catalog::check_constraint(constraint)?;
+                // That an ID has a time rules out no range of them.
+                table.builder.parse(&condition)?.tested_for_null().is_none().then_some(checked)
+            }
+            _ => None,
+        }
+    }
+}
