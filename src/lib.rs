@@ -11,7 +11,6 @@ mod audit;
 mod formats;
 mod horizon;
 mod install;
-mod kind;
 mod layout;
 mod lease;
 mod node;
@@ -57,7 +56,6 @@ pub extern "C-unwind" fn _PG_init() {
     lease::init();
     ticket::init();
     planner::init();
-    planner::layout_check::init();
     adopt::init();
     pg::setting::reserve_prefix();
 }

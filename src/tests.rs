@@ -6,9 +6,8 @@ mod tests {
     use pgrx::{Spi, pg_test};
     use sequencer_core::id::layout::Layout;
 
-    use crate::layout;
     use crate::planner::nodes::builder;
-    use crate::planner::nodes::functions::{Role, TABLE};
+    use crate::planner::nodes::functions::{Role, TABLE, constant_layout};
 
     fn run(sql: &str) {
         Spi::run(sql).unwrap();
@@ -250,7 +249,7 @@ mod tests {
             );
             let stored: String = Spi::get_one(&query).unwrap().unwrap();
             // SAFETY: the query read it from a catalog.
-            builder::scope(|builder| layout::constant(unsafe { builder.parse(&stored) }.unwrap()))
+            builder::scope(|builder| constant_layout(unsafe { builder.parse(&stored) }.unwrap()))
         };
         assert_eq!([1, 2, 3, 4].map(read), ["tsid".parse::<Layout>().ok(), None, None, None]);
     }

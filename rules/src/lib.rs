@@ -6,5 +6,8 @@
 pub mod adopt;
 pub mod advisor;
 pub mod audit;
+mod kind;
 pub mod partition;
 pub mod time_filter;
+
+pub use kind::Kind;

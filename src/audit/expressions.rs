@@ -138,7 +138,7 @@ fn check_collation(found: &Use, verdicts: &mut HashMap<(u32, &[u8]), bool>) -> O
             .argument(1)
             .map_or(Some(Encoding::Base62), |name| Encoding::named(&name.text()?))?
             .alphabet(),
-        Role::Generator | Role::Prefixer => function.kind.digits?,
+        Role::Generator | Role::Prefixer => function.digits?,
         Role::Time | Role::Part | Role::Whole | Role::Bound => return None,
     };
     // No collation would mend an alphabet whose bytes are out of order.

@@ -46,9 +46,9 @@ pub fn check_sequences() -> Vec<Finding> {
 
 fn check_sequence(row: &Row) -> Option<Finding> {
     clock::check_for_cancel();
-    let sequence = Sequence::open_briefly(row.oid.into())?;
-    let Parameters { start, increment, min, max, cycle, .. } = sequence.parameters();
-    let last_value = sequence.tuple().position.last_value;
+    let read = |it: &Sequence| (it.parameters(), it.tuple().position.last_value);
+    let (Parameters { start, increment, min, max, cycle, .. }, last_value) =
+        Sequence::with(row.oid.into(), read)?;
     let column = row.column.as_deref().map(|name| Column { name, bits: row.column_bits });
     let Row { fills_key, has_positive, .. } = *row;
     let progress =

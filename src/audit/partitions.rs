@@ -1,7 +1,8 @@
 //! Tables that are partitioned by an ID: bounds that seem to be in another layout than the key's
 //! default, partitions that have run out, and partitions that bypass row security.
 
-use sequencer_rules::audit::{Finding, Format, Severity, partitions};
+use sequencer_rules::Kind;
+use sequencer_rules::audit::{Finding, Severity, partitions};
 use sequencer_rules::partition::covers_present;
 use serde::Deserialize;
 
@@ -72,8 +73,8 @@ fn check_table(found: &Partitioned) -> Option<Vec<Finding>> {
 
 fn check_key(key: &Key) -> Vec<Finding> {
     let column = Column { table: key.table.into(), number: key.column };
-    let format = builder::scope(|builder| layout_check::format_of_column(builder, column));
-    let Some(Format::Snowflake(layout)) = format else { return Vec::new() };
+    let kind = builder::scope(|builder| layout_check::kind_of_column(builder, column));
+    let Some(Kind::Snowflake(layout)) = kind else { return Vec::new() };
     let now_ms = clock::now_ms();
     let check_partition = |Partition { object, bounds }: &Partition| {
         clock::check_for_cancel();

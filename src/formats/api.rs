@@ -6,10 +6,9 @@ use pgrx::iter::SetOfIterator;
 use pgrx::{Array, pg_extern};
 use sequencer_core::id::encoding::Encoding;
 use sequencer_core::id::ksuid::Ksuid;
-use sequencer_core::id::typeid::{self, TypeId};
+use sequencer_core::id::typeid::TypeId;
 use sequencer_core::id::{excerpt, inspect, mask, shard, uuid_mask};
 
-use crate::kind::Kind;
 use crate::pg::datum::{NewText, Text, Timestamp, Uuid};
 use crate::pg::error::{Code, Error};
 use crate::pg::row::{Row, row};
@@ -129,9 +128,6 @@ fn id_inspect(id: Text<'_>) -> SetOfIterator<'static, Row> {
             .map(|it| row![it.format, it.time_us.map(Timestamp::from_us), it.parts, it.plausible]),
     )
 }
-
-pub static TYPEID: Kind = Kind::of_text(&typeid::ALPHABET);
-pub static KSUID: Kind = Kind::of_text(Encoding::Base62.alphabet());
 
 #[pg_extern(sql = false)]
 fn id_typeid(prefix: Text<'_>) -> NewText {

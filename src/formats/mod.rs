@@ -4,7 +4,6 @@ mod api;
 
 use std::cell::RefCell;
 
-pub use api::{KSUID, TYPEID};
 use sequencer_core::id::excerpt;
 use sequencer_core::id::nanoid::Alphabet;
 use sequencer_core::id::notation::Notation;

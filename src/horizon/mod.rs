@@ -1,10 +1,11 @@
 //! The running statement's horizon: the core's, on the real snapshot, clock and mark.
 
 mod api;
-pub mod snapshot;
+mod snapshot;
 
 use std::num::NonZeroU64;
 
+use sequencer_core::horizon::Ledger;
 use sequencer_core::id::layout::Layout;
 use sequencer_core::id::time::Iso;
 use sequencer_rules::adopt::sql;
@@ -20,6 +21,15 @@ use crate::pg::{clock, server, spi};
 
 /// What a statement keeps in place of a time, if it has no horizon.
 const UNKNOWN: NonZeroU64 = NonZeroU64::MAX;
+
+/// The ledger, which the first call starts. That must wait until the server is out of recovery: a
+/// standby's next XID is not above all the transactions that it may inherit as prepared.
+#[inline]
+pub fn ledger() -> &'static Ledger {
+    let ledger = &segment::get().ledger;
+    ledger.start(&ProcArray);
+    ledger
+}
 
 /// An ID below which no row can still appear. It is 0 if nothing is known.
 pub fn get(extension: Extension, layout: &Layout) -> i64 {
@@ -40,7 +50,7 @@ pub fn get(extension: Extension, layout: &Layout) -> i64 {
             .raise();
     }
     let kept = snapshot::horizon(|snapshot| {
-        let Ok(time_ms) = segment::ledger().horizon_ms(
+        let Ok(time_ms) = ledger().horizon_ms(
             &segment::get().snowflake,
             segment::floors(),
             &mut Store(extension),
@@ -85,8 +95,7 @@ pub fn audit(extension: Extension) -> Vec<Finding> {
     });
     let sql = "SELECT transaction::text::bigint AS xid, gid FROM pg_prepared_xacts WHERE database = current_database()";
     let prepared = spi::query(sql, &[]).into_iter().filter_map(|Prepared { xid, gid }| {
-        let (ledger, xid, gid) =
-            (segment::ledger(), snapshot::widen_xid(xid.into()), sql::literal(&gid));
+        let (ledger, xid, gid) = (ledger(), snapshot::widen_xid(xid.into()), sql::literal(&gid));
         let finding = if ledger.has_forgotten(xid) {
             "It is too old to tell whether it drew a Snowflake ID, so snowflake_horizon() is 0."
                 .to_owned()

@@ -9,9 +9,8 @@ use crate::pg::datum::{OwnType, allocate, argument, result};
 use crate::pg::error::{Code, Error};
 use crate::pg::input;
 use crate::pg::row::Value;
-use crate::planner::nodes::tree::Tree;
 
-const TYPE: OwnType = OwnType { output: "snowflake_layout_out_wrapper" };
+pub const TYPE: OwnType = OwnType { output: "snowflake_layout_out_wrapper" };
 
 /// A `snowflake_layout`.
 #[derive(Clone, Copy)]
@@ -37,14 +36,6 @@ argument!(StoredLayout, |datum| {
 impl From<SnowflakeLayout> for Value {
     fn from(SnowflakeLayout(layout): SnowflakeLayout) -> Self {
         Self::Own(TYPE, layout.to_bytes())
-    }
-}
-
-/// The layout that an expression gives, if it is a constant or a cast of a text constant.
-pub fn constant(expression: Tree) -> Option<Layout> {
-    match expression.cast_via_text() {
-        Some(operand) => Some(Layout::parse_leniently(&operand.text()?).ok()?.0),
-        None => Some(Layout::from_bytes(&expression.own_constant(TYPE)?)),
     }
 }
 

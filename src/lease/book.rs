@@ -7,17 +7,13 @@ use sequencer_core::lease::book::Book;
 use crate::node::register::Register;
 use crate::pg::error::{Code, Error};
 use crate::pg::extension::Extension;
-use crate::pg::sequence::Sequence;
 use crate::pg::{BackendLocal, clock};
 
-static BOOK: BackendLocal<Register> = BackendLocal(Register::new(c"sequencer_leases", [0, 2, 0]));
+pub static BOOK: BackendLocal<Register> =
+    BackendLocal(Register::new(c"sequencer_leases", [0, 2, 0]));
 
 pub fn read(extension: Extension) -> Option<Book> {
     BOOK.exists(extension).then(|| Book::from_value(BOOK.get(extension)))
-}
-
-pub fn open(extension: Extension) -> Sequence {
-    BOOK.open_to_write(extension)
 }
 
 pub fn sign_if_unused(extension: Extension) {

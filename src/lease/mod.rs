@@ -28,9 +28,9 @@ pub fn grant(extension: Extension, layout: &Layout, next: bool) -> Lease {
     copies::admit(extension, &copies::LEASING).unwrap_or_else(|error| error.raise());
 
     let grantor = Grantor { nodes, server: store::fingerprint(), timeline: version::timeline() };
-    let book = book::open(extension);
     // The clock is read once the page is locked, or another backend could turn the book past it.
-    let outcome = grantor.grant(book.page(), layout, clock::now_ms(), next);
+    let outcome = book::BOOK
+        .write(extension, |book| grantor.grant(book.page(), layout, clock::now_ms(), next));
     outcome.unwrap_or_else(|refused| explain(refused, nodes).raise())
 }
 

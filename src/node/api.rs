@@ -2,7 +2,7 @@
 
 use pgrx::pg_extern;
 
-use super::store::{self};
+use super::store;
 use super::{copies, id};
 use crate::pg::caller::Caller;
 use crate::pg::row::{Row, row};

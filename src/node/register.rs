@@ -48,61 +48,60 @@ impl Register {
     }
 
     pub fn tuple(&self, extension: Extension) -> Tuple {
-        self.open(extension).tuple()
+        self.with(extension, Sequence::tuple)
     }
 
     pub fn set(&self, extension: Extension, value: i64) {
-        self.open_to_write(extension)
-            .page()
-            .log(Tuple::signed(Position { last_value: value, is_called: true }));
+        let tuple = Tuple::signed(Position { last_value: value, is_called: true });
+        self.write(extension, |sequence| sequence.page().log(tuple));
     }
 
     /// Tells a sequence that has never been used from one that a script later resets.
     pub fn sign_if_unused(&self, extension: Extension) {
-        let sequence = self.open_to_write(extension);
-        let mut page = sequence.page();
-        if page.tuple().position == (Position { last_value: 0, is_called: false }) {
-            page.log(Tuple::UNUSED);
-        }
+        self.write(extension, |sequence| {
+            let mut page = sequence.page();
+            if page.tuple().position == (Position { last_value: 0, is_called: false }) {
+                page.log(Tuple::UNUSED);
+            }
+        });
     }
 
     /// `ALTER SEQUENCE` waits until the transaction ends, or it could copy the page before the write.
-    pub fn open_to_write(&self, extension: Extension) -> Sequence {
+    pub fn write<T>(&self, extension: Extension, work: impl FnOnce(&Sequence) -> T) -> T {
         sequence::lock_to_draw(self.oid(extension));
-        self.open_durable(extension)
+        self.with(extension, |sequence| work(durable(sequence)))
     }
 
     /// Makes the newest value durable, and returns the end of its record.
     pub fn flush(&self, extension: Extension) -> Lsn {
-        self.open_durable(extension).flush()
+        self.with(extension, |sequence| durable(sequence).flush())
     }
 
-    fn open(&self, extension: Extension) -> Sequence {
-        Sequence::open_briefly(self.oid(extension)).unwrap_or_else(|| {
+    fn with<T>(&self, extension: Extension, work: impl FnOnce(&Sequence) -> T) -> T {
+        Sequence::with(self.oid(extension), work).unwrap_or_else(|| {
             let message = format!("sequence \"{}\" does not exist", self.name.to_string_lossy());
             Error::new(Code::ERRCODE_UNDEFINED_TABLE, message)
                 .detail("It belongs to the extension, and must keep its name and schema.")
                 .raise()
         })
     }
+}
 
-    /// Opens it, unless a rollback or a crash would undo what is flushed there.
-    fn open_durable(&self, extension: Extension) -> Sequence {
-        let sequence = self.open(extension);
-        let (flaw, cure) = if sequence.is_unlogged() {
-            (
-                "It is unlogged, and so starts again after a crash.",
-                "Use ALTER SEQUENCE with SET LOGGED.",
-            )
-        } else if sequence.has_new_storage() {
-            (
-                "It was altered in this transaction, so a rollback would undo what is stored now.",
-                "Commit the change first.",
-            )
-        } else {
-            return sequence;
-        };
-        let message = format!("cannot rely on sequence \"{}\"", sequence.name());
-        Error::new(Code::ERRCODE_OBJECT_IN_USE, message).detail(flaw).hint(cure).raise()
-    }
+/// Refuses a sequence in which a rollback or a crash would undo what is flushed.
+fn durable(sequence: &Sequence) -> &Sequence {
+    let (flaw, cure) = if sequence.is_unlogged() {
+        (
+            "It is unlogged, and so starts again after a crash.",
+            "Use ALTER SEQUENCE with SET LOGGED.",
+        )
+    } else if sequence.has_new_storage() {
+        (
+            "It was altered in this transaction, so a rollback would undo what is stored now.",
+            "Commit the change first.",
+        )
+    } else {
+        return sequence;
+    };
+    let message = format!("cannot rely on sequence \"{}\"", sequence.name());
+    Error::new(Code::ERRCODE_OBJECT_IN_USE, message).detail(flaw).hint(cure).raise()
 }

@@ -10,7 +10,6 @@ use sequencer_core::node::mark::Tag;
 use sequencer_core::snowflake::shared::SharedState;
 use sequencer_core::ulid::SharedRising;
 
-use crate::horizon::snapshot::ProcArray;
 use crate::pg::{BackendLocal, clock, random, server, shmem};
 
 /// Every release uses this name. Under another, two libraries could generate side by side, and
@@ -28,7 +27,7 @@ pub struct Segment {
     pub ordered_ulids: SharedRising,
     pub rollback_log: LogLimit,
     pub reset_log: LogLimit,
-    ledger: Ledger,
+    pub ledger: Ledger,
     /// One follows for each process of the server.
     floors: [Floor; 0],
 }
@@ -81,15 +80,6 @@ pub fn floors() -> &'static [Floor] {
 #[inline]
 pub fn own_floor() -> &'static Floor {
     mapping().own_floor
-}
-
-/// The ledger, which the first call starts. That must wait until the server is out of recovery: a
-/// standby's next XID is not above all the transactions that it may inherit as prepared.
-#[inline]
-pub fn ledger() -> &'static Ledger {
-    let ledger = &get().ledger;
-    ledger.start(&ProcArray);
-    ledger
 }
 
 pub fn new_tag() -> Tag {

@@ -10,7 +10,8 @@ use ddl::Removal;
 use pgrx::PgLogLevel;
 use pgrx::pg_sys::Oid;
 use sequencer_core::id::time::Iso;
-use sequencer_rules::partition::{Bound, Key, Plan, Policy, PolicyError, Reason};
+use sequencer_rules::Kind;
+use sequencer_rules::partition::{Bound, Plan, Policy, PolicyError, Reason};
 use table::Partition;
 pub use table::Table;
 
@@ -120,7 +121,7 @@ fn explain(partition: &str, reason: Reason) -> Outcome {
     Outcome::kept(partition, note)
 }
 
-fn explain_layout(key: Key, bounds: &Range<Bound>, start_ms: i64) -> String {
+fn explain_layout(key: Kind, bounds: &Range<Bound>, start_ms: i64) -> String {
     format!(
         "It seems to start at {}, but at {} in the layout of the key's default, so it may hold IDs of another layout. Remove it by hand once its rows have expired.",
         Iso(start_ms),
@@ -136,7 +137,7 @@ fn half_detached(partition: &Partition) -> Outcome {
     Outcome::failed("replace", partition.name.clone(), cause)
 }
 
-fn describe(key: Key, bounds: &Range<Bound>) -> String {
+fn describe(key: Kind, bounds: &Range<Bound>) -> String {
     format!("From {} to {}.", Iso(key.time_ms(bounds.start)), Iso(key.time_ms(bounds.end)))
 }
 

@@ -3,16 +3,15 @@
 use std::ops::Range;
 
 use pgrx::pg_sys::{self, Oid};
-use sequencer_rules::partition::{Bound, Key};
+use sequencer_rules::Kind;
+use sequencer_rules::partition::Bound;
 use serde::Deserialize;
 
 use crate::pg::error::{Code, Error};
 use crate::pg::{function, lock, spi};
 use crate::planner::nodes::builder;
-use crate::planner::nodes::functions::KnownCall;
+use crate::planner::nodes::functions::{KnownCall, Role};
 use crate::planner::nodes::tree::Tree;
-use crate::snowflake::SNOWFLAKE;
-use crate::ulid::{ULID, UUID_V7};
 
 #[derive(Deserialize)]
 pub struct Table {
@@ -45,7 +44,7 @@ pub struct Partition {
 }
 
 impl Partition {
-    pub fn bounds(&self, key: Key) -> Result<Range<Bound>, Error> {
+    pub fn bounds(&self, key: Kind) -> Result<Range<Bound>, Error> {
         key.parse_bounds(&self.clause).ok_or_else(|| {
             Error::new(
                 Code::ERRCODE_INTERNAL_ERROR,
@@ -87,7 +86,7 @@ impl Table {
         Ok(table)
     }
 
-    pub fn key(&self) -> Result<Key, Error> {
+    pub fn key(&self) -> Result<Kind, Error> {
         let unsupported = || {
             let message = format!("cannot maintain the partitions of table {}", self.name);
             Error::new(Code::ERRCODE_FEATURE_NOT_SUPPORTED, message)
@@ -117,20 +116,20 @@ pub struct Column {
 }
 
 impl Column {
-    pub fn key(&self) -> Result<Key, Error> {
+    pub fn key(&self) -> Result<Kind, Error> {
         match self.output {
             pg_sys::F_INT8OUT => {
-                self.generated().filter(|key| matches!(key, Key::Snowflake(_))).ok_or_else(|| {
+                self.generated().filter(|key| matches!(key, Kind::Snowflake(_))).ok_or_else(|| {
                     self.unknown("snowflake_generate() with the layout of its IDs, as a constant")
                 })
             }
             pg_sys::F_UUID_OUT => {
-                self.generated().filter(|key| matches!(key, Key::Ulid | Key::UuidV7)).ok_or_else(
+                self.generated().filter(|key| matches!(key, Kind::Ulid | Kind::UuidV7)).ok_or_else(
                     || self.unknown("uuidv7_generate() or ulid_generate(), as its IDs are"),
                 )
             }
             output if function::our_name(output.into()).as_deref() == Some("ulid_out") => {
-                Ok(Key::Ulid)
+                Ok(Kind::Ulid)
             }
             _ => {
                 let message = format!("partition key {} is of type {}", self.name, self.type_name);
@@ -141,7 +140,7 @@ impl Column {
     }
 
     /// What its defaults generate, if it has any and they agree.
-    fn generated(&self) -> Option<Key> {
+    fn generated(&self) -> Option<Kind> {
         builder::scope(|builder| {
             // SAFETY: the query read them from a catalog.
             let trees = self.defaults.iter().map(|stored| unsafe { builder.parse(stored) });
@@ -166,14 +165,12 @@ impl Column {
     }
 }
 
-fn generated_by(default: Tree) -> Option<Key> {
+fn generated_by(default: Tree) -> Option<Kind> {
     let call = default.uncast().as_call()?;
     match KnownCall::recognize(call) {
-        Some(known) if known.function.generates(&SNOWFLAKE) => known.layout().map(Key::Snowflake),
-        Some(known) if known.function.generates(&ULID) => Some(Key::Ulid),
-        Some(known) if known.function.generates(&UUID_V7) => Some(Key::UuidV7),
+        Some(known) => known.kind().filter(|_| known.function.role == Role::Generator),
         // PostgreSQL 18's own. The one that shifts the time has another name.
-        _ => (function::built_in_name(call.function)? == "uuidv7").then_some(Key::UuidV7),
+        None => (function::built_in_name(call.function)? == "uuidv7").then_some(Kind::UuidV7),
     }
 }
 

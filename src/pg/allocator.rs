@@ -49,6 +49,7 @@ fn or_exit(memory: *mut u8, size: usize) -> *mut u8 {
 
 #[cold]
 fn exit(size: usize) {
+    // pgrx's bindings could unwind, which an allocator must not.
     unsafe extern "C" {
         fn errstart(level: c_int, domain: *const c_char) -> bool;
         fn errfinish(file: *const c_char, line: c_int, function: *const c_char);

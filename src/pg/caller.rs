@@ -6,9 +6,11 @@
 //! it does so inline, reads the arguments directly, and enters pgrx's guard only to report an error.
 
 use std::any::Any;
+use std::any::TypeId;
 use std::panic;
 use std::panic::AssertUnwindSafe;
 
+use pgrx::PgMemoryContexts;
 use pgrx::callconv::{Arg, ArgAbi};
 use pgrx::pg_guard;
 use pgrx::pg_sys::{self, Datum, FunctionCallInfo, NullableDatum};
@@ -68,25 +70,42 @@ impl<'call> Caller<'call> {
         extension
     }
 
-    /// What lasts from one call to the next at this place in a statement.
+    /// A value that lasts from one call to the next at this place in a statement. The first call
+    /// gets it from `make`, which runs in a memory context that lasts as long.
     #[inline]
-    pub fn place(self) -> *mut pg_sys::FmgrInfo {
-        self.0.flinfo
+    pub fn state<T: Copy + 'static>(self, make: impl FnOnce() -> T) -> T {
+        #[repr(C)]
+        struct Tagged<T>(TypeId, T);
+        const { assert!(align_of::<Tagged<T>>() <= pg_sys::MAXIMUM_ALIGNOF as usize) };
+
+        let info = self.0.flinfo;
+        // SAFETY: only this method uses `fn_extra`, except in a function that returns a set. The
+        // tag comes first, and says what follows it.
+        unsafe {
+            assert!(!(*info).fn_retset);
+            if (*info).fn_extra.is_null() {
+                (*info).fn_extra = PgMemoryContexts::For((*info).fn_mcxt).switch_to(|memory| {
+                    let state = memory.palloc_struct::<Tagged<T>>();
+                    state.write(Tagged(TypeId::of::<T>(), make()));
+                    state.cast()
+                });
+            }
+            assert!((*info).fn_extra.cast::<TypeId>().read() == TypeId::of::<T>());
+            (*(*info).fn_extra.cast::<Tagged<T>>()).1
+        }
     }
 
-    /// Whether this is the statement's first call from this place. Only the first to ask is told so.
-    #[inline]
-    pub fn is_first_here(self) -> bool {
-        // SAFETY: the place's `fn_extra` is ours to use. It is only compared with null.
-        unsafe { (&raw mut (*self.0.flinfo).fn_extra).replace(self.0.flinfo.cast()).is_null() }
+    /// The expression that makes the call, or null.
+    pub fn expression(self) -> *mut pg_sys::Node {
+        // SAFETY: there is an `flinfo`.
+        unsafe { (*self.0.flinfo).fn_expr }
     }
 
     /// For an input function, whether its text may come from a stored expression or a function's
     /// body, and not from the client. The client's own literals and parameters have no expression,
     /// and one entry in the context of errors.
     pub fn may_have_stored_input(self) -> bool {
-        // SAFETY: there is an `flinfo`.
-        unsafe { !(*self.0.flinfo).fn_expr.is_null() || error::context_depth() > 1 }
+        !self.expression().is_null() || error::context_depth() > 1
     }
 
     /// Whether it is a procedure that was called outside any transaction block.

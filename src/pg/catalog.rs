@@ -1,5 +1,6 @@
 //! Looking rows up in a system catalog, where SQL would be too slow or cannot be run.
 
+use std::ffi::CStr;
 use std::num::NonZeroUsize;
 
 use pgrx::FromDatum;
@@ -35,8 +36,11 @@ pub struct ByOid {
 pub const DEFAULTS: ByOid =
     ByOid { catalog: Oid::from_u32(2604), index: Oid::from_u32(2656), column: 2 };
 /// pg_extension by `oid`.
-pub const EXTENSIONS: ByOid =
-    ByOid { catalog: pg_sys::ExtensionRelationId, index: Oid::from_u32(3080), column: 1 };
+pub const EXTENSIONS: ByOid = ByOid {
+    catalog: pg_sys::ExtensionRelationId,
+    index: Oid::from_u32(pg_sys::ExtensionOidIndexId),
+    column: 1,
+};
 /// pg_inherits by `inhrelid`.
 pub const PARENTS: ByOid =
     ByOid { catalog: Oid::from_u32(2611), index: Oid::from_u32(2680), column: 1 };
@@ -59,7 +63,7 @@ impl Index {
 
     /// The same for all the catalog's rows.
     pub fn find_in_all<T>(&self, examine: impl Fn(&Entry) -> Option<T>) -> Option<T> {
-        find(self.catalog, examine)
+        scan(self.catalog, Oid::INVALID, &mut [], examine)
     }
 }
 
@@ -70,9 +74,27 @@ impl ByOid {
     }
 }
 
-/// The same for all the rows of a small table.
-pub fn find<T>(table: Oid, examine: impl Fn(&Entry) -> Option<T>) -> Option<T> {
-    scan(table, Oid::INVALID, &mut [], examine)
+/// A table that another extension keeps in `pg_catalog`, where only a superuser can put one.
+#[derive(Clone, Copy)]
+pub struct AddedCatalog(Oid);
+
+impl AddedCatalog {
+    pub fn named(name: &CStr) -> Option<Self> {
+        // SAFETY: catalog look-ups, inside a transaction.
+        unsafe {
+            let oid = pg_sys::get_relname_relid(name.as_ptr(), pg_sys::PG_CATALOG_NAMESPACE.into());
+            (pg_sys::get_rel_relkind(oid) as u8 == pg_sys::RELKIND_RELATION).then_some(Self(oid))
+        }
+    }
+
+    pub fn oid(self) -> Oid {
+        self.0
+    }
+
+    /// The first answer that `examine` gives for any of its rows.
+    pub fn find<T>(self, examine: impl Fn(&Entry) -> Option<T>) -> Option<T> {
+        scan(self.0, Oid::INVALID, &mut [], examine)
+    }
 }
 
 fn key(column: i16, value: Oid) -> pg_sys::ScanKeyData {

@@ -39,15 +39,16 @@ pub struct Sequence {
 }
 
 impl Sequence {
-    /// Opens a sequence to look at it, and holds its lock no longer than that.
-    pub fn open_briefly(oid: Oid) -> Option<Self> {
-        Self::open(oid, pg_sys::AccessShareLock)
+    /// Shows `work` a sequence, and holds its lock no longer than that. It is only lent, because the
+    /// end of a transaction or a subtransaction would close it. Gives `None` if it does not exist.
+    pub fn with<T>(oid: Oid, work: impl FnOnce(&Self) -> T) -> Option<T> {
+        Self::open(oid, pg_sys::AccessShareLock).as_ref().map(work)
     }
 
-    /// Opens a sequence to draw from it, under [`lock_to_draw`].
-    pub fn open_to_draw(oid: Oid) -> Option<Self> {
+    /// The same under [`lock_to_draw`], for one that is about to be drawn from.
+    pub fn with_to_draw<T>(oid: Oid, work: impl FnOnce(&Self) -> T) -> Option<T> {
         lock_to_draw(oid);
-        Self::open(oid, pg_sys::NoLock)
+        Self::open(oid, pg_sys::NoLock).as_ref().map(work)
     }
 
     fn open(oid: Oid, lock: u32) -> Option<Self> {

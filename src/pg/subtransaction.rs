@@ -5,8 +5,8 @@ use std::panic::AssertUnwindSafe;
 use std::ptr;
 
 use pgrx::PgTryBuilder;
+use pgrx::pg_sys;
 use pgrx::pg_sys::panic::CaughtError;
-use pgrx::pg_sys::{self};
 
 use super::error::{Code, Error};
 use super::text;

@@ -4,15 +4,15 @@ use pgrx::pg_extern;
 use sequencer_core::id::timeline::Edge;
 
 use super::copy_from::{self, AnyValue};
-use super::nodes::{SupportAnswer, SupportRequest};
-use super::support;
+use super::hooks;
+use super::nodes::{SupportAnswer, SupportRequest, builder};
 use super::time_filter::calendar::{self, Unit, Zone};
 use crate::pg::caller::{Caller, fast_path};
 use crate::pg::datum::{Date, TimeRange, Timestamp, Word};
 
 #[pg_extern(sql = false)]
 fn sequencer_time_support(request: SupportRequest<'_>) -> SupportAnswer {
-    support::answer(request)
+    builder::scope(|builder| hooks::on_support_request(builder, &request).into())
 }
 
 #[pg_extern(sql = false)]

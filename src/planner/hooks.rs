@@ -1,99 +1,142 @@
-//! Where the planner calls in: as it looks a table up, once it has found ways to scan it, and as it
-//! finishes a level of the query.
+//! Where the planner calls in: the support function, and the only chain of hooks.
+//!
+//! The library needs no preloading, because the extension's functions have a support function. The
+//! planner calls that as it simplifies a query's expressions, which loads the library and so sets the
+//! hooks before the query's tables are looked up. The hooks skip every statement that has called
+//! none of our decoders or bounds.
 
 use std::cell::Cell;
+use std::collections::HashSet;
 use std::ffi::c_void;
 
-use pgrx::guc::{GucContext, GucRegistry, GucSetting};
 use pgrx::pg_guard;
-use pgrx::pg_sys::{self, Oid, PlannerInfo, RelOptInfo};
+use pgrx::pg_sys::{self, Oid, PlannerInfo, RelOptInfo, UpperRelationKind};
+use sequencer_rules::audit::Mistake;
 
-use super::nodes::builder;
-use super::nodes::planning::{PerPlanning, Planning};
+use super::layout_check::{self, remote_horizon};
+use super::nodes::SupportRequest;
+use super::nodes::builder::{self, Builder};
+use super::nodes::functions::KnownCall;
+use super::nodes::level::Level;
+use super::nodes::planning::{self, PerPlanning, Planning};
+use super::nodes::tree::Tree;
 use super::time_filter::table::Table;
 use super::time_filter::{self, branches, hints};
-use super::{order, sightings};
-use crate::pg::{BackendLocal, setting};
+use super::{copy_from, order, uuid_operators};
+use crate::pg::{BackendLocal, function};
 
-static TIME_FILTERS: GucSetting<bool> = GucSetting::<bool>::new(true);
+/// What the hooks remember while one statement is planned.
+#[derive(Default)]
+struct Statement {
+    /// Whether it calls a decoder or a bound, other than one that was folded to a constant.
+    uses_our_functions: bool,
+    uses_horizon: bool,
+    checked_levels: HashSet<*mut PlannerInfo>,
+    reported: HashSet<Mistake>,
+    /// The tables that still have their hints. Another extension's hook may plan a table's scans
+    /// again after ours has run, as pg_hint_plan's does, and needs the hints to find the index.
+    hinted: Vec<(*mut PlannerInfo, *mut RelOptInfo)>,
+}
+
+static STATEMENTS: BackendLocal<PerPlanning<Statement>> = BackendLocal(PerPlanning::new());
+
 static PREVIOUS_ON_TABLE: BackendLocal<Cell<pg_sys::get_relation_info_hook_type>> =
     BackendLocal(Cell::new(None));
 static PREVIOUS_ON_SCANS: BackendLocal<Cell<pg_sys::set_rel_pathlist_hook_type>> =
     BackendLocal(Cell::new(None));
-
 static PREVIOUS_ON_STAGE: BackendLocal<Cell<pg_sys::create_upper_paths_hook_type>> =
     BackendLocal(Cell::new(None));
-/// The tables that still have their hints. Another extension's hook may plan a table's scans again
-/// after ours has run, as pg_hint_plan's does, and needs the hints to find the index.
-static HINTED: BackendLocal<PerPlanning<Vec<(*mut PlannerInfo, *mut RelOptInfo)>>> =
-    BackendLocal(PerPlanning::new());
 
 pub fn init() {
-    unsafe extern "C-unwind" fn on_assign(value: bool, _extra: *mut c_void) {
-        setting::replan_if(value != TIME_FILTERS.get());
-    }
-
-    // SAFETY: the setting's hook cannot fail, and only this thread touches the planner's.
+    time_filter::define();
+    layout_check::define();
+    // SAFETY: only this thread touches the hooks.
     unsafe {
-        GucRegistry::define_bool_guc_with_hooks(
-            c"sequencer.time_filters",
-            c"Lets the planner turn a filter on an ID's time into a range of IDs.",
-            c"The primary key can then serve the filter or an order by that time, and partitions can be pruned.",
-            &TIME_FILTERS,
-            GucContext::Userset,
-            setting::flags(),
-            None,
-            Some(on_assign),
-            None,
-        );
-        PREVIOUS_ON_STAGE.set(pg_sys::create_upper_paths_hook);
-        pg_sys::create_upper_paths_hook = Some(on_stage);
         PREVIOUS_ON_TABLE.set(pg_sys::get_relation_info_hook);
         pg_sys::get_relation_info_hook = Some(on_table);
         PREVIOUS_ON_SCANS.set(pg_sys::set_rel_pathlist_hook);
         pg_sys::set_rel_pathlist_hook = Some(on_scans);
+        PREVIOUS_ON_STAGE.set(pg_sys::create_upper_paths_hook);
+        pg_sys::create_upper_paths_hook = Some(on_stage);
     }
 }
 
+/// `sequencer_time_support`. Stored catalogs name this one symbol for all our functions. Besides
+/// loading the library, it has a job for each kind of function.
+pub fn on_support_request<'t>(builder: Builder<'t>, request: &SupportRequest) -> Option<Tree<'t>> {
+    // SAFETY: the requests and the root are the planner's.
+    unsafe {
+        if let Some(request) = request.for_index_conditions() {
+            return uuid_operators::index_conditions(builder, &mut *request);
+        }
+        let (call, root) = request.to_simplify(builder)?;
+        if function::is_volatile(call.function) {
+            // A generator. COPY simplifies its defaults outside any query.
+            root.is_null().then(|| copy_from::simplify(builder, call))?
+        } else if let Some(known) = KnownCall::recognize(call) {
+            // A decoder or a bound, which the hooks will deal with.
+            STATEMENTS.with(Planning::of(root)?, |statement| {
+                statement.uses_our_functions = true;
+                statement.uses_horizon |= known.function.is_horizon();
+            });
+            None
+        } else if branches::is_wrapper(call) {
+            branches::simplify(builder, root, call)
+        } else {
+            // An operator of `ulid`.
+            uuid_operators::simplify(builder, call)
+        }
+    }
+}
+
+// The three hooks have no `#[pg_guard]`, which would cost every query something. An error may jump
+// over their frames, which hold nothing to drop.
+
+/// The planner has looked a table up. The conditions are still plain lists, as the query wrote them.
 unsafe extern "C-unwind" fn on_table(
     root: *mut PlannerInfo,
     oid: Oid,
     has_children: bool,
     rel: *mut RelOptInfo,
 ) {
-    // SAFETY: the planner passes valid structures, which outlast the hook. An error may jump over
-    // this frame, which holds nothing to drop.
+    // SAFETY: the planner passes valid structures, which outlast the hook.
     unsafe {
+        let planning = Planning::of(root).filter(|&it| is_ours(it));
+        if planning.is_some() {
+            check_layouts(root);
+        }
         if let Some(previous) = PREVIOUS_ON_TABLE.get() {
             previous(root, oid, has_children, rel);
         }
-        if Planning::of(root).is_some_and(is_concerned) {
+        if planning.is_some_and(wants_time_filters) {
             edit_conditions(root, rel);
         }
     }
 }
 
+/// The planner has found its own ways to scan a table.
 unsafe extern "C-unwind" fn on_scans(
     root: *mut PlannerInfo,
     rel: *mut RelOptInfo,
-    place: pg_sys::Index,
+    rti: pg_sys::Index,
     entry: *mut pg_sys::RangeTblEntry,
 ) {
     // SAFETY: as above.
     unsafe {
         if let Some(previous) = PREVIOUS_ON_SCANS.get() {
-            previous(root, rel, place, entry);
+            previous(root, rel, rti, entry);
         }
         let is_table = (*entry).rtekind == pg_sys::RTEKind::RTE_RELATION;
-        if is_table && Planning::of(root).is_some_and(is_concerned) {
+        if is_table && Planning::of(root).is_some_and(wants_time_filters) {
             edit_scans(root, rel);
         }
     }
 }
 
+/// The planner has finished a stage of one level of the query.
 unsafe extern "C-unwind" fn on_stage(
     root: *mut PlannerInfo,
-    stage: pg_sys::UpperRelationKind::Type,
+    stage: UpperRelationKind::Type,
     input: *mut RelOptInfo,
     output: *mut RelOptInfo,
     extra: *mut c_void,
@@ -103,17 +146,47 @@ unsafe extern "C-unwind" fn on_stage(
         if let Some(previous) = PREVIOUS_ON_STAGE.get() {
             previous(root, stage, input, output, extra);
         }
-        if stage == pg_sys::UpperRelationKind::UPPERREL_FINAL
-            && Planning::of(root).is_some_and(|it| HINTED.has(it))
-        {
-            remove_hints(root);
+        if stage == UpperRelationKind::UPPERREL_FINAL && Planning::of(root).is_some_and(is_ours) {
+            // The level may have no table, or a bound only in a subquery that was planned late.
+            check_layouts(root);
+            finish_level(root);
         }
     }
 }
 
 #[inline]
-fn is_concerned(planning: Planning) -> bool {
-    sightings::any_in(planning) && TIME_FILTERS.get()
+fn is_ours(planning: Planning) -> bool {
+    STATEMENTS.has(planning) || planning::has_folded(planning)
+}
+
+#[inline]
+fn wants_time_filters(planning: Planning) -> bool {
+    STATEMENTS.has(planning)
+        && STATEMENTS.with(planning, |it| it.uses_our_functions)
+        && time_filter::is_on()
+}
+
+/// Checks each level once, and reports each mistake once.
+///
+/// # Safety
+/// `root` is the planner's, and its expressions have been simplified.
+#[pg_guard]
+unsafe extern "C-unwind" fn check_layouts(root: *mut PlannerInfo) {
+    // SAFETY: the caller's promise.
+    let Some(planning) = (unsafe { Planning::of(root) }) else { return };
+    if !layout_check::is_on() || !STATEMENTS.with(planning, |it| it.checked_levels.insert(root)) {
+        return;
+    }
+    let all = builder::scope(|builder| {
+        // SAFETY: the caller's promise.
+        let level = unsafe { Level::of_planner(builder, root) };
+        level.map(|level| layout_check::in_level(builder, &level))
+    });
+    for found in all.into_iter().flatten() {
+        if STATEMENTS.with(planning, |it| it.reported.insert(found.mistake.clone())) {
+            layout_check::report(found);
+        }
+    }
 }
 
 /// # Safety
@@ -144,7 +217,7 @@ unsafe extern "C-unwind" fn edit_scans(root: *mut PlannerInfo, rel: *mut RelOptI
         if table.is_stored_here() {
             order::add_scans(table);
             if let Some(planning) = Planning::of(root) {
-                HINTED.with(planning, |tables| tables.push((root, rel)));
+                STATEMENTS.with(planning, |it| it.hinted.push((root, rel)));
             }
         } else if !(*rel).part_scheme.is_null() {
             branches::share_conditions(table);
@@ -155,12 +228,23 @@ unsafe extern "C-unwind" fn edit_scans(root: *mut PlannerInfo, rel: *mut RelOptI
 /// # Safety
 /// `root` is the planner's.
 #[pg_guard]
-unsafe extern "C-unwind" fn remove_hints(root: *mut PlannerInfo) {
-    // SAFETY: the caller's promise. The tables are of this planning, which has not freed them.
+unsafe extern "C-unwind" fn finish_level(root: *mut PlannerInfo) {
+    // SAFETY: the caller's promise. The tables are of this statement, which has not freed them.
     builder::scope(|builder| unsafe {
-        let tables = Planning::of(root).and_then(|planning| HINTED.take(planning));
-        for (root, rel) in tables.into_iter().flatten() {
+        let Some(planning) = Planning::of(root) else { return };
+        let (hinted, uses_horizon) =
+            STATEMENTS.with(planning, |it| (std::mem::take(&mut it.hinted), it.uses_horizon));
+        for (root, rel) in hinted {
             hints::remove(Table::new(builder, root, rel));
+        }
+        // `sequencer.layout_check` does not turn this off.
+        if uses_horizon && let Some(level) = Level::of_planner(builder, root) {
+            remote_horizon::refuse_remote_tables(builder, &level);
+        }
+        // The next statement may be planned in the same memory.
+        if (*root).parent_root.is_null() {
+            STATEMENTS.forget(planning);
+            planning::forget_folded(planning);
         }
     });
 }

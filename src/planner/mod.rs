@@ -1,23 +1,21 @@
-//! Time queries: what a query asks of an ID's time is served by the ID's own index.
+//! All that the extension does inside PostgreSQL's planner.
 //!
-//! The decoders have a support function, so that the planner loads this library as it folds
-//! constants. By the time it looks up a table, the hooks are in place, and the query's conditions
-//! are still plain lists that can be edited.
-//!
-//! - A comparison of the time is replaced by the range of IDs that means exactly the same. Rows are
-//!   then estimated as for a range written by hand, and nothing is left to check on each of them.
-//! - A comparison of a date or local time stays, and is joined by a range that holds its rows.
-//! - An order by time is met by reading the index in pieces.
-//! - A TypeID that is compared with an encoded `uuid` is decoded instead.
+//! | Module | Job |
+//! |---|---|
+//! | [`hooks`] | Receives every call from the planner, and passes it to one of the others |
+//! | [`time_filter`] | Turns a filter on an ID's time into a range of IDs |
+//! | [`order`] | Lets the ID's index serve `ORDER BY` its time |
+//! | [`layout_check`] | Notices a query that reads a column's IDs in the wrong layout |
+//! | [`copy_from`] | Lets COPY batch its inserts under a generator's default |
+//! | [`uuid_operators`] | Lets an index on a `uuid` serve a comparison with a `ulid` |
+//! | [`nodes`] | Reads and builds PostgreSQL's trees. Other features use it too |
 
 mod api;
-pub mod copy_from;
+mod copy_from;
 mod hooks;
 pub mod layout_check;
 pub mod nodes;
 mod order;
-mod sightings;
-mod support;
 mod time_filter;
 mod uuid_operators;
 

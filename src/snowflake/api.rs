@@ -3,12 +3,11 @@
 use pgrx::datetime::Interval;
 use pgrx::iter::SetOfIterator;
 use pgrx::pg_extern;
-use sequencer_core::id::layout::{Half, Layout, RangeError};
-use sequencer_core::id::timeline::{Edge, Strays, Timeline};
+use sequencer_core::id::layout::{Half, RangeError};
+use sequencer_core::id::timeline::{Edge, Timeline};
 use sequencer_core::node::settings::NodeId;
 
 use super::admin;
-use crate::kind::{Kind, Span};
 use crate::layout::{SnowflakeLayout, StoredLayout};
 use crate::node::store::{self, Store};
 use crate::node::{id, segment, settings};
@@ -17,21 +16,6 @@ use crate::pg::datum::Timestamp;
 use crate::pg::error::{Code, Error};
 use crate::pg::row::{Row, row};
 use crate::planner::nodes::planning;
-
-pub static SNOWFLAKE: Kind = Kind { bound: c"sequencer_snowflake_bound", spans, digits: None };
-
-fn spans(layout: Option<Layout>) -> Vec<Span> {
-    match layout.filter(|layout| layout.bits() < 64) {
-        Some(layout) => {
-            vec![Span { flags: &[false], strays: Half { layout, is_negative: false }.strays() }]
-        }
-        // The latest times may be negative IDs.
-        None => {
-            let strays = Strays { below: true, among: false, above: true };
-            vec![Span { flags: &[false], strays }, Span { flags: &[true], strays }]
-        }
-    }
-}
 
 fast_path!(snowflake_nextval(layout, caller));
 #[inline]

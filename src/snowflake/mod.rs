@@ -6,7 +6,6 @@ mod api;
 use std::cell::RefCell;
 use std::ffi::c_int;
 
-pub use api::SNOWFLAKE;
 use pgrx::PgLogLevel;
 use pgrx::pg_sys::{self, Datum};
 use sequencer_core::horizon::Xid;
@@ -18,6 +17,7 @@ use sequencer_core::node::settings::{NodeId, OnCopy};
 use sequencer_core::snowflake::shared::SLOTS;
 use sequencer_core::snowflake::{Backend, Call, Failure, Host, Refusal, Step};
 
+use crate::horizon;
 use crate::layout::StoredLayout;
 use crate::lease::nodes;
 use crate::node::store::{self, Store};
@@ -54,7 +54,7 @@ fn next_id_with_checks(extension: Extension, layout: &StoredLayout) -> i64 {
     let is_first = floor.get().is_none();
     if is_first {
         // The ledger must have started before this transaction can be prepared.
-        segment::ledger();
+        horizon::ledger();
         floor.publish(&segment::get().snowflake);
         transaction::at_end(retire);
     }
@@ -77,7 +77,7 @@ fn next_id_with_checks(extension: Extension, layout: &StoredLayout) -> i64 {
 
 /// Gives up the transaction's floor, and makes the next transaction's first call publish one.
 fn retire(xid: Option<Xid>) {
-    segment::ledger().retire(segment::own_floor(), xid);
+    horizon::ledger().retire(segment::own_floor(), xid);
     // It is borrowed only if the backend is exiting from the middle of a call.
     if let Ok(Some(backend)) = BACKEND.try_borrow_mut().as_deref_mut() {
         backend.end_streak();

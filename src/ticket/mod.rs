@@ -1,7 +1,4 @@
 //! Tickets: IDs that need no clock.
-//!
-//! Refusing `(ticket_reserve(…)).*`, which PostgreSQL expands to one call for each column. `first`
-//! and `last` would come from different blocks, and span values that other callers have.
 
 mod api;
 
@@ -83,18 +80,21 @@ pub fn create(name: &str, ticket: Ticket, position: Position) -> Oid {
 
 /// A block that nobody else will ever get, even after a rollback or a crash.
 pub fn reserve(extension: Extension, oid: Oid) -> Block {
-    let sequence = open(oid);
-    if sequence.has_new_storage() {
-        let message = format!(
-            "cannot reserve a block of ticket \"{}\" in the transaction that altered it",
-            sequence.name()
-        );
-        Error::new(Code::ERRCODE_OBJECT_IN_USE, message)
-            .detail("A rollback would undo the reservation, and the block would be issued again.")
-            .hint("Commit the change first.")
-            .raise();
-    }
-    reserve_from(extension, &sequence).0
+    with_ticket(oid, |sequence| {
+        if sequence.has_new_storage() {
+            let message = format!(
+                "cannot reserve a block of ticket \"{}\" in the transaction that altered it",
+                sequence.name()
+            );
+            Error::new(Code::ERRCODE_OBJECT_IN_USE, message)
+                .detail(
+                    "A rollback would undo the reservation, and the block would be issued again.",
+                )
+                .hint("Commit the change first.")
+                .raise();
+        }
+        reserve_from(extension, sequence).0
+    })
 }
 
 pub fn next_value(caller: Caller<'_>, oid: Oid) -> i64 {
@@ -106,17 +106,19 @@ pub fn next_value(caller: Caller<'_>, oid: Oid) -> i64 {
     };
     // PostgreSQL announces no `setval`, so each statement looks at the page before it uses a block.
     let from_held_once_checked = || {
-        let series = Sequence::open_to_draw(oid)?.tuple().series();
+        let series = Series::of_tuple(Sequence::with_to_draw(oid, Sequence::tuple)?);
         HELD.borrow_mut().get_mut(&key).filter(|held| Some(held.series) == series).map(|held| {
             held.checked_in = transaction::command();
             transaction::rely_on(held.lsn);
         })?;
         from_held()
     };
-    let unchecked = if caller.is_first_here() { None } else { from_held() };
+    let mut is_first_call = false;
+    caller.state(|| is_first_call = true);
+    let unchecked = if is_first_call { None } else { from_held() };
     unchecked.or_else(from_held_once_checked).unwrap_or_else(|| {
         HELD.borrow_mut().remove(&key);
-        let (mut block, series) = reserve_from(caller.extension(), &open(oid));
+        let (mut block, series) = with_ticket(oid, |it| reserve_from(caller.extension(), it));
         let first = block.next().expect("a block is never empty");
         let (lsn, checked_in) = (transaction::relied_on(), transaction::command());
         HELD.borrow_mut().insert(key, Held { block, series, lsn, checked_in });
@@ -132,17 +134,16 @@ pub fn give_up_blocks(change: Change) {
     }
 }
 
-fn open(oid: Oid) -> Sequence {
-    let sequence = Sequence::open_to_draw(oid).unwrap_or_else(|| {
-        Error::new(
-            Code::ERRCODE_UNDEFINED_TABLE,
-            format!("ticket with OID {} does not exist", oid.to_u32()),
-        )
-        .raise()
-    });
-    sequence::require_privilege(oid, pg_sys::ACL_USAGE | pg_sys::ACL_UPDATE);
-    transaction::require_read_write("draw from a ticket");
-    sequence
+fn with_ticket<T>(oid: Oid, work: impl FnOnce(&Sequence) -> T) -> T {
+    let checked = |sequence: &Sequence| {
+        sequence::require_privilege(oid, pg_sys::ACL_USAGE | pg_sys::ACL_UPDATE);
+        transaction::require_read_write("draw from a ticket");
+        work(sequence)
+    };
+    Sequence::with_to_draw(oid, checked).unwrap_or_else(|| {
+        let message = format!("ticket with OID {} does not exist", oid.to_u32());
+        Error::new(Code::ERRCODE_UNDEFINED_TABLE, message).raise()
+    })
 }
 
 fn reserve_from(extension: Extension, sequence: &Sequence) -> (Block, Series) {
@@ -194,18 +195,20 @@ pub fn outside_their_stripes() -> Vec<(String, Error)> {
         oid: u32,
     }
 
-    let check = |Found { oid }| {
-        let sequence = Sequence::open_briefly(oid.into())?;
+    let check = |sequence: &Sequence| {
         let (parameters, last_value) =
             (sequence.parameters(), sequence.tuple().position.last_value);
         let ticket =
             Ticket { step: parameters.increment, block: parameters.cache, max: parameters.max };
         let to_stripe = ticket.distance_to_stripe(parameters.start, last_value);
         (to_stripe > 0).then(|| {
-            (sequence.qualified_name(), explain_stray(&sequence, ticket, last_value, to_stripe))
+            (sequence.qualified_name(), explain_stray(sequence, ticket, last_value, to_stripe))
         })
     };
-    spi::query(STRIPED_SQL, &[]).into_iter().filter_map(check).collect()
+    spi::query(STRIPED_SQL, &[])
+        .into_iter()
+        .filter_map(|Found { oid }| Sequence::with(oid.into(), check)?)
+        .collect()
 }
 
 /// A `setval` that missed the stripe looks just like a deliberate move to another, so neither is guessed.
@@ -240,6 +243,8 @@ fn as_ticket(sequence: &Sequence) -> Ticket {
     .raise()
 }
 
+/// Refuses `(ticket_reserve(…)).*`, which PostgreSQL expands to one call for each column. `first`
+/// and `last` would come from different blocks, and span values that other callers have.
 pub fn refuse_split_block(request: SupportRequest) -> SupportAnswer {
     builder::scope(|builder| {
         let (call, root) = request.to_simplify(builder)?;

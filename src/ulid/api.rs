@@ -3,30 +3,16 @@
 use std::ffi::CStr;
 
 use pgrx::pg_extern;
-use sequencer_core::id::encoding::Encoding;
 use sequencer_core::id::timed::Format;
 use sequencer_core::id::timeline::{Edge, Timeline};
 use sequencer_core::id::ulid::{self, Ulid};
 use sequencer_core::id::uuid_v7::UuidV7;
 
 use super::{ULIDS, UUIDS, UlidText};
-use crate::kind::{Kind, Span};
 use crate::pg::caller::{Caller, fast_path};
 use crate::pg::datum::{Timestamp, Uuid};
 use crate::pg::error::{Code, Error};
 use crate::pg::input;
-
-pub static ULID: Kind = Kind {
-    bound: c"sequencer_uuid_bound",
-    spans: |_| vec![Span { flags: &[false], strays: Ulid.strays() }],
-    digits: Some(Encoding::Crockford.alphabet()),
-};
-
-pub static UUID_V7: Kind = Kind {
-    bound: c"sequencer_uuid_bound",
-    spans: |_| vec![Span { flags: &[true], strays: UuidV7.strays() }],
-    digits: None,
-};
 
 #[pg_extern(sql = false)]
 fn ulid_generate_ordered() -> Uuid {

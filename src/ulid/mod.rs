@@ -4,7 +4,6 @@ mod api;
 
 use std::cell::Cell;
 
-pub use api::{ULID, UUID_V7};
 use sequencer_core::id::timed::Format;
 use sequencer_core::id::ulid::{TEXT_LENGTH, Ulid};
 use sequencer_core::id::uuid_v7::UuidV7;

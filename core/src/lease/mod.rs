@@ -5,8 +5,8 @@
 //! brings it the leases, the clock and the process ID.
 //!
 //! ```
-//! use crate::id::layout::Layout;
-//! use ::{Holder, Lease, Pause, Term};
+//! use sequencer_core::id::layout::Layout;
+//! use sequencer_core::lease::{Holder, Lease, Pause, Term};
 //!
 //! let (layout, process, now_ms) = (Layout::default(), std::process::id(), 1_780_272_000_000);
 //! let mut holder = Holder::new(layout, process);

@@ -19,24 +19,22 @@ const MAX_BLOCK_AHEAD: i64 = 1000;
 /// The bits of the count that hold the seal. Those above them hold the [`Series`].
 const SEAL_BITS: u32 = 44;
 
-impl Tuple {
-    /// The series of blocks that a ticket's page is in, unless something else has written it since.
-    pub fn series(self) -> Option<Series> {
-        (self.log_count < 0).then_some(Series(!self.log_count >> SEAL_BITS))
-    }
-}
-
 /// Tells the blocks that were cut since the last `setval` or `nextval` from those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Series(i64);
 
 impl Series {
+    /// The series that a ticket's page is in, unless something else has written the page since.
+    pub fn of_tuple(tuple: Tuple) -> Option<Self> {
+        (tuple.log_count < 0).then_some(Self(!tuple.log_count >> SEAL_BITS))
+    }
+
     /// That of the page's next block.
     pub fn of(page: &impl Page) -> Self {
         let tuple = page.tuple();
         let fresh =
             || hash(page.lsn(), tuple.position.last_value.cast_unsigned()) >> (SEAL_BITS + 1);
-        tuple.series().unwrap_or_else(|| Self(fresh().cast_signed()))
+        Self::of_tuple(tuple).unwrap_or_else(|| Self(fresh().cast_signed()))
     }
 }
 

@@ -12,13 +12,7 @@ use sequencer_core::id::uuid_v7::UuidV7;
 
 use super::calendar;
 use crate::audit::partitions;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Key {
-    Snowflake(Layout),
-    Ulid,
-    UuidV7,
-}
+use crate::kind::Kind;
 
 /// One end of a partition, in PostgreSQL's order. It displays as SQL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,7 +35,7 @@ impl fmt::Display for Bound {
     }
 }
 
-impl Key {
+impl Kind {
     /// Reads `FOR VALUES FROM (…) TO (…)` as PostgreSQL prints it.
     pub fn parse_bounds(self, clause: &str) -> Option<Range<Bound>> {
         let parse = |text: &str| match (text.trim_matches('\''), self) {

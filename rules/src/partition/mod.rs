@@ -10,7 +10,9 @@ use std::ops::Range;
 
 pub use calendar::Interval;
 use calendar::Period;
-pub use key::{Bound, Key};
+
+use crate::kind::Kind;
+pub use key::Bound;
 
 /// How many periods before the present one are made up for, after runs were missed.
 pub const MAX_MISSED: i64 = 100;
@@ -39,7 +41,7 @@ pub enum Reason {
 
 /// Whether the present has a partition. One that ends at `MAXVALUE` would hold any time, however
 /// wrong, and so counts only where the layout itself ends there.
-pub fn covers_present(key: Key, existing: &[Range<Bound>], now_ms: i64) -> bool {
+pub fn covers_present(key: Kind, existing: &[Range<Bound>], now_ms: i64) -> bool {
     let now = key.bound_at(now_ms);
     existing.iter().any(|bounds| bounds.contains(&now) && !key.is_open_ended(bounds))
 }
@@ -54,7 +56,7 @@ pub struct NewPartition {
 impl Plan {
     /// `existing` has the bounds of all of a table's partitions but the default, in any order.
     pub fn new(
-        key: Key,
+        key: Kind,
         existing: &[Range<Bound>],
         policy: Policy,
         now_ms: i64,
@@ -101,7 +103,7 @@ impl Plan {
 /// What the periods lack, from the latest partition that has begun to the last period ahead.
 /// A gap further back is left alone, since somebody has removed what was there.
 fn missing(
-    key: Key,
+    key: Kind,
     sorted: &[Range<Bound>],
     Policy { period, ahead, .. }: Policy,
     now_ms: i64,

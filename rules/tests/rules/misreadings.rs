@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use sequencer_core::id::layout::{Layout, presets};
 use sequencer_core::id::time::DAY_MS;
-use sequencer_rules::audit::Format::{Snowflake, Ulid, UuidV7};
+use sequencer_rules::Kind::{Snowflake, Ulid, UuidV7};
 use sequencer_rules::audit::partitions::check_bound;
 
 use crate::strategies::seeded;

@@ -10,10 +10,10 @@ use sequencer_core::id::typeid::TypeId;
 use sequencer_core::id::{decimal, mask, nanoid, time, ulid, uuid, uuid_mask};
 use sequencer_core::lease::nodes::Nodes;
 use sequencer_core::node::settings::Numbering;
+use sequencer_rules::Kind;
 use sequencer_rules::adopt::definition;
 use sequencer_rules::advisor::advice::Requirements;
 use sequencer_rules::advisor::stress::Plan;
-use sequencer_rules::partition::Key;
 
 const NOW_MS: i64 = 1_780_272_000_000;
 
@@ -175,7 +175,7 @@ fn definitions(text: &str) {
             || text.contains("DEFAULT")
             || text.contains("VALUES")
     );
-    for key in [Key::Snowflake(Layout::default()), Key::Ulid] {
+    for key in [Kind::Snowflake(Layout::default()), Kind::Ulid] {
         if let Some(bounds) = key.parse_bounds(text) {
             let printed = format!("FOR VALUES FROM ({}) TO ({})", bounds.start, bounds.end);
             assert_eq!(key.parse_bounds(&printed), Some(bounds));

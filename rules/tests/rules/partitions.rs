@@ -10,8 +10,9 @@ use sequencer_core::id::time::DAY_MS;
 use sequencer_core::id::timed::Format;
 use sequencer_core::id::ulid::Ulid;
 use sequencer_core::id::uuid_v7::UuidV7;
+use sequencer_rules::Kind;
 use sequencer_rules::partition::{
-    Bound, Interval, Key, MAX_MISSED, Plan, Policy, Reason, covers_present,
+    Bound, Interval, MAX_MISSED, Plan, Policy, Reason, covers_present,
 };
 
 const NOW: &str = "2031-03-31T12:34Z";
@@ -32,15 +33,15 @@ fn minutes(minutes: i64) -> Interval {
     Interval { micros: minutes * 60_000_000, ..Interval::default() }
 }
 
-fn snowflake(layout: &str) -> Key {
-    Key::Snowflake(layout.parse().unwrap())
+fn snowflake(layout: &str) -> Kind {
+    Kind::Snowflake(layout.parse().unwrap())
 }
 
-fn dates(key: Key, from: &str, to: &str) -> Range<Bound> {
+fn dates(key: Kind, from: &str, to: &str) -> Range<Bound> {
     key.bound_at(ms(&format!("{from}T00:00Z")))..key.bound_at(ms(&format!("{to}T00:00Z")))
 }
 
-fn plan(key: Key, existing: &[Range<Bound>], every: Interval, keep: Option<Interval>) -> Plan {
+fn plan(key: Kind, existing: &[Range<Bound>], every: Interval, keep: Option<Interval>) -> Plan {
     Plan::new(key, existing, Policy::new(every, 1, keep).unwrap(), ms(NOW)).unwrap()
 }
 
@@ -58,7 +59,7 @@ fn periods_start_where_a_calendar_would_have_them() {
         ("days, given as hours", minutes(24 * 60), ["2031_03_31", "2031_04_01"]),
         ("half days", minutes(12 * 60), ["2031_03_31_1200", "2031_04_01_0000"]),
     ] {
-        assert_eq!(labels(&plan(Key::Ulid, &[], every, None)), want, "{case}");
+        assert_eq!(labels(&plan(Kind::Ulid, &[], every, None)), want, "{case}");
     }
 }
 
@@ -145,24 +146,24 @@ fn partitions_start_and_end_with_the_layout() {
 
 #[test]
 fn no_partition_is_made_between_a_ulid_and_a_uuid_of_one_time() {
-    let march = dates(Key::Ulid, "2031-03-01", "2031-04-01");
-    assert_eq!(labels(&plan(Key::UuidV7, &[march], months(1), None)), ["2031_04"]);
+    let march = dates(Kind::Ulid, "2031-03-01", "2031-04-01");
+    assert_eq!(labels(&plan(Kind::UuidV7, &[march], months(1), None)), ["2031_04"]);
 }
 
 /// The lowest or highest ID of a time, by the format's own arithmetic.
-fn id_at(key: Key, time_ms: i64, is_highest: bool) -> Bound {
+fn id_at(key: Kind, time_ms: i64, is_highest: bool) -> Bound {
     let random = if is_highest { u128::MAX } else { 0 };
     match key {
-        Key::Snowflake(layout) if is_highest => Bound::Bigint(layout.max_id(time_ms)),
-        Key::Snowflake(layout) => Bound::Bigint(layout.min_id(time_ms)),
-        Key::Ulid => Bound::Uuid(Ulid.at(time_ms, random).unwrap()),
-        Key::UuidV7 => Bound::Uuid(UuidV7.at(time_ms, random).unwrap()),
+        Kind::Snowflake(layout) if is_highest => Bound::Bigint(layout.max_id(time_ms)),
+        Kind::Snowflake(layout) => Bound::Bigint(layout.min_id(time_ms)),
+        Kind::Ulid => Bound::Uuid(Ulid.at(time_ms, random).unwrap()),
+        Kind::UuidV7 => Bound::Uuid(UuidV7.at(time_ms, random).unwrap()),
     }
 }
 
-fn any_key() -> impl Strategy<Value = Key> {
+fn any_key() -> impl Strategy<Value = Kind> {
     let preset = prop::sample::select(&PRESETS).prop_map(|(name, _)| snowflake(name));
-    prop_oneof![2 => preset, 1 => Just(Key::Ulid), 1 => Just(Key::UuidV7)]
+    prop_oneof![2 => preset, 1 => Just(Kind::Ulid), 1 => Just(Kind::UuidV7)]
 }
 
 /// An interval, and the least time that it can stand for.
@@ -251,7 +252,7 @@ proptest! {
             micros: shrink(parts[n].2, 3 * n + 2).saturating_mul(60_000_000),
         });
         let end = match key {
-            Key::Snowflake(_) => Bound::Bigint(id),
+            Kind::Snowflake(_) => Bound::Bigint(id),
             _ => Bound::Uuid(u128::from(id.cast_unsigned()) << 64),
         };
         if let Ok(policy) = Policy::new(every, 3, Some(keep))
@@ -265,7 +266,7 @@ proptest! {
     fn bounds_are_read_as_they_are_written(id: i64, uuid: u128) {
         for (key, bounds) in [
             (snowflake("default"), Bound::MinValue..Bound::Bigint(id)),
-            (Key::UuidV7, Bound::Uuid(uuid)..Bound::MaxValue),
+            (Kind::UuidV7, Bound::Uuid(uuid)..Bound::MaxValue),
         ] {
             let clause = format!("FOR VALUES FROM ({}) TO ({})", bounds.start, bounds.end);
             prop_assert_eq!(key.parse_bounds(&clause), Some(bounds));

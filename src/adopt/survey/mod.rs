@@ -12,7 +12,6 @@ use crate::node::citus;
 use crate::pg::spi::{self, json};
 use crate::pg::{subtransaction, user};
 use crate::planner::nodes::functions::Function;
-use crate::snowflake::SNOWFLAKE;
 
 /// A row that is about one object.
 #[derive(Deserialize)]
@@ -153,7 +152,7 @@ fn read_keys(addresses: &str, cutover: i64, may_read_rows: bool) -> Vec<Key> {
 
     let complete = |Found { mut key, owner, is_owned, default_calls }| {
         let mut functions = default_calls.into_iter().filter_map(|oid| Function::find(oid.into()));
-        key.is_adopted = functions.any(|function| function.generates(&SNOWFLAKE));
+        key.is_adopted = functions.any(|function| function.generates_snowflakes());
         let may_overlap = !key.is_narrow || cutover <= i64::from(i32::MAX);
         if may_read_rows && is_owned && key.is_integer && !key.is_adopted && may_overlap {
             let sql = format!("SELECT max({}) FROM {}", key.column, key.table);

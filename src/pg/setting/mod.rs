@@ -9,9 +9,9 @@
 pub mod fresh;
 
 use std::cell::Cell;
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::CStr;
 
-use pgrx::guc::{GucContext, GucEnum, GucFlags, GucRegistry, GucSetting};
+use pgrx::guc::GucFlags;
 use pgrx::pg_sys::{self, GucAction, GucSource};
 
 use super::error::{Code, Error};
@@ -49,33 +49,7 @@ fn set(name: &CStr, value: &CStr, action: GucAction::Type) {
     unsafe { pg_sys::set_config_option(name, value, context, source, action, true, 0, false) };
 }
 
-/// The values of one such setting, which any role may set.
-pub trait Replanning: GucEnum + 'static {
-    fn setting() -> &'static GucSetting<Self>;
-
-    fn define(name: &'static CStr, summary: &'static CStr, detail: &'static CStr) {
-        unsafe extern "C-unwind" fn on_assign<T: Replanning>(value: c_int, _extra: *mut c_void) {
-            replan_if(value != T::setting().get().to_ordinal());
-        }
-
-        // SAFETY: the hook cannot fail.
-        unsafe {
-            GucRegistry::define_enum_guc_with_hooks(
-                name,
-                summary,
-                detail,
-                Self::setting(),
-                GucContext::Userset,
-                flags(),
-                None,
-                Some(on_assign::<Self>),
-                None,
-            );
-        }
-    }
-}
-
-/// For the assign hook of such a setting.
+/// For the assign hook of a setting that the planner reads, and that cached plans must obey too.
 pub fn replan_if(has_changed: bool) {
     if has_changed {
         // SAFETY: it only marks plans, as it does when `session_replication_role` is set.

@@ -1,49 +1,65 @@
 //! Letting COPY batch its inserts, as it does for a serial column.
 //!
 //! COPY inserts row by row if a default is volatile, in case it reads the table. It makes an
-//! exception for `nextval` alone. So while COPY prepares its defaults, a generator's call is sealed
-//! inside that of a STABLE twin, which makes it for each row all the same.
+//! exception only for `nextval`. So while COPY prepares its defaults, we replace a generator's call
+//! with a call of a STABLE wrapper, `sequencer_copy_default`. The wrapper's argument is an opaque
+//! constant that holds the original call, which the wrapper evaluates for each row.
 //!
-//! PostgreSQL believes that it may call the twin less often than that, or more:
+//! PostgreSQL may call a STABLE function less often than that, or more often:
 //!
-//! - `ADD COLUMN` would call it once, and give every row that ID. SQL cannot make its argument, so
-//!   no user can write it, and it is not offered to anything that a COPY runs in turn. That counts
-//!   on C code to run its statements through SPI, or in a trigger.
-//! - A SQL function around it would be inlined with a call for each use of the parameter. Its
-//!   `COST` prevents that, and it is not offered under settings that cancel the cost.
+//! - `ADD COLUMN` would call it once, and give every row that ID. So SQL cannot write the constant:
+//!   it has type `internal` with the length of a C string. Nor is the wrapper used in any statement
+//!   that a COPY runs in turn. That relies on C code running its statements through SPI, or in a trigger.
+//! - A SQL function around it would be inlined with a call for each use of the parameter. The wrapper's
+//!   `COST` prevents that, and it is not used under settings that cancel the cost.
 //!
-//! COPY's `WHERE` and a statement trigger's `WHEN` get it too, as does a domain's `CHECK` that COPY
-//! is the session's first to plan. Each calls it once for each value. The domain keeps it for the
-//! rest of the session, so a later role there needs `EXECUTE` on it.
-//!
-//! An expression inside a constant, where the planner does not look.
-//!
-//! [`Builder::seal`](super::nodes::builder::Builder::seal) makes the constant. Its value is the
-//! expression's `nodeToString`, so that a copy of it is whole. Its type is `internal` with the
-//! length of a C string, which no constant from SQL has.
+//! COPY's `WHERE` and a statement trigger's `WHEN` get the wrapper too, as does a domain's `CHECK` if COPY
+//! is the session's first statement to plan it. Each calls it once for each value. The domain keeps
+//! it for the rest of the session, so a later role there needs `EXECUTE` on it.
 
-use pgrx::pg_sys::{self, Datum, NodeTag};
-use pgrx::{PgList, PgMemoryContexts, is_a};
+use pgrx::pg_sys::{self, Datum, INTERNALOID, NodeTag, Oid};
+use pgrx::{PgList, is_a};
 
-use super::nodes::builder::{Builder, C_STRING_LENGTH};
+use super::nodes::builder::Builder;
 use super::nodes::tree::{Call, Tree};
 use crate::pg::caller::Caller;
 use crate::pg::datum::result;
-use crate::pg::error;
-use crate::pg::error::{Code, Error};
+use crate::pg::error::{self, Code, Error};
 use crate::pg::extension::Extension;
 
-/// For a generator's call that is being simplified outside any query.
+/// The `typlen` of a type whose values end with a zero byte.
+const C_STRING_LENGTH: i32 = -2;
+
+/// The wrapper's call, for a generator's call that is being simplified outside any query.
 pub fn simplify<'t>(builder: Builder<'t>, call: Call<'t>) -> Option<Tree<'t>> {
     // An argument might read the table, or need something that only COPY's own executor has.
-    let is_harmless = |argument: Tree| argument.stands_alone() && !argument.is_volatile();
-    (is_in_copy_from_itself() && call.arguments().all(is_harmless)).then_some(())?;
-    let twin = builder.seal(Extension::of(call.function), c"sequencer_copy_default", call)?;
-    twin.is_too_dear_to_repeat().then_some(twin)
+    let inner = call.tree;
+    if !is_in_copy_from_itself() || !inner.stands_alone() || call.arguments().any(Tree::is_volatile)
+    {
+        return None;
+    }
+    // SAFETY: the constant's value is a C string, so that a copy of it is whole. The wrapper returns
+    // "any", which is narrowed to the type that it will give.
+    let wrapper = unsafe {
+        pg_sys::fix_opfuncids(inner.as_ptr());
+        let text = pg_sys::nodeToString(inner.as_ptr()).into();
+        let opaque_expr =
+            pg_sys::makeConst(INTERNALOID, -1, Oid::INVALID, C_STRING_LENGTH, text, false, false);
+        let wrapper = builder.call(
+            Extension::of(call.function),
+            c"sequencer_copy_default",
+            &[builder.take(opaque_expr)?],
+        )?;
+        let root = wrapper.as_ptr::<pg_sys::FuncExpr>();
+        (*root).funcresulttype = inner.result_type();
+        (*root).funccollid = pg_sys::exprCollation(inner.as_ptr());
+        wrapper
+    };
+    wrapper.is_too_costly_to_inline().then_some(wrapper)
 }
 
 /// Whether it is a COPY FROM, and no trigger or function that this has called is running.
-pub fn is_in_copy_from_itself() -> bool {
+fn is_in_copy_from_itself() -> bool {
     is_copy_from() && error::context_depth() == 0 && !is_in_trigger()
 }
 
@@ -69,25 +85,19 @@ pub struct AnyValue(Datum);
 
 result!(AnyValue, |AnyValue(datum)| datum);
 
-/// The expression, made ready to run.
+/// The original call, made ready to run.
+#[derive(Clone, Copy)]
 struct Prepared {
     state: *mut pg_sys::ExprState,
     context: *mut pg_sys::ExprContext,
 }
 
-/// Evaluates the caller's argument in the current memory context. The first call from a place
-/// prepares it for the rest.
+/// Evaluates the call that the wrapper's argument holds, in the current memory context.
 #[inline]
 pub fn evaluate(caller: Caller<'_>) -> Option<AnyValue> {
-    let place = caller.place();
-    let mut is_null = false;
-    // SAFETY: the place's `fn_extra` is ours to use. The call is what `ExecEvalExpr` expands to,
-    // and the closure owns nothing.
+    let (Prepared { state, context }, mut is_null) = (caller.state(|| prepare(caller)), false);
+    // SAFETY: this is what `ExecEvalExpr` expands to, and the closure owns nothing.
     let datum = unsafe {
-        if (*place).fn_extra.is_null() {
-            (*place).fn_extra = prepare(caller).cast();
-        }
-        let Prepared { state, context } = (*place).fn_extra.cast::<Prepared>().read();
         let evaluate = (*state).evalfunc.expect("it is ready to run");
         pg_sys::ffi::pg_guard_ffi_boundary(|| evaluate(state, context, &mut is_null))
     };
@@ -96,25 +106,20 @@ pub fn evaluate(caller: Caller<'_>) -> Option<AnyValue> {
 
 /// PostgreSQL checks here that the role may call the expression's functions.
 #[cold]
-fn prepare(caller: Caller<'_>) -> *mut Prepared {
+fn prepare(caller: Caller<'_>) -> Prepared {
     // Older minor releases let SQL pass other values of type `internal`.
-    let sealed = (caller.call().and_then(|call| call.argument(0)?.constant_root()))
-        .filter(|it| (it.consttype, it.constlen) == (pg_sys::INTERNALOID, C_STRING_LENGTH))
+    let opaque_expr = (caller.call().and_then(|call| call.argument(0)?.constant_root()))
+        .filter(|it| (it.consttype, it.constlen) == (INTERNALOID, C_STRING_LENGTH))
         .unwrap_or_else(|| {
             let message = "cannot call a function that only the planner may use";
             Error::new(Code::ERRCODE_FEATURE_NOT_SUPPORTED, message).raise()
         });
-    // SAFETY: the text is that of a planned expression, which needs no row and no parameter. The
-    // memory lasts as long as the place.
+    // SAFETY: `simplify` made the text from an expression that needs no row and no parameter.
     unsafe {
-        PgMemoryContexts::For((*caller.place()).fn_mcxt).switch_to(|memory| {
-            let expression = pg_sys::stringToNode(sealed.constvalue.cast_mut_ptr());
-            let prepared = memory.palloc_struct::<Prepared>();
-            prepared.write(Prepared {
-                state: pg_sys::ExecInitExpr(expression.cast(), std::ptr::null_mut()),
-                context: pg_sys::CreateStandaloneExprContext(),
-            });
-            prepared
-        })
+        let expression = pg_sys::stringToNode(opaque_expr.constvalue.cast_mut_ptr());
+        Prepared {
+            state: pg_sys::ExecInitExpr(expression.cast(), std::ptr::null_mut()),
+            context: pg_sys::CreateStandaloneExprContext(),
+        }
     }
 }

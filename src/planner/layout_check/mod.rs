@@ -4,16 +4,15 @@
 //! once its views and constants have been worked in, and before time filters are rewritten. So it
 //! sees what the statement asks for, and nothing that a table stores or that the rewrite adds.
 
-mod hook;
-mod remote_horizon;
+pub mod remote_horizon;
 
-use std::ptr;
+use std::ffi::{c_int, c_void};
 
-pub use hook::init;
 use pgrx::PgLogLevel;
-use pgrx::guc::{GucSetting, PostgresGucEnum};
+use pgrx::guc::{GucContext, GucEnum, GucRegistry, GucSetting, PostgresGucEnum};
 use pgrx::pg_sys::{self, BOOLOID, INT8OID, Oid, TIMESTAMPTZOID};
-use sequencer_rules::audit::{Format, Mistake};
+use sequencer_rules::Kind;
+use sequencer_rules::audit::Mistake;
 
 use super::nodes::builder::Builder;
 use super::nodes::functions::{KnownCall, Role};
@@ -23,10 +22,7 @@ use super::nodes::tree::{Call, Tree};
 use crate::pg::cache::Cache;
 use crate::pg::error::{Code, Error};
 use crate::pg::extension::Extension;
-use crate::pg::setting::Replanning;
-use crate::pg::{BackendLocal, user};
-use crate::snowflake::SNOWFLAKE;
-use crate::ulid::{ULID, UUID_V7};
+use crate::pg::{BackendLocal, setting, user};
 
 #[derive(Clone, Copy, PartialEq, Eq, PostgresGucEnum)]
 enum Policy {
@@ -40,18 +36,25 @@ enum Policy {
 
 static LAYOUT_CHECK: GucSetting<Policy> = GucSetting::<Policy>::new(Policy::Warn);
 
-impl Replanning for Policy {
-    fn setting() -> &'static GucSetting<Self> {
-        &LAYOUT_CHECK
-    }
-}
-
 pub fn define() {
-    Policy::define(
-        c"sequencer.layout_check",
-        c"Sets what a query does that reads a column's IDs in another layout than its default's.",
-        c"It warns, fails, or goes on in silence.",
-    );
+    unsafe extern "C-unwind" fn on_assign(value: c_int, _extra: *mut c_void) {
+        setting::replan_if(value != LAYOUT_CHECK.get().to_ordinal());
+    }
+
+    // SAFETY: the hook cannot fail.
+    unsafe {
+        GucRegistry::define_enum_guc_with_hooks(
+c"sequencer.layout_check",
+c"Sets what a query does that reads a column's IDs in another layout than its default's.",
+c"It warns, fails, or goes on in silence.",
+&LAYOUT_CHECK,
+GucContext::Userset,
+setting::flags(),
+None,
+Some(on_assign),
+None,
+);
+    }
 }
 
 pub fn is_on() -> bool {
@@ -107,8 +110,8 @@ pub fn in_level<'t>(builder: Builder<'t>, level: &Level<'t>) -> Vec<Found> {
 
 /// The mistake, if it is one to use this decoder or bound on this column.
 pub fn judge(builder: Builder, known: KnownCall, column: Column) -> Option<Found> {
-    let made = format_of_column(builder, column)?;
-    let reason = format_of_call(known)?.misreads(made)?;
+    let made = kind_of_column(builder, column)?;
+    let reason = known.kind()?.misreads(made)?;
     Some(Found {
         mistake: Mistake { function: known.function.symbol, column: column.full_name()?, reason },
         right_call: right_call(known, column, made)?,
@@ -145,35 +148,25 @@ fn judge_bound(builder: Builder, calls: &[Call], column: Column) -> Option<Found
     verdicts.collect::<Option<Vec<_>>>()?.into_iter().next()
 }
 
-static OF_COLUMNS: BackendLocal<Cache<(u32, i16), Option<Format>>> = BackendLocal(Cache::new());
-
-/// It is `None` if the layout is not a constant.
-pub fn format_of_call(known: KnownCall) -> Option<Format> {
-    match known.function.kind {
-        kind if ptr::eq(kind, &SNOWFLAKE) => known.layout().map(Format::Snowflake),
-        kind if ptr::eq(kind, &ULID) => Some(Format::Ulid),
-        kind if ptr::eq(kind, &UUID_V7) => Some(Format::UuidV7),
-        _ => None,
-    }
-}
+static OF_COLUMNS: BackendLocal<Cache<(u32, i16), Option<Kind>>> = BackendLocal(Cache::new());
 
 /// It is `None` unless the default is a generator's call, under casts at most.
-pub fn format_of_column(builder: Builder, column: Column) -> Option<Format> {
+pub fn kind_of_column(builder: Builder, column: Column) -> Option<Kind> {
     OF_COLUMNS.get((column.table.to_u32(), column.number), || {
         let known = KnownCall::recognize(column.default(builder)?.uncast().as_call()?)?;
-        (known.function.role == Role::Generator).then(|| format_of_call(known))?
+        (known.function.role == Role::Generator).then(|| known.kind())?
     })
 }
 
-/// `made` is the format of the column's default.
-pub fn right_call(wrong: KnownCall, column: Column, made: Format) -> Option<String> {
+/// `made` is the kind of the column's default.
+pub fn right_call(wrong: KnownCall, column: Column, made: Kind) -> Option<String> {
     let prefix = Extension::of(wrong.call.function).prefix();
     let (name, of_type) = (column.name()?, column.base_type()?);
     match made {
-        Format::Snowflake(layout) if wrong.function.layout == Some(0) => {
+        Kind::Snowflake(layout) if wrong.function.layout == Some(0) => {
             Some(format!("{prefix}{}('{}')", wrong.function.symbol, layout.name()))
         }
-        Format::Snowflake(layout) => {
+        Kind::Snowflake(layout) => {
             let first = match wrong.function.role {
                 Role::Bound => {
                     wrong.call.argument(0).and_then(Tree::to_sql).unwrap_or("...".into())
@@ -184,10 +177,10 @@ pub fn right_call(wrong: KnownCall, column: Column, made: Format) -> Option<Stri
             Some(format!("{prefix}{}({first}, '{}')", wrong.function.symbol, layout.name()))
         }
         // None of PostgreSQL's own types becomes a `ulid` unasked.
-        Format::Ulid if of_type.to_u32() < pg_sys::FirstNormalObjectId => {
+        Kind::Ulid if of_type.to_u32() < pg_sys::FirstNormalObjectId => {
             Some(format!("{prefix}ulid_timestamp({name}::{prefix}ulid)"))
         }
-        Format::Ulid => Some(format!("{prefix}ulid_timestamp({name})")),
-        Format::UuidV7 => Some(format!("{prefix}uuidv7_timestamp({name})")),
+        Kind::Ulid => Some(format!("{prefix}ulid_timestamp({name})")),
+        Kind::UuidV7 => Some(format!("{prefix}uuidv7_timestamp({name})")),
     }
 }

@@ -5,20 +5,16 @@ use std::ffi::CStr;
 use std::marker::PhantomData;
 
 use pgrx::pg_sys::{
-    self, BOOLOID, BoolExprType, CoercionForm, INTERNALOID, MinMaxOp, NodeTag, Oid, TEXTOID,
-    TIMESTAMPTZOID,
+    self, BOOLOID, BoolExprType, CoercionForm, MinMaxOp, NodeTag, Oid, TEXTOID, TIMESTAMPTZOID,
 };
 
 use super::operator;
-use super::tree::{Call, Tree};
+use super::tree::Tree;
 use crate::pg::datum::Timestamp;
 use crate::pg::extension::Extension;
 use crate::pg::{text, version};
 
 const NO_COLLATION: Oid = Oid::INVALID;
-/// What stands for the length of a type whose values end with a zero byte.
-pub const C_STRING_LENGTH: i32 = -2;
-
 /// Makes trees in a memory context that lasts for `'t`.
 #[derive(Clone, Copy)]
 pub struct Builder<'t>(pg_sys::MemoryContext, PhantomData<&'t ()>);
@@ -70,7 +66,8 @@ impl<'t> Builder<'t> {
     /// A copy in PostgreSQL's memory.
     pub fn allocate<T: Copy>(self, value: T) -> *mut T {
         self.check_context();
-        // SAFETY: the memory is large enough, and aligned for any of PostgreSQL's types.
+        const { assert!(align_of::<T>() <= pg_sys::MAXIMUM_ALIGNOF as usize) };
+        // SAFETY: the memory is large enough, and aligned.
         unsafe {
             let copy = pg_sys::palloc(size_of::<T>()).cast::<T>();
             copy.write(value);
@@ -207,31 +204,6 @@ impl<'t> Builder<'t> {
             let (result, form) =
                 (pg_sys::get_func_rettype(function), CoercionForm::COERCE_EXPLICIT_CALL);
             Some(self.made(pg_sys::makeFuncExpr(function, result, arguments, none, none, form)))
-        }
-    }
-
-    /// A [`call`](Self::call) of a function that takes `inner` [sealed](crate::planner::copy_from), and gives its value.
-    pub fn seal(self, extension: Extension, name: &CStr, inner: Call<'t>) -> Option<Tree<'t>> {
-        assert!(inner.tree.stands_alone());
-        // SAFETY: the constant's value is a C string. The function returns "any", which is
-        // narrowed to what it will give.
-        unsafe {
-            pg_sys::fix_opfuncids(inner.tree.as_ptr());
-            let text = pg_sys::nodeToString(inner.tree.as_ptr()).into();
-            let sealed = pg_sys::makeConst(
-                INTERNALOID,
-                -1,
-                NO_COLLATION,
-                C_STRING_LENGTH,
-                text,
-                false,
-                false,
-            );
-            let outer = self.call(extension, name, &[self.made(sealed)])?;
-            let root = outer.as_ptr::<pg_sys::FuncExpr>();
-            (*root).funcresulttype = inner.result_type;
-            (*root).funccollid = pg_sys::exprCollation(inner.tree.as_ptr());
-            Some(outer)
         }
     }
 

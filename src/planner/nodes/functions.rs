@@ -2,47 +2,50 @@
 //! audit, partitioning and adoption all ask here.
 
 use pgrx::pg_sys::Oid;
+use sequencer_core::id::encoding::{Alphabet, Encoding};
 use sequencer_core::id::layout::Layout;
+use sequencer_core::id::typeid;
+use sequencer_rules::Kind;
 
 use super::tree::{Call, Tree};
-use crate::formats::{KSUID, TYPEID};
-use crate::kind::Kind;
 use crate::layout;
 use crate::pg::function;
-use crate::snowflake::SNOWFLAKE;
-use crate::ulid::{ULID, UUID_V7};
+
+const CROCKFORD: &Alphabet = Encoding::Crockford.alphabet();
 
 #[rustfmt::skip]
 pub static TABLE: &[Function] = &[
-    //  symbol                   role             kind        layout
-    row("snowflake_nextval",     Role::Generator, &SNOWFLAKE, Some(0)),
-    row("snowflake_timestamp",   Role::Time,      &SNOWFLAKE, Some(1)),
-    row("snowflake_node",        Role::Part,      &SNOWFLAKE, Some(1)),
-    row("snowflake_slot",        Role::Part,      &SNOWFLAKE, Some(1)),
-    row("snowflake_worker",      Role::Part,      &SNOWFLAKE, Some(1)),
-    row("snowflake_sequence",    Role::Part,      &SNOWFLAKE, Some(1)),
-    row("snowflake_decode",      Role::Whole,     &SNOWFLAKE, Some(1)),
-    row("snowflake_min",         Role::Bound,     &SNOWFLAKE, Some(1)),
-    row("snowflake_max",         Role::Bound,     &SNOWFLAKE, Some(1)),
-    row("snowflake_horizon",     Role::Bound,     &SNOWFLAKE, Some(0)),
-    row("id_encode",             Role::Encoder,   &SNOWFLAKE, None),
-    row("ulid_generate",         Role::Generator, &ULID,      None),
-    row("ulid_generate_ordered", Role::Generator, &ULID,      None),
-    row("ulid_timestamp",        Role::Time,      &ULID,      None),
-    row("uuidv7_generate",       Role::Generator, &UUID_V7,   None),
-    row("uuidv7_timestamp",      Role::Time,      &UUID_V7,   None),
-    row("id_typeid",             Role::Generator, &TYPEID,    None),
-    row("id_typeid_encode",      Role::Prefixer,  &TYPEID,    None),
-    row("id_ksuid",              Role::Generator, &KSUID,     None),
+    row("snowflake_nextval",     Role::Generator).with_layout(0),
+    row("snowflake_timestamp",   Role::Time     ).with_layout(1),
+    row("snowflake_node",        Role::Part     ).with_layout(1),
+    row("snowflake_slot",        Role::Part     ).with_layout(1),
+    row("snowflake_worker",      Role::Part     ).with_layout(1),
+    row("snowflake_sequence",    Role::Part     ).with_layout(1),
+    row("snowflake_decode",      Role::Whole    ).with_layout(1),
+    row("snowflake_min",         Role::Bound    ).with_layout(1),
+    row("snowflake_max",         Role::Bound    ).with_layout(1),
+    row("snowflake_horizon",     Role::Bound    ).with_layout(0),
+    row("id_encode",             Role::Encoder  ),
+    row("ulid_generate",         Role::Generator).of(Kind::Ulid).in_digits(CROCKFORD),
+    row("ulid_generate_ordered", Role::Generator).of(Kind::Ulid).in_digits(CROCKFORD),
+    row("ulid_timestamp",        Role::Time     ).of(Kind::Ulid),
+    row("uuidv7_generate",       Role::Generator).of(Kind::UuidV7),
+    row("uuidv7_timestamp",      Role::Time     ).of(Kind::UuidV7),
+    row("id_typeid",             Role::Generator).in_digits(&typeid::ALPHABET),
+    row("id_typeid_encode",      Role::Prefixer ).in_digits(&typeid::ALPHABET),
+    row("id_ksuid",              Role::Generator).in_digits(Encoding::Base62.alphabet()),
 ];
 
 pub struct Function {
     /// Its name in `api.rs`, which is its symbol without `_wrapper`. SQL may have several names for it.
     pub symbol: &'static str,
     pub role: Role,
-    pub kind: &'static Kind,
-    /// The place of its layout argument, counting from 0.
+    /// For a function of Snowflake IDs, the position of its layout argument, counting from 0.
     pub layout: Option<usize>,
+    /// The kind of ID, where no layout decides it.
+    kind: Option<Kind>,
+    /// The digits in which its result prints, if a collation could put them out of order.
+    pub digits: Option<&'static Alphabet>,
 }
 
 /// What a function does. All but a generator, a bound and a prefixer take the ID first.
@@ -64,16 +67,23 @@ pub enum Role {
     Prefixer,
 }
 
-const fn row(
-    symbol: &'static str,
-    role: Role,
-    kind: &'static Kind,
-    layout: Option<usize>,
-) -> Function {
-    Function { symbol, role, kind, layout }
+const fn row(symbol: &'static str, role: Role) -> Function {
+    Function { symbol, role, layout: None, kind: None, digits: None }
 }
 
 impl Function {
+    const fn with_layout(self, position: usize) -> Self {
+        Self { layout: Some(position), ..self }
+    }
+
+    const fn of(self, kind: Kind) -> Self {
+        Self { kind: Some(kind), ..self }
+    }
+
+    const fn in_digits(self, digits: &'static Alphabet) -> Self {
+        Self { digits: Some(digits), ..self }
+    }
+
     pub fn find(oid: Oid) -> Option<&'static Self> {
         let name = function::our_name(oid)?;
         TABLE.iter().find(|function| function.symbol == &*name)
@@ -83,8 +93,8 @@ impl Function {
         self.symbol == "snowflake_horizon"
     }
 
-    pub fn generates(&self, kind: &Kind) -> bool {
-        self.role == Role::Generator && std::ptr::eq(self.kind, kind)
+    pub fn generates_snowflakes(&self) -> bool {
+        self.role == Role::Generator && self.layout.is_some()
     }
 }
 
@@ -107,6 +117,19 @@ impl<'t> KnownCall<'t> {
     /// Its layout, if it takes one and that is a constant or left out.
     pub fn layout(self) -> Option<Layout> {
         let argument = self.call.argument(self.function.layout?);
-        argument.map_or_else(|| Some(Layout::default()), layout::constant)
+        argument.map_or_else(|| Some(Layout::default()), constant_layout)
+    }
+
+    /// The kind of ID that it makes or reads. It is `None` for text, or if its layout is not a constant.
+    pub fn kind(self) -> Option<Kind> {
+        self.function.kind.or_else(|| self.layout().map(Kind::Snowflake))
+    }
+}
+
+/// The layout that an expression gives, if it is a constant or a cast of a text constant.
+pub fn constant_layout(expression: Tree) -> Option<Layout> {
+    match expression.cast_via_text() {
+        Some(operand) => Some(Layout::parse_leniently(&operand.text()?).ok()?.0),
+        None => Some(Layout::from_bytes(&expression.own_constant(layout::TYPE)?)),
     }
 }

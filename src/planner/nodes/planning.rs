@@ -67,14 +67,8 @@ impl<T: Default> PerPlanning<T> {
         action(&mut all[place].1)
     }
 
-    pub fn take(&self, planning: Planning) -> Option<T> {
-        let mut all = self.0.borrow_mut();
-        let place = all.iter().position(|(it, _)| *it == planning)?;
-        Some(all.swap_remove(place).1)
-    }
-
     pub fn forget(&self, planning: Planning) {
-        self.take(planning);
+        self.0.borrow_mut().retain(|(it, _)| *it != planning);
     }
 
     fn forget_on_reset(&'static self, planning: Planning) {

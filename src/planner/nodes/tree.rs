@@ -103,7 +103,7 @@ impl<'t> Tree<'t> {
 
     /// Whether the planner will keep from making two calls of one, though it is not volatile.
     /// This is `inline_function`'s own test.
-    pub fn is_too_dear_to_repeat(self) -> bool {
+    pub fn is_too_costly_to_inline(self) -> bool {
         let mut cost = pg_sys::QualCost::default();
         // SAFETY: the tree is valid, and only this thread writes the variable.
         unsafe {
@@ -358,7 +358,7 @@ impl<'t> Call<'t> {
 impl<'call> Caller<'call> {
     /// The call as an expression, if one is being evaluated.
     pub fn call(self) -> Option<Call<'call>> {
-        // SAFETY: there is an `flinfo`, whose expression is null or outlasts the call.
-        unsafe { Tree::new((*self.place()).fn_expr) }?.as_call()
+        // SAFETY: the expression is null or outlasts the call.
+        unsafe { Tree::new(self.expression()) }?.as_call()
     }
 }

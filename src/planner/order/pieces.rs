@@ -7,12 +7,11 @@ use pgrx::pg_sys::{
 };
 use sequencer_core::id::timeline::Edge;
 
-use crate::kind::Span;
 use crate::pg::datum::Timestamp;
 use crate::pg::version;
 use crate::planner::nodes::operator;
 use crate::planner::nodes::tree::Tree;
-use crate::planner::time_filter::decoded::Decoded;
+use crate::planner::time_filter::decoded::{Decoded, Span};
 use crate::planner::time_filter::hints;
 use crate::planner::time_filter::table::Table;
 

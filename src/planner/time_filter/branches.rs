@@ -59,7 +59,7 @@ pub unsafe fn simplify<'t>(
     root: *mut pg_sys::PlannerInfo,
     call: Call<'t>,
 ) -> Option<Tree<'t>> {
-    let conditions = call.argument(0).filter(|_| is_wrapper(call))?;
+    let conditions = call.argument(0)?;
     // SAFETY: the caller's promise.
     let table = unsafe { Table::read_by(builder, root, conditions) };
     let rewritten =
@@ -103,7 +103,7 @@ fn union_above(table: Table<'_>) -> Option<(*mut pg_sys::RelOptInfo, Option<Tree
     }
 }
 
-fn is_wrapper(call: Call) -> bool {
+pub fn is_wrapper(call: Call) -> bool {
     call.result_type == pg_sys::BOOLOID
         && function::our_name(call.function).is_some_and(|name| &*name == "sequencer_per_branch")
 }

@@ -47,7 +47,7 @@ const SECOND_US: i64 = 1_000_000;
 
 pub enum Zone {
     /// PostgreSQL keeps these until the backend exits.
-    Rules(*const pg_sys::pg_tz),
+    Rules(&'static pg_sys::pg_tz),
     Fixed {
         offset_us: i64,
     },
@@ -63,7 +63,7 @@ impl Zone {
     pub fn named(name: &str) -> Option<Self> {
         if name == Self::OF_SESSION {
             // SAFETY: only this thread writes the variable.
-            return Some(Self::Rules(unsafe { pg_sys::session_timezone }));
+            return unsafe { pg_sys::session_timezone.as_ref() }.map(Self::Rules);
         }
         let name = text::encode(name);
         // SAFETY: both take C strings.

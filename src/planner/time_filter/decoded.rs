@@ -3,16 +3,26 @@
 use std::ffi::CStr;
 
 use pgrx::pg_sys::{self, DATEOID, NodeTag, Oid, TIMESTAMPOID, TIMESTAMPTZOID};
-use sequencer_core::id::timeline::Edge;
+use sequencer_core::id::layout::Half;
+use sequencer_core::id::timeline::{Edge, Strays, Timeline};
+use sequencer_core::id::ulid::Ulid;
+use sequencer_core::id::uuid_v7::UuidV7;
+use sequencer_rules::Kind;
 
 use super::calendar::Zone;
 use super::table::Table;
-use crate::kind::Span;
 use crate::pg::extension::Extension;
 use crate::pg::version;
 use crate::planner::nodes::functions::{KnownCall, Role};
 use crate::planner::nodes::operator;
 use crate::planner::nodes::tree::{Call, Tree};
+
+/// A range of IDs in which times rise with values. A 64-bit Snowflake layout has two.
+pub struct Span {
+    /// The argument that tells the bound function which range is meant: `is_negative` or `is_version_7`.
+    flag: bool,
+    pub strays: Strays,
+}
 
 #[derive(Clone, Copy)]
 pub struct Decoded<'t> {
@@ -37,18 +47,34 @@ impl<'t> Decoded<'t> {
         self.decoder.call.tree
     }
 
+    /// The spans that hold all the IDs with a time. Of two, the second has the later times and the lower IDs.
     pub fn spans(self) -> Vec<Span> {
-        (self.decoder.function.kind.spans)(self.decoder.layout())
+        let one = |flag, strays| vec![Span { flag, strays }];
+        match self.decoder.kind() {
+            Some(Kind::Ulid) => one(false, Ulid.strays()),
+            Some(Kind::UuidV7) => one(true, UuidV7.strays()),
+            Some(Kind::Snowflake(layout)) if layout.bits() < 64 => {
+                one(false, Half { layout, is_negative: false }.strays())
+            }
+            // The latest times may be negative IDs.
+            Some(Kind::Snowflake(_)) | None => {
+                let strays = Strays { below: true, among: false, above: true };
+                vec![Span { flag: false, strays }, Span { flag: true, strays }]
+            }
+        }
     }
 
     /// The span's last ID below an upper edge, or its first above a lower one.
     pub fn bound(self, span: &Span, edge: Edge, instant: Tree<'t>) -> Option<Tree<'t>> {
-        let flags =
-            [edge.is_upper, edge.is_inclusive].into_iter().chain(span.flags.iter().copied());
+        let flags = [edge.is_upper, edge.is_inclusive, span.flag];
         let mut arguments = vec![instant];
         arguments.extend(flags.map(|flag| self.table.builder.boolean(flag)));
-        arguments.extend(self.decoder.layout_argument());
-        self.call(self.decoder.function.kind.bound, &arguments)
+        let layout = self.decoder.layout_argument();
+        arguments.extend(layout);
+        self.call(
+            if layout.is_some() { c"sequencer_snowflake_bound" } else { c"sequencer_uuid_bound" },
+            &arguments,
+        )
     }
 
     /// `id < bound`, or whichever comparison the edge stands for.

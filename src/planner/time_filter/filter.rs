@@ -3,10 +3,9 @@
 use pgrx::pg_sys::{self, Oid, TIMESTAMPTZOID, TSTZRANGEOID};
 use sequencer_core::id::timeline::Edge;
 
-use super::decoded::{Converted, Decoded};
+use super::decoded::{Converted, Decoded, Span};
 use super::hints;
 use super::table::{self, Table};
-use crate::kind::Span;
 use crate::pg::clock;
 use crate::pg::datum::Timestamp;
 use crate::planner::nodes::operator;

@@ -13,8 +13,10 @@ pub mod hints;
 pub mod table;
 
 use std::collections::HashMap;
+use std::ffi::c_void;
 
 use filter::{Filter, Fit, Limit};
+use pgrx::guc::{GucContext, GucRegistry, GucSetting};
 use pgrx::pg_sys::{self, JoinType, NodeTag, OpExpr, TIMESTAMPTZOID};
 use sequencer_core::id::typeid::TypeId;
 use table::Table;
@@ -23,7 +25,35 @@ use super::nodes::functions::{KnownCall, Role};
 use super::nodes::operator;
 use super::nodes::tree::Tree;
 use crate::pg::extension::Extension;
+use crate::pg::setting;
 use crate::pg::{clock, server, version};
+
+static TIME_FILTERS: GucSetting<bool> = GucSetting::<bool>::new(true);
+
+pub fn define() {
+    unsafe extern "C-unwind" fn on_assign(value: bool, _extra: *mut c_void) {
+        setting::replan_if(value != TIME_FILTERS.get());
+    }
+
+    // SAFETY: the hook cannot fail.
+    unsafe {
+        GucRegistry::define_bool_guc_with_hooks(
+            c"sequencer.time_filters",
+            c"Lets the planner turn a filter on an ID's time into a range of IDs.",
+            c"The primary key can then serve the filter or an order by that time, and partitions can be pruned.",
+            &TIME_FILTERS,
+            GucContext::Userset,
+            setting::flags(),
+            None,
+            Some(on_assign),
+            None,
+        );
+    }
+}
+
+pub fn is_on() -> bool {
+    TIME_FILTERS.get()
+}
 
 /// What to put in place of a list of conditions that must all hold, if anything.
 pub fn all_of<'t>(table: Table<'t>, conditions: Tree<'t>) -> Option<Vec<Tree<'t>>> {

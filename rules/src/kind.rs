@@ -1,0 +1,31 @@
+//! The kinds of ID that time filters, the layout check and partitioning work on.
+
+use sequencer_core::id::layout::Layout;
+
+/// A kind of ID whose value rises with its time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Snowflake(Layout),
+    Ulid,
+    UuidV7,
+}
+
+impl Kind {
+    /// Why reading IDs that were `made` so as this kind gives other times, if it does.
+    pub fn misreads(self, made: Self) -> Option<String> {
+        match (self, made) {
+            (Self::Snowflake(read), Self::Snowflake(made)) if !read.agrees_on_time(&made) => {
+                let [read, made] = [read, made].map(|layout| layout.name());
+                Some(format!(
+                    "The column's default uses layout '{made}', but the call uses '{read}'."
+                ))
+            }
+            // Both start with the same time, but a ULID has a UUID's version only by chance.
+            (Self::UuidV7, Self::Ulid) => Some(
+                "The column's default makes ULIDs, and few of those pass for version 7 UUIDs."
+                    .into(),
+            ),
+            _ => None,
+        }
+    }
+}
