@@ -1,9 +1,8 @@
 //! sequencer: Snowflake IDs, ULIDs, UUIDv7 and tickets for PostgreSQL.
 //!
 //! - Each feature has a folder, in which `api.sql` declares what users see and `api.rs` serves it.
-//! - [`functions`] is the one table of which function generates or decodes which [`kind`] of ID.
 //! - [`pg`] has what any extension needs from PostgreSQL.
-//! - [`sequencer_core`] has the formats, generators and rules, and knows nothing of PostgreSQL.
+//! - [`sequencer_core`] has the formats and generators, and [`sequencer_rules`] the rest of the logic.
 
 mod adopt;
 mod advisor;

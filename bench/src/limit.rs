@@ -1,4 +1,4 @@
-//! The generators beside the least that one could cost, in a streak and out of one.
+//! The generators beside the least that one could cost, on the fast path and off it.
 
 use sequencer_tests::{Server, variable};
 
@@ -66,7 +66,7 @@ pub fn install(server: &Server) {
     ));
 }
 
-/// One ID in each transaction, where no streak helps. A loop in the server spares the round trips.
+/// One ID in each transaction, where the fast path does not help. A loop in the server spares the round trips.
 fn judge_transactions(server: &Server, count: u32, card: &mut Scorecard) {
     let mut session = server.connect();
     let calls = ["pg_backend_pid()", NEXTVAL, "snowflake_nextval()"];

@@ -4,7 +4,9 @@ use loom::sync::atomic::AtomicI64;
 use loom::sync::atomic::Ordering::SeqCst;
 use loom::sync::{Arc, Mutex};
 use loom::thread;
-use sequencer_core::horizon::{Database, Floor, Ledger, Snapshot, Transactions, Xid};
+use sequencer_core::horizon::{
+    Database, EndedTransactions, OldestIdTime, Snapshot, Transactions, Xid,
+};
 use sequencer_core::id::layout::Layout;
 use sequencer_core::node::claim::{Claim, ClaimStore, Fingerprint};
 use sequencer_core::node::mark::{Mark, MarkStore, Tag};
@@ -127,7 +129,7 @@ impl Server {
         let settings = ClockSettings { policy, max_drift_ms: 5000 };
         let shared = &self.shared;
         if let Some(id) =
-            backend.extend_streak(shared, &layout().to_bytes(), || self.clock_us() / 1000)
+            backend.try_fast_path(shared, &layout().to_bytes(), || self.clock_us() / 1000)
         {
             return Ok(Some(id));
         }
@@ -212,8 +214,8 @@ fn racing_backends_claim_different_slots() {
     loom::model(|| {
         let shared = Arc::new(SharedState::with_slots(2));
         let other = shared.clone();
-        let racer = thread::spawn(move || other.claim_slot(1).unwrap());
-        assert_ne!(shared.claim_slot(2).unwrap(), racer.join().unwrap());
+        let racer = thread::spawn(move || other.acquire_slot(1).unwrap());
+        assert_ne!(shared.acquire_slot(2).unwrap(), racer.join().unwrap());
     });
 }
 
@@ -223,7 +225,7 @@ fn a_guest_loses_nobody_an_id_from_the_count() {
         loom::model(move || {
             let server = Server::with_slots(2, Mark::default());
             let mut holder = Backend::new(held_slot, NodeId::Unset);
-            let mut guest = Backend::guest_in(held_slot, NodeId::Unset);
+            let mut guest = Backend::sharing_slot(held_slot, NodeId::Unset);
             for backend in [&mut holder, &mut guest] {
                 server.step(backend, Policy::Wait).unwrap().unwrap();
             }
@@ -250,14 +252,16 @@ fn a_horizon_never_passes_a_transaction_that_draws_commits_and_is_forgotten_mean
     model_on_a_large_stack(|| {
         let server = Server::start(Mark::default());
         let mut backend = server.warm_backend();
-        let (ledger, floors) = (Arc::new(Ledger::<1>::default()), Arc::new([Floor::default()]));
+        let (ended_transactions, oldest_id_times) =
+            (Arc::new(EndedTransactions::<1>::default()), Arc::new([OldestIdTime::default()]));
         let reader = thread::spawn({
-            let (server, ledger, floors) = (server.clone(), ledger.clone(), floors.clone());
+            let (server, ended_transactions, oldest_id_times) =
+                (server.clone(), ended_transactions.clone(), oldest_id_times.clone());
             move || {
                 let (shared, snapshot) = (&server.shared, Snapshot::new(0, [1], 3));
-                ledger.horizon_ms(
+                ended_transactions.horizon_ms(
                     shared,
-                    &*floors,
+                    &*oldest_id_times,
                     &mut &*server,
                     START_MS + 1,
                     &snapshot,
@@ -265,11 +269,11 @@ fn a_horizon_never_passes_a_transaction_that_draws_commits_and_is_forgotten_mean
                 )
             }
         });
-        floors[0].publish(&server.shared);
+        oldest_id_times[0].publish(&server.shared);
         let id = server.step(&mut backend, Policy::Logical).unwrap();
-        ledger.retire(&floors[0], Some(1));
-        floors[0].publish(&server.shared);
-        ledger.retire(&floors[0], Some(2));
+        ended_transactions.retire(&oldest_id_times[0], Some(1));
+        oldest_id_times[0].publish(&server.shared);
+        ended_transactions.retire(&oldest_id_times[0], Some(2));
         if let Some((id, horizon_ms)) = id.zip(reader.join().unwrap().unwrap()) {
             assert!(id >= layout().min_id(horizon_ms));
             HAS_COMPARED.call_once(|| ());

@@ -31,7 +31,7 @@ pub trait Unit {
     fn longest_us(&self) -> i64;
 
     /// The start of the unit that holds a local time.
-    fn floor(&self, at_us: i64) -> i64;
+    fn truncate(&self, at_us: i64) -> i64;
 }
 
 /// `<=` or `>=` a time in Unix microseconds.
@@ -66,7 +66,7 @@ impl Limit {
 
     /// From a limit on the start of a unit to one on the local times in it.
     pub fn on_whole_local_time(self, unit: &impl Unit) -> Self {
-        let next = |at_us| unit.floor(unit.floor(at_us) + unit.longest_us());
+        let next = |at_us| unit.truncate(unit.truncate(at_us) + unit.longest_us());
         self.at(if self.is_upper { next(self.at_us) - 1 } else { next(self.at_us - 1) })
     }
 

@@ -58,9 +58,9 @@ pub fn fill(caller: Caller<'_>, table: Oid, columns: Vec<String>, shadows: Vec<S
             }
             let sweep = sweep.get_or_insert_with(|| Sweep::new(heap.pages()));
             sweep.advance(|batch| {
-                let copied = heap.copy(&batch, clock::monotonic_us() + BATCH_US);
-                rows += copied.rows;
-                copied.next_page
+                let filled = heap.fill(&batch, clock::monotonic_us() + BATCH_US);
+                rows += filled.rows;
+                filled.next_page
             });
             (sweep.is_done(), sweep.percent())
         };

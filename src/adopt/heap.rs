@@ -24,7 +24,7 @@ pub struct Heap {
     row_lock: LockTupleMode::Type,
 }
 
-pub struct Copied {
+pub struct Filled {
     pub rows: u64,
     /// The first page that is not done.
     pub next_page: u32,
@@ -41,7 +41,9 @@ impl Heap {
         // SAFETY: catalog look-ups inside a transaction, with the table locked.
         unsafe {
             let relation = pg_sys::try_table_open(table, pg_sys::RowExclusiveLock as i32);
-            (!relation.is_null()).then_some(())?;
+            if relation.is_null() {
+                return None;
+            }
             let column = |name: &str, types: &[Oid]| {
                 let number = pg_sys::get_attnum(table, text::encode(name).as_ptr());
                 let is_fit = number > 0
@@ -88,7 +90,7 @@ impl Heap {
     /// It waits for a row only while it has locked none, and otherwise stops there. So it deadlocks
     /// only with a holder of that row who goes on to lock the whole table. A row that another
     /// transaction has changed meanwhile is left alone.
-    pub fn copy(&self, batch: &Batch, deadline_us: i64) -> Copied {
+    pub fn fill(&self, batch: &Batch, deadline_us: i64) -> Filled {
         // SAFETY: inside a transaction, whose abort would undo the snapshot.
         unsafe {
             pg_sys::CheckTableNotInUse(self.relation, c"CALL".as_ptr());
@@ -96,23 +98,23 @@ impl Heap {
             pg_sys::PushActiveSnapshot(pg_sys::GetTransactionSnapshot());
             // Indexes may call the owner's functions, which get no more rights than under VACUUM.
             let owner = (*(*self.relation).rd_rel).relowner;
-            let copied = user::with(owner, pg_sys::SECURITY_RESTRICTED_OPERATION, || {
+            let filled = user::with(owner, pg_sys::SECURITY_RESTRICTED_OPERATION, || {
                 setting::with(version::MAINTENANCE_SETTINGS, || self.scan(batch, deadline_us))
             });
             pg_sys::PopActiveSnapshot();
-            copied
+            filled
         }
     }
 
     /// # Safety
     /// There is an active snapshot.
-    unsafe fn scan(&self, batch: &Batch, deadline_us: i64) -> Copied {
+    unsafe fn scan(&self, batch: &Batch, deadline_us: i64) -> Filled {
         let pages = &batch.pages;
-        let mut copied = Copied { rows: 0, next_page: pages.end };
+        let mut filled = Filled { rows: 0, next_page: pages.end };
         // A scan that ran past the end would go on at the start.
         let count = pages.end.min(self.pages()).saturating_sub(pages.start);
         if count == 0 {
-            return copied;
+            return filled;
         }
         // SAFETY: as in COPY FROM, which also writes rows with no plan. A row lasts until the next.
         unsafe {
@@ -150,15 +152,15 @@ impl Heap {
                 pg_sys::MemoryContextSwitchTo(row_memory);
                 let new = if is_late || !batch.takes(offset) { None } else { self.filled(row) };
                 pg_sys::MemoryContextSwitchTo((*state).es_query_cxt);
-                let lock = new.map(|_| self.lock(row, copied.rows == 0));
+                let lock = new.map(|_| self.lock(row, filled.rows == 0));
                 if is_late || lock == Some(TM_Result::TM_WouldBlock) {
-                    copied.next_page = page;
+                    filled.next_page = page;
                     break;
                 }
                 if let (Some(new), Some(TM_Result::TM_Ok)) = (new, lock) {
                     version::update_row(target, state, &mut row.t_self, new, slot);
                     pg_sys::ExecClearTuple(slot);
-                    copied.rows += 1;
+                    filled.rows += 1;
                 }
                 pg_sys::MemoryContextReset(row_memory);
             }
@@ -169,7 +171,7 @@ impl Heap {
             pg_sys::MemoryContextSwitchTo(outer);
             pg_sys::FreeExecutorState(state);
         }
-        copied
+        filled
     }
 
     /// The row with each target equal to its source, unless it is so already.

@@ -62,7 +62,7 @@ fn check_clock(extension: Extension) -> Option<Finding> {
             "clock",
             format!("The clock is {behind_ms} ms behind the time up to which IDs may have been issued."),
             if mark.is_advanced() {
-                admin::way_back(extension)
+                admin::retreat_hint(extension)
             } else {
                 "Correct the clock or let it catch up. If it was ahead and is now right, a superuser can call sequencer_reset_clock().".to_owned()
             },

@@ -5,7 +5,7 @@ mod snapshot;
 
 use std::num::NonZeroU64;
 
-use sequencer_core::horizon::Ledger;
+use sequencer_core::horizon::EndedTransactions;
 use sequencer_core::id::layout::Layout;
 use sequencer_core::id::time::Iso;
 use sequencer_rules::adopt::sql;
@@ -25,10 +25,10 @@ const UNKNOWN: NonZeroU64 = NonZeroU64::MAX;
 /// The ledger, which the first call starts. That must wait until the server is out of recovery: a
 /// standby's next XID is not above all the transactions that it may inherit as prepared.
 #[inline]
-pub fn ledger() -> &'static Ledger {
-    let ledger = &segment::get().ledger;
-    ledger.start(&ProcArray);
-    ledger
+pub fn ended_transactions() -> &'static EndedTransactions {
+    let ended_transactions = &segment::get().ended_transactions;
+    ended_transactions.start(&ProcArray);
+    ended_transactions
 }
 
 /// An ID below which no row can still appear. It is 0 if nothing is known.
@@ -50,9 +50,9 @@ pub fn get(extension: Extension, layout: &Layout) -> i64 {
             .raise();
     }
     let kept = snapshot::horizon(|snapshot| {
-        let Ok(time_ms) = ledger().horizon_ms(
+        let Ok(time_ms) = ended_transactions().horizon_ms(
             &segment::get().snowflake,
-            segment::floors(),
+            segment::oldest_id_times(),
             &mut Store(extension),
             clock::now_ms(),
             snapshot,
@@ -77,17 +77,17 @@ pub fn audit(extension: Extension) -> Vec<Finding> {
         return Vec::new();
     }
     let (database, now_ms) = (server::database().to_u32(), clock::now_ms());
-    let holding = |floor_ms: i64| {
-        (now_ms - floor_ms >= NOTICE_MS).then(|| {
-            format!("It has drawn a Snowflake ID and not committed, which holds snowflake_horizon() back at {}.", Iso(floor_ms))
+    let holding = |oldest_id_ms: i64| {
+        (now_ms - oldest_id_ms >= NOTICE_MS).then(|| {
+            format!("It has drawn a Snowflake ID and not committed, which holds snowflake_horizon() back at {}.", Iso(oldest_id_ms))
         })
     };
-    let others = segment::floors()
+    let others = segment::oldest_id_times()
         .iter()
         .enumerate()
         .filter(|&(number, _)| number != server::process_number());
-    let sessions = others.filter_map(|(number, floor)| {
-        let (finding, pid) = (holding(floor.get_in(database)?)?, server::pid_of(number));
+    let sessions = others.filter_map(|(number, oldest_id_time)| {
+        let (finding, pid) = (holding(oldest_id_time.get_in(database)?)?, server::pid_of(number));
         let hint = format!(
             "If pollers must not wait, have it commit, or call pg_terminate_backend({pid})."
         );
@@ -95,12 +95,13 @@ pub fn audit(extension: Extension) -> Vec<Finding> {
     });
     let sql = "SELECT transaction::text::bigint AS xid, gid FROM pg_prepared_xacts WHERE database = current_database()";
     let prepared = spi::query(sql, &[]).into_iter().filter_map(|Prepared { xid, gid }| {
-        let (ledger, xid, gid) = (ledger(), snapshot::widen_xid(xid.into()), sql::literal(&gid));
-        let finding = if ledger.has_forgotten(xid) {
+        let (ended_transactions, xid, gid) =
+            (ended_transactions(), snapshot::widen_xid(xid.into()), sql::literal(&gid));
+        let finding = if ended_transactions.has_forgotten(xid) {
             "It is too old to tell whether it drew a Snowflake ID, so snowflake_horizon() is 0."
                 .to_owned()
         } else {
-            holding(ledger.floor_of(database, xid)?)?
+            holding(ended_transactions.oldest_id_ms_of(database, xid)?)?
         };
         let hint = format!(
             "If pollers must not wait, run COMMIT PREPARED {gid} or ROLLBACK PREPARED {gid}."

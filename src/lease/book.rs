@@ -4,13 +4,13 @@ use pgrx::PgLogLevel;
 use sequencer_core::id::time::Iso;
 use sequencer_core::lease::book::Book;
 
-use crate::node::register::Register;
+use crate::node::stored_value::StoredValue;
 use crate::pg::error::{Code, Error};
 use crate::pg::extension::Extension;
 use crate::pg::{BackendLocal, clock};
 
-pub static BOOK: BackendLocal<Register> =
-    BackendLocal(Register::new(c"sequencer_leases", [0, 2, 0]));
+pub static BOOK: BackendLocal<StoredValue> =
+    BackendLocal(StoredValue::new(c"sequencer_leases", [0, 2, 0]));
 
 pub fn read(extension: Extension) -> Option<Book> {
     BOOK.exists(extension).then(|| Book::from_value(BOOK.get(extension)))

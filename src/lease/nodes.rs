@@ -12,17 +12,18 @@ use super::book;
 use crate::node::copies;
 use crate::pg::error::{Code, Error};
 use crate::pg::extension::Extension;
-use crate::pg::setting::{self, Vital, fresh};
+use crate::pg::setting::{self, CriticalSetting, fresh};
 use crate::pg::{BackendLocal, clock, server, text};
 
 pub const NAME: &str = "sequencer.lease_nodes";
 
 /// It has no check hook, so that a mistyped range is an error and not the default.
 static LEASE_NODES: GucSetting<Option<CString>> = GucSetting::<Option<CString>>::new(None);
-static VITAL: BackendLocal<Vital> = BackendLocal(Vital::new(c"sequencer.lease_nodes"));
+static SETTING: BackendLocal<CriticalSetting> =
+    BackendLocal(CriticalSetting::new(c"sequencer.lease_nodes"));
 
 pub(super) fn define() {
-    VITAL.define(|name| {
+    SETTING.define(|name| {
         GucRegistry::define_string_guc(
             name,
             c"Sets the node IDs that are leased to services.",
@@ -36,7 +37,7 @@ pub(super) fn define() {
 
 /// The range, unless it is unset or empty. It does not hold a node ID of this server's.
 pub fn get(extension: Extension) -> Result<Option<Nodes>, Error> {
-    VITAL.check()?;
+    SETTING.check()?;
     let Some((text, source)) = newest() else { return Ok(None) };
     let text = text.to_string_lossy();
     if text.trim().is_empty() {
@@ -71,7 +72,7 @@ fn check_unshared(nodes: Nodes, source: GucSource::Type) -> Result<(), Error> {
         );
     }
     let shares = |text: &CStr| parse(text).is_some_and(|other| other.overlaps(nodes));
-    match fresh::find_other_database(VITAL.name, shares) {
+    match fresh::find_other_database(SETTING.name, shares) {
         Some(other) => refuse(
             format!("{NAME} overlaps that of database \"{other}\""),
             "Have a superuser give each database its own nodes.".to_owned(),
@@ -100,7 +101,7 @@ pub fn check_not_leased(extension: Extension, node_id: u32) -> Result<(), Error>
 /// The value that a new session would have, unless this one has set its own. A pool whose sessions
 /// disagreed would start a new gap with every call.
 fn newest() -> Option<(CString, GucSource::Type)> {
-    let (name, source) = (VITAL.name, VITAL.source());
+    let (name, source) = (SETTING.name, SETTING.source());
     let own = || Some((LEASE_NODES.get()?, source));
     if source >= GucSource::PGC_S_CLIENT {
         return own();

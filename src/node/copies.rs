@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::iter;
 
 use pgrx::PgLogLevel;
-use sequencer_core::node::claim::{self, Claim, ClaimStore, Standing};
+use sequencer_core::node::claim::{self, Claim, ClaimStatus, ClaimStore};
 use sequencer_core::node::mark::MarkStore;
 use sequencer_core::node::settings::{NodeId, OnCopy};
 
@@ -58,8 +58,8 @@ pub fn assess(extension: Extension) -> Result<(NodeId, Option<Claim>), Error> {
         return Err(id::explain_loss());
     }
     let node_id = id::get()?;
-    match claim::standing(&mut store, node_id) {
-        Ok(Standing::Copy(claim)) => Ok((node_id, Some(claim))),
+    match claim::status(&mut store, node_id) {
+        Ok(ClaimStatus::Copy(claim)) => Ok((node_id, Some(claim))),
         Ok(_) => Ok((node_id, None)),
     }
 }
@@ -82,7 +82,8 @@ pub fn admit(extension: Extension, activity: &Activity) -> Result<(), Error> {
     let Ok(()) = store.lock();
     let found = assess(extension);
     if let Ok((node_id, _)) = found
-        && let Ok(Standing::Open | Standing::Renumbered(_)) = claim::standing(&mut store, node_id)
+        && let Ok(ClaimStatus::Open | ClaimStatus::Renumbered(_)) =
+            claim::status(&mut store, node_id)
     {
         let Ok(()) = store.write_claim(Claim { node_id: node_id.number(), server: store.server() });
         let Ok(()) = store.flush();
@@ -130,7 +131,7 @@ pub fn report(activity: &Activity, claim: Claim, is_news: bool) {
 }
 
 pub(super) fn take_over(extension: Extension) {
-    let mut store = Store::open_to_amend(extension, "claim the node ID");
+    let mut store = Store::open_for_admin(extension, "claim the node ID");
     let (node_id, original) = assess(extension).unwrap_or_else(|error| error.raise());
     if !node_id.is_the_servers() {
         let message = "cannot claim a node ID that is set for a session or role";

@@ -12,7 +12,7 @@ use sequencer_core::node::settings::{NodeId, Numbering, NumberingError, Surround
 use super::{citus, staleness};
 use crate::pg::cache::Change;
 use crate::pg::error::{Code, Error};
-use crate::pg::setting::{self, Vital, fresh};
+use crate::pg::setting::{self, CriticalSetting, fresh};
 use crate::pg::{BackendLocal, clock, server};
 
 /// A string with no check hook, because PostgreSQL answers a value in postgresql.conf that fails
@@ -20,7 +20,8 @@ use crate::pg::{BackendLocal, clock, server};
 static NODE_ID: GucSetting<Option<CString>> = GucSetting::<Option<CString>>::new(None);
 static CHANGED_US: BackendLocal<Cell<i64>> = BackendLocal(Cell::new(0));
 
-pub(super) static VITAL: BackendLocal<Vital> = BackendLocal(Vital::new(c"sequencer.node_id"));
+pub(super) static SETTING: BackendLocal<CriticalSetting> =
+    BackendLocal(CriticalSetting::new(c"sequencer.node_id"));
 
 pub(super) fn define() {
     unsafe extern "C-unwind" fn on_assign(_value: *const c_char, _extra: *mut c_void) {
@@ -28,7 +29,7 @@ pub(super) fn define() {
     }
 
     // SAFETY: the hook cannot fail.
-    VITAL.define(|name| unsafe {
+    SETTING.define(|name| unsafe {
         GucRegistry::define_string_guc_with_hooks(
             name,
             c"Sets the node ID in Snowflake IDs.",
@@ -57,7 +58,7 @@ pub(super) fn notice(change: Change) {
 /// Gives a session that has no node ID the one in the catalogs or else in the files, since it is
 /// known that there has been one. Says whether the session has one now.
 pub fn catch_up() -> bool {
-    let name = VITAL.name;
+    let name = SETTING.name;
     if let Some(value) = fresh::in_catalog(name).or_else(|| fresh::in_files(name)) {
         value.take(name);
     }
@@ -67,7 +68,7 @@ pub fn catch_up() -> bool {
 /// Gives the session the value that a new one would get. `claimed` is a node ID that this server
 /// is known to have used.
 pub(super) fn follow_server(claimed: Option<u32>) {
-    let (name, source) = (VITAL.name, VITAL.source());
+    let (name, source) = (SETTING.name, SETTING.source());
     let newer = match (fresh::in_catalog(name), claimed) {
         (Some(value), _) if value.source >= source => Some(value),
         _ if source > GucSource::PGC_S_DATABASE => None,
@@ -102,14 +103,14 @@ pub(super) fn is_unset() -> bool {
 }
 
 pub fn get() -> Result<NodeId, Error> {
-    VITAL.check()?;
+    SETTING.check()?;
     let Some(text) = NODE_ID.get() else { return Ok(NodeId::Unset) };
     let number = evaluate(&text).map_err(|cause| {
         let text = excerpt(&text.to_string_lossy());
         let message = format!("invalid value for parameter \"sequencer.node_id\": \"{text}\"");
         Error::new(Code::ERRCODE_INVALID_PARAMETER_VALUE, message).detail(&cause).hint(cause.hint())
     })?;
-    Ok(match VITAL.source() {
+    Ok(match SETTING.source() {
         GucSource::PGC_S_CLIENT.. => NodeId::Session(number),
         GucSource::PGC_S_USER | GucSource::PGC_S_DATABASE_USER => NodeId::Role(number),
         _ => NodeId::Configured(number),
@@ -118,7 +119,7 @@ pub fn get() -> Result<NodeId, Error> {
 
 /// What the setting names, or `None` if it cannot be read.
 pub fn source() -> Option<String> {
-    VITAL.check().ok()?;
+    SETTING.check().ok()?;
     let Some(text) = NODE_ID.get() else { return Some("unset".to_owned()) };
     Some(text.to_str().ok()?.parse::<Numbering>().ok()?.source.to_string())
 }

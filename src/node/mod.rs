@@ -4,11 +4,11 @@ mod api;
 pub mod citus;
 pub mod copies;
 pub mod id;
-pub mod register;
 pub mod segment;
 pub mod settings;
 pub mod staleness;
 pub mod store;
+pub mod stored_value;
 
 use crate::pg::{cache, shmem};
 

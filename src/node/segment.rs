@@ -5,7 +5,7 @@ use std::ffi::{CStr, c_void};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicI64, AtomicU64};
 
-use sequencer_core::horizon::{Floor, Ledger};
+use sequencer_core::horizon::{EndedTransactions, OldestIdTime};
 use sequencer_core::node::mark::Tag;
 use sequencer_core::snowflake::shared::SharedState;
 use sequencer_core::ulid::SharedRising;
@@ -27,9 +27,9 @@ pub struct Segment {
     pub ordered_ulids: SharedRising,
     pub rollback_log: LogLimit,
     pub reset_log: LogLimit,
-    pub ledger: Ledger,
+    pub ended_transactions: EndedTransactions,
     /// One follows for each process of the server.
-    floors: [Floor; 0],
+    oldest_id_times: [OldestIdTime; 0],
 }
 
 /// Keeps one kind of message out of the server log most of the time.
@@ -54,8 +54,8 @@ impl LogLimit {
 #[derive(Clone, Copy)]
 struct Mapping {
     segment: &'static Segment,
-    floors: &'static [Floor],
-    own_floor: &'static Floor,
+    oldest_id_times: &'static [OldestIdTime],
+    own_oldest_id_time: &'static OldestIdTime,
 }
 
 static MAPPING: BackendLocal<Cell<Option<Mapping>>> = BackendLocal(Cell::new(None));
@@ -73,13 +73,13 @@ pub fn get_if_attached() -> Option<&'static Segment> {
 }
 
 /// The floors of all processes, in the order of their numbers.
-pub fn floors() -> &'static [Floor] {
-    mapping().floors
+pub fn oldest_id_times() -> &'static [OldestIdTime] {
+    mapping().oldest_id_times
 }
 
 #[inline]
-pub fn own_floor() -> &'static Floor {
-    mapping().own_floor
+pub fn own_oldest_id_time() -> &'static OldestIdTime {
+    mapping().own_oldest_id_time
 }
 
 pub fn new_tag() -> Tag {
@@ -92,7 +92,7 @@ fn mapping() -> Mapping {
 }
 
 fn size() -> usize {
-    size_of::<Segment>() + server::process_count() * size_of::<Floor>()
+    size_of::<Segment>() + server::process_count() * size_of::<OldestIdTime>()
 }
 
 #[cold]
@@ -112,17 +112,21 @@ fn attach() -> Mapping {
     FIRST_TAG.set(new_tag());
     // SAFETY: a segment of this format has been through `initialize`, and the mapping lasts until
     // after this backend's exit callbacks. Other processes change the memory through atomics only.
-    let (segment, floors) = unsafe {
+    let (segment, oldest_id_times) = unsafe {
         let address = shmem::attach_segment(NAME, size(), initialize);
         if (*address.cast::<AtomicU64>()).load(Relaxed) != FORMAT {
             shmem::other_library().raise();
         }
         let segment = address.cast::<Segment>();
-        let first = (&raw const (*segment).floors).cast::<Floor>();
+        let first = (&raw const (*segment).oldest_id_times).cast::<OldestIdTime>();
         (&*segment, std::slice::from_raw_parts(first, server::process_count()))
     };
-    let mapping = Mapping { segment, floors, own_floor: &floors[server::process_number()] };
-    mapping.own_floor.assign(server::database().to_u32());
+    let mapping = Mapping {
+        segment,
+        oldest_id_times,
+        own_oldest_id_time: &oldest_id_times[server::process_number()],
+    };
+    mapping.own_oldest_id_time.assign(server::database().to_u32());
     MAPPING.set(Some(mapping));
     mapping
 }

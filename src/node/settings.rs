@@ -8,7 +8,7 @@ use sequencer_core::node::settings::{ClockSettings, DEFAULT_MAX_DRIFT_MS, OnCopy
 use super::{id, staleness};
 use crate::pg::BackendLocal;
 use crate::pg::error::Error;
-use crate::pg::setting::{self, Vital};
+use crate::pg::setting::{self, CriticalSetting};
 
 #[derive(Clone, Copy, PostgresGucEnum)]
 enum ClockPolicy {
@@ -34,16 +34,19 @@ static CLOCK_POLICY: GucSetting<ClockPolicy> = GucSetting::<ClockPolicy>::new(Cl
 static MAX_CLOCK_DRIFT_MS: GucSetting<i32> = GucSetting::<i32>::new(DEFAULT_MAX_DRIFT_MS);
 static ON_COPY: GucSetting<CopyPolicy> = GucSetting::<CopyPolicy>::new(CopyPolicy::Warn);
 
-static VITAL_POLICY: BackendLocal<Vital> = BackendLocal(Vital::new(c"sequencer.clock_policy"));
-static VITAL_DRIFT: BackendLocal<Vital> = BackendLocal(Vital::new(c"sequencer.max_clock_drift"));
-static VITAL_ON_COPY: BackendLocal<Vital> = BackendLocal(Vital::new(c"sequencer.on_copy"));
+static POLICY_SETTING: BackendLocal<CriticalSetting> =
+    BackendLocal(CriticalSetting::new(c"sequencer.clock_policy"));
+static DRIFT_SETTING: BackendLocal<CriticalSetting> =
+    BackendLocal(CriticalSetting::new(c"sequencer.max_clock_drift"));
+static ON_COPY_SETTING: BackendLocal<CriticalSetting> =
+    BackendLocal(CriticalSetting::new(c"sequencer.on_copy"));
 
 pub(super) fn define() {
     unsafe extern "C-unwind" fn on_assign(_value: c_int, _extra: *mut c_void) {
         staleness::set();
     }
 
-    VITAL_POLICY.define(|name| {
+    POLICY_SETTING.define(|name| {
         GucRegistry::define_enum_guc(
             name,
             c"Sets what Snowflake generation does when the clock has gone back.",
@@ -53,7 +56,7 @@ pub(super) fn define() {
             setting::flags(),
         );
     });
-    VITAL_DRIFT.define(|name| {
+    DRIFT_SETTING.define(|name| {
         GucRegistry::define_int_guc(
             name,
             c"Sets how far back the clock may go.",
@@ -66,7 +69,7 @@ pub(super) fn define() {
         );
     });
     // SAFETY: the hook cannot fail.
-    VITAL_ON_COPY.define(|name| unsafe {
+    ON_COPY_SETTING.define(|name| unsafe {
         GucRegistry::define_enum_guc_with_hooks(
             name,
             c"Sets what Snowflake generation does on a copy that has the original's node ID.",
@@ -84,10 +87,12 @@ pub(super) fn define() {
 /// Any setting that Snowflake generation depends on, and that was lost as the library loaded.
 #[inline]
 pub fn lost() -> Option<(&'static str, Error)> {
-    [&id::VITAL, &VITAL_POLICY, &VITAL_DRIFT, &VITAL_ON_COPY].into_iter().find_map(|setting| {
-        let error = setting.check().err()?;
-        Some((setting.name.to_str().expect("the names are ASCII"), error))
-    })
+    [&id::SETTING, &POLICY_SETTING, &DRIFT_SETTING, &ON_COPY_SETTING].into_iter().find_map(
+        |setting| {
+            let error = setting.check().err()?;
+            Some((setting.name.to_str().expect("the names are ASCII"), error))
+        },
+    )
 }
 
 #[inline]

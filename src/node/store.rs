@@ -8,15 +8,17 @@ use sequencer_core::node::claim::{Claim, ClaimStore, Fingerprint};
 use sequencer_core::node::mark::{Mark, MarkStore};
 use sequencer_core::page::Lsn;
 
-use super::register::Register;
+use super::stored_value::StoredValue;
 use super::{segment, settings, staleness};
 use crate::pg::cache::Change;
 use crate::pg::error::{Code, Error};
 use crate::pg::extension::Extension;
 use crate::pg::{BackendLocal, clock, server, transaction, user};
 
-static MARK: BackendLocal<Register> = BackendLocal(Register::new(c"sequencer_mark", [0, 1, 0]));
-static CLAIM: BackendLocal<Register> = BackendLocal(Register::new(c"sequencer_claim", [0, 2, 0]));
+static MARK: BackendLocal<StoredValue> =
+    BackendLocal(StoredValue::new(c"sequencer_mark", [0, 1, 0]));
+static CLAIM: BackendLocal<StoredValue> =
+    BackendLocal(StoredValue::new(c"sequencer_claim", [0, 2, 0]));
 /// The end of the record that this backend last flushed for them.
 static FLUSHED_LSN: BackendLocal<Cell<Lsn>> = BackendLocal(Cell::new(0));
 
@@ -43,7 +45,7 @@ pub fn sign_if_unused(extension: Extension) {
 }
 
 pub(super) fn notice(change: Change) {
-    if MARK.is_touched_by(change) || CLAIM.is_touched_by(change) {
+    if MARK.may_be_changed_by(change) || CLAIM.may_be_changed_by(change) {
         staleness::set();
     }
 }
@@ -54,7 +56,7 @@ pub struct Store(pub Extension);
 impl Store {
     /// For the database's owner and the extension's. A privilege on the mark is not enough, since
     /// `GRANT ALL ON ALL SEQUENCES` gives that to roles which are not meant to administer anything.
-    pub fn open_to_amend(extension: Extension, action: &str) -> Self {
+    pub fn open_for_admin(extension: Extension, action: &str) -> Self {
         if ![pg_sys::ROLE_PG_DATABASE_OWNER.into(), extension.owner()]
             .into_iter()
             .any(user::has_rights_of)

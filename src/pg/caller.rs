@@ -129,7 +129,7 @@ impl<'call> Caller<'call> {
 }
 
 /// Exports a strict function, given with the names of its parameters.
-macro_rules! fast_path {
+macro_rules! inline_extern {
     ($function:ident($($parameter:ident),*)) => {
         const _: () = {
             use pgrx::pg_sys::{Datum, FunctionCallInfo, Pg_finfo_record};
@@ -152,7 +152,7 @@ macro_rules! fast_path {
         };
     };
 }
-pub(crate) use fast_path;
+pub(crate) use inline_extern;
 
 /// What such a function can take.
 pub trait Parameter {

@@ -157,7 +157,9 @@ pub fn check_constraint(constraint: Oid) -> Option<(Oid, String)> {
         let columns =
             [c"conrelid", c"conbin"].map(|it| pg_sys::get_attnum(CONSTRAINTS, it.as_ptr()));
         let row = pg_sys::SearchSysCache1(cache, constraint.into());
-        (!row.is_null()).then_some(())?;
+        if row.is_null() {
+            return None;
+        }
         let [(table, _), (condition, is_null)] = columns.map(|column| {
             let mut is_null = false;
             (pg_sys::SysCacheGetAttr(cache, row, column, &mut is_null), is_null)

@@ -31,7 +31,9 @@ pub(super) fn library_and_symbol(function: Oid) -> Option<[String; 2]> {
     // row is pinned.
     unsafe {
         let row = pg_sys::SearchSysCache1(PROCOID as i32, function.into());
-        (!row.is_null()).then_some(())?;
+        if row.is_null() {
+            return None;
+        }
         let read = |column: u32| {
             let mut is_null = false;
             let value = pg_sys::SysCacheGetAttr(PROCOID as i32, row, column as i16, &mut is_null);

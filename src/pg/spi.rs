@@ -32,7 +32,7 @@ pub fn json(value: &(impl Serialize + ?Sized)) -> String {
 /// all the rows. Nothing on the caller's search path can stand in for a function or operator.
 pub fn query<T: DeserializeOwned>(sql: &str, parameters: &[&str]) -> Vec<T> {
     let settings = [(c"search_path", c"pg_catalog, pg_temp"), (c"jit", c"off")];
-    setting::with(&settings, || query_unpinned(sql, parameters))
+    setting::with(&settings, || query_on_callers_path(sql, parameters))
 }
 
 /// Like [`query`], for one that joins whole catalogs. Their statistics are stale after a large
@@ -58,7 +58,7 @@ pub fn survey<T: DeserializeOwned>(sql: &str, parameters: &[&str]) -> Vec<T> {
 }
 
 /// Like [`query`], under the caller's search path. All its names must be qualified.
-pub fn query_unpinned<T: DeserializeOwned>(sql: &str, parameters: &[&str]) -> Vec<T> {
+pub fn query_on_callers_path<T: DeserializeOwned>(sql: &str, parameters: &[&str]) -> Vec<T> {
     let changes = transaction::catalog_changes();
     // SAFETY: inside a transaction, whose abort would undo the snapshot.
     seeing_own_rows(|| unsafe {

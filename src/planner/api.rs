@@ -7,7 +7,7 @@ use super::copy_from::{self, AnyValue};
 use super::hooks;
 use super::nodes::{SupportAnswer, SupportRequest, builder};
 use super::time_filter::calendar::{self, Unit, Zone};
-use crate::pg::caller::{Caller, fast_path};
+use crate::pg::caller::{Caller, inline_extern};
 use crate::pg::datum::{Date, TimeRange, Timestamp, Word};
 
 #[pg_extern(sql = false)]
@@ -89,7 +89,7 @@ fn sequencer_trunc_bound_of_instant(
     })
 }
 
-fast_path!(sequencer_copy_default(caller));
+inline_extern!(sequencer_copy_default(caller));
 #[inline]
 fn sequencer_copy_default(caller: Caller<'_>) -> Option<AnyValue> {
     copy_from::evaluate(caller)

@@ -17,7 +17,9 @@ use crate::pg::function;
 pub fn simplify<'t>(builder: Builder<'t>, call: Call<'t>) -> Option<Tree<'t>> {
     let operands = [call.argument(0)?, call.argument(1)?];
     let reads_uuid_column = |it: &Tree| it.result_type() == UUIDOID && it.reads_a_column();
-    (call.result_type == BOOLOID && operands.iter().any(reads_uuid_column)).then_some(())?;
+    if call.result_type != BOOLOID || !operands.iter().any(reads_uuid_column) {
+        return None;
+    }
     builder.comparison(uuid_operator(call.function)?, operands)
 }
 
@@ -38,7 +40,9 @@ pub unsafe fn index_conditions<'t>(
             operands.reverse();
             operator = pg_sys::get_commutator(operator);
         }
-        operator::is_in(operator, request.opfamily).then_some(())?;
+        if !operator::is_in(operator, request.opfamily) {
+            return None;
+        }
         let condition = builder.comparison(operator, operands)?;
         request.lossy = false;
         builder.take(builder.list([condition]))

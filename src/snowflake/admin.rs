@@ -12,27 +12,27 @@ use crate::pg::extension::Extension;
 use crate::pg::{clock, transaction};
 
 pub fn advance(extension: Extension, time_ms: i64) {
-    let mut store = Store::open_to_amend(extension, "advance the mark");
+    let mut store = Store::open_for_admin(extension, "advance the mark");
     if time_ms > MAX_TIME_MS || time_ms == i64::MIN {
         Error::new(Code::ERRCODE_DATETIME_FIELD_OVERFLOW, "time is out of range for the mark")
             .detail(format!("The time must be finite, and no later than {}.", Iso(MAX_TIME_MS)))
             .raise();
     }
-    let Ok(floor_ms) = segment::get().snowflake.advance(&mut store, time_ms);
-    if floor_ms > clock::now_ms() + LEAD_MS {
+    let Ok(not_before_ms) = segment::get().snowflake.advance(&mut store, time_ms);
+    if not_before_ms > clock::now_ms() + LEAD_MS {
         let message =
-            format!("this database cannot generate Snowflake IDs until {}", Iso(floor_ms));
+            format!("this database cannot generate Snowflake IDs until {}", Iso(not_before_ms));
         Error::new(Code::ERRCODE_WARNING, message)
             .detail(
                 "The time is in the future, as that of an ID decoded with the wrong layout can be.",
             )
-            .hint(way_back(extension))
+            .hint(retreat_hint(extension))
             .report(PgLogLevel::WARNING);
     }
 }
 
 /// Advice on a mark that was advanced too far.
-pub fn way_back(extension: Extension) -> String {
+pub fn retreat_hint(extension: Extension) -> String {
     format!(
         "If the mark was advanced by mistake, those who may advance it can call {}sequencer_retreat().",
         extension.prefix()
@@ -41,7 +41,7 @@ pub fn way_back(extension: Extension) -> String {
 
 pub fn retreat(extension: Extension) {
     let (mut store, shared) =
-        (Store::open_to_amend(extension, "take back the mark"), &segment::get().snowflake);
+        (Store::open_for_admin(extension, "take back the mark"), &segment::get().snowflake);
     let Ok(found) = shared.retreat(&mut store, clock::now_ms());
     let left_ms = store.mark().bound_ms;
     if left_ms < found.bound_ms {

@@ -3,7 +3,7 @@
 use pgrx::datetime::Interval;
 use pgrx::iter::SetOfIterator;
 use pgrx::pg_extern;
-use sequencer_core::id::layout::{Half, RangeError};
+use sequencer_core::id::layout::{RangeError, SignedRange};
 use sequencer_core::id::timeline::{Edge, Timeline};
 use sequencer_core::node::settings::NodeId;
 
@@ -11,13 +11,13 @@ use super::admin;
 use crate::layout::{SnowflakeLayout, StoredLayout};
 use crate::node::store::{self, Store};
 use crate::node::{id, segment, settings};
-use crate::pg::caller::{Caller, fast_path};
+use crate::pg::caller::{Caller, inline_extern};
 use crate::pg::datum::Timestamp;
 use crate::pg::error::{Code, Error};
 use crate::pg::row::{Row, row};
 use crate::planner::nodes::planning;
 
-fast_path!(snowflake_nextval(layout, caller));
+inline_extern!(snowflake_nextval(layout, caller));
 #[inline]
 fn snowflake_nextval(layout: StoredLayout, caller: Caller<'_>) -> i64 {
     super::next_id(caller.extension(), &layout)
@@ -114,7 +114,7 @@ fn sequencer_snowflake_bound(
     is_negative: bool,
     layout: SnowflakeLayout,
 ) -> Option<i64> {
-    Half { layout: layout.0, is_negative }.bound(Edge { is_upper, is_inclusive }, at.us())
+    SignedRange { layout: layout.0, is_negative }.bound(Edge { is_upper, is_inclusive }, at.us())
 }
 
 fn out_of_range(cause: RangeError) -> ! {

@@ -30,17 +30,17 @@ static BACKEND: BackendLocal<RefCell<Option<Backend>>> = BackendLocal(RefCell::n
 
 #[inline(always)]
 pub fn next_id(extension: Extension, layout: &StoredLayout) -> i64 {
-    next_id_in_streak(layout).unwrap_or_else(|| next_id_with_checks(extension, layout))
+    next_id_on_fast_path(layout).unwrap_or_else(|| next_id_with_checks(extension, layout))
 }
 
 /// The next ID, if all but its sequence number was checked for an earlier one of this transaction.
 #[inline(always)]
-fn next_id_in_streak(layout: &StoredLayout) -> Option<i64> {
+fn next_id_on_fast_path(layout: &StoredLayout) -> Option<i64> {
     if staleness::is_stale() || transaction::is_read_only() {
         return None;
     }
     let shared = &segment::get_if_attached()?.snowflake;
-    BACKEND.try_borrow().ok()?.as_ref()?.extend_streak(shared, &layout.0, clock::now_ms)
+    BACKEND.try_borrow().ok()?.as_ref()?.try_fast_path(shared, &layout.0, clock::now_ms)
 }
 
 #[inline(never)]
@@ -50,12 +50,12 @@ fn next_id_with_checks(extension: Extension, layout: &StoredLayout) -> i64 {
     if let Some((_, error)) = settings::lost() {
         error.raise();
     }
-    let floor = segment::own_floor();
-    let is_first = floor.get().is_none();
+    let oldest_id_time = segment::own_oldest_id_time();
+    let is_first = oldest_id_time.get().is_none();
     if is_first {
         // The ledger must have started before this transaction can be prepared.
-        horizon::ledger();
-        floor.publish(&segment::get().snowflake);
+        horizon::ended_transactions();
+        oldest_id_time.publish(&segment::get().snowflake);
         transaction::at_end(retire);
     }
     let outcome = match draw(extension, layout) {
@@ -70,17 +70,17 @@ fn next_id_with_checks(extension: Extension, layout: &StoredLayout) -> i64 {
     };
     let id = outcome.unwrap_or_else(|refused| explain_with_mark(extension, refused).raise());
     if is_first {
-        floor.lift(layout, id);
+        oldest_id_time.lift(layout, id);
     }
     id
 }
 
 /// Gives up the transaction's floor, and makes the next transaction's first call publish one.
 fn retire(xid: Option<Xid>) {
-    horizon::ledger().retire(segment::own_floor(), xid);
+    horizon::ended_transactions().retire(segment::own_oldest_id_time(), xid);
     // It is borrowed only if the backend is exiting from the middle of a call.
     if let Ok(Some(backend)) = BACKEND.try_borrow_mut().as_deref_mut() {
-        backend.end_streak();
+        backend.end_fast_path();
     }
 }
 
@@ -111,7 +111,7 @@ fn draw(extension: Extension, layout: &Layout) -> Result<i64, Refusal> {
 fn explain_with_mark(extension: Extension, refused: Refusal) -> Error {
     match refused {
         Refusal::MarkAhead { retry_ms, .. } if Store(extension).mark().is_advanced() => {
-            let hint = format!("Retry in {retry_ms} ms. {}", admin::way_back(extension));
+            let hint = format!("Retry in {retry_ms} ms. {}", admin::retreat_hint(extension));
             explain(refused).hint(hint)
         }
         _ => explain(refused),
@@ -141,8 +141,8 @@ fn take_slot(node_id: NodeId) -> Backend {
 
     // SAFETY: it is set once, as the backend starts.
     let pid = unsafe { pg_sys::MyProcPid };
-    let Some(slot) = segment::get().snowflake.claim_slot(pid) else {
-        return Backend::guest_in(pid as usize % SLOTS, node_id);
+    let Some(slot) = segment::get().snowflake.acquire_slot(pid) else {
+        return Backend::sharing_slot(pid as usize % SLOTS, node_id);
     };
     // SAFETY: the callback cannot fail, and runs before dynamic shared memory is detached.
     unsafe { pg_sys::before_shmem_exit(Some(release), slot.into()) };

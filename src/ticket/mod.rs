@@ -156,7 +156,7 @@ fn reserve_from(extension: Extension, sequence: &Sequence) -> (Block, Series) {
     let to_stripe = ticket.distance_to_stripe(start, last_value);
     if keeps_stripe && to_stripe > 0 {
         drop(page);
-        explain_stray(sequence, ticket, last_value, to_stripe).raise();
+        explain_wrong_stripe(sequence, ticket, last_value, to_stripe).raise();
     }
     let block = ticket::reserve(&ticket, page).unwrap_or_else(|| {
         let message =
@@ -202,7 +202,10 @@ pub fn outside_their_stripes() -> Vec<(String, Error)> {
             Ticket { step: parameters.increment, block: parameters.cache, max: parameters.max };
         let to_stripe = ticket.distance_to_stripe(parameters.start, last_value);
         (to_stripe > 0).then(|| {
-            (sequence.qualified_name(), explain_stray(sequence, ticket, last_value, to_stripe))
+            (
+                sequence.qualified_name(),
+                explain_wrong_stripe(sequence, ticket, last_value, to_stripe),
+            )
         })
     };
     spi::query(STRIPED_SQL, &[])
@@ -212,7 +215,12 @@ pub fn outside_their_stripes() -> Vec<(String, Error)> {
 }
 
 /// A `setval` that missed the stripe looks just like a deliberate move to another, so neither is guessed.
-fn explain_stray(sequence: &Sequence, ticket: Ticket, last_value: i64, to_stripe: i64) -> Error {
+fn explain_wrong_stripe(
+    sequence: &Sequence,
+    ticket: Ticket,
+    last_value: i64,
+    to_stripe: i64,
+) -> Error {
     let (name, step) = (sequence.qualified_name(), ticket.step);
     let [found, own] = [last_value, sequence.parameters().start].map(|it| it.rem_euclid(step));
     Error::new(Code::ERRCODE_OBJECT_IN_USE, format!("ticket \"{}\" has been set to a value outside its stripe", sequence.name()))

@@ -9,7 +9,7 @@ use sequencer_core::id::ulid::{self, Ulid};
 use sequencer_core::id::uuid_v7::UuidV7;
 
 use super::{ULIDS, UUIDS, UlidText};
-use crate::pg::caller::{Caller, fast_path};
+use crate::pg::caller::{Caller, inline_extern};
 use crate::pg::datum::{Timestamp, Uuid};
 use crate::pg::error::{Code, Error};
 use crate::pg::input;
@@ -19,7 +19,7 @@ fn ulid_generate_ordered() -> Uuid {
     Uuid(super::next_ordered())
 }
 
-fast_path!(ulid_generate());
+inline_extern!(ulid_generate());
 #[inline]
 fn ulid_generate() -> Uuid {
     Uuid(ULIDS.next())
@@ -45,7 +45,7 @@ fn ulid_max(at: Timestamp) -> Uuid {
     Uuid(Ulid.max(at.ms()))
 }
 
-fast_path!(uuidv7_generate());
+inline_extern!(uuidv7_generate());
 #[inline]
 fn uuidv7_generate() -> Uuid {
     Uuid(UUIDS.next())
@@ -56,7 +56,7 @@ fn uuidv7_generate_at(at: Timestamp) -> Uuid {
     Uuid(UUIDS.at(at.ms()))
 }
 
-fast_path!(uuidv7_timestamp(id));
+inline_extern!(uuidv7_timestamp(id));
 #[inline]
 fn uuidv7_timestamp(id: Uuid) -> Option<Timestamp> {
     UuidV7.time_ms(id.0).map(Timestamp::from_ms)

@@ -163,7 +163,7 @@ fn a_column_that_is_added_during_a_copy_gets_an_id_for_each_row() {
         trigger("AFTER INSERT ON t FOR EACH ROW"),
         trigger("AFTER INSERT ON t FOR EACH STATEMENT"),
         "; ALTER TABLE t ADD CHECK (add())".to_owned(),
-        // This runs as COPY prepares its defaults, which is when the twin is put in.
+        // This runs as COPY prepares its defaults, which is when the stable wrapper is put in.
         "; ALTER TABLE t ADD COLUMN flag boolean; ALTER TABLE t ALTER flag SET DEFAULT folded()"
             .to_owned(),
     ] {
@@ -194,7 +194,7 @@ fn an_inlined_function_that_uses_its_argument_twice_gets_one_id() {
 }
 
 #[test]
-fn a_trigger_in_c_gets_no_twin() {
+fn a_trigger_in_c_gets_no_stable_wrapper() {
     let server = Server::start();
     let mut session = server.connect();
     session.run(&format!(
@@ -212,7 +212,7 @@ fn a_trigger_in_c_gets_no_twin() {
 }
 
 #[test]
-fn no_statement_can_make_the_twin_run() {
+fn no_statement_can_make_the_stable_wrapper_run() {
     let server = Server::start();
     let mut session = server.connect();
     session.run("SELECT 'sequencer_copy_default(internal)'::regprocedure");
@@ -232,7 +232,7 @@ fn no_statement_can_make_the_twin_run() {
 }
 
 #[test]
-fn a_domain_that_keeps_the_twin_after_a_copy_still_calls_it_for_each_value() {
+fn a_domain_that_keeps_the_stable_wrapper_after_a_copy_still_calls_it_for_each_value() {
     let server = Server::start();
     server.connect().run(
         "SELECT ticket_create('checks', block => 1);

@@ -6,7 +6,7 @@
 //! that, and stays at or below it. A crash forgets the reading, but the next run starts at the
 //! flushed mark, so the reader stays at or below that too.
 //!
-//! **It has drawn, and is open.** It published a [`Floor`] before it read the highest reading for
+//! **It has drawn, and is open.** It published a [`OldestIdTime`] before it read the highest reading for
 //! its first ID. The reader looks at the floors after its raise, so either it finds this one, or
 //! the transaction finds the raise.
 //!
@@ -32,14 +32,14 @@ use crate::snowflake::shared::SharedState;
 pub const RING_ENTRIES: usize = 8192;
 
 /// What a server knows of the transactions that drew IDs and have left their backends. Like
-/// [`SharedState`], it is all atomics, and all zero before [`Ledger::start`].
+/// [`SharedState`], it is all atomics, and all zero before [`EndedTransactions::start`].
 #[derive(Default)]
 #[repr(C)]
-pub struct Ledger<const ENTRIES: usize = RING_ENTRIES> {
+pub struct EndedTransactions<const ENTRIES: usize = RING_ENTRIES> {
     ring: Ring<ENTRIES>,
 }
 
-impl<const ENTRIES: usize> Ledger<ENTRIES> {
+impl<const ENTRIES: usize> EndedTransactions<ENTRIES> {
     /// Begins a run, which knows nothing of the transactions that earlier ones prepared. It comes
     /// before any other use, and only the first call has an effect.
     #[inline]
@@ -52,18 +52,18 @@ impl<const ENTRIES: usize> Ledger<ENTRIES> {
     /// Clears the floor of a transaction that no backend runs any more. `xid` is its XID, unless
     /// it has none or has aborted.
     #[inline]
-    pub fn retire(&self, floor: &Floor, xid: Option<Xid>) {
-        if let Some((xid, floor_ms)) = xid.zip(floor.get()) {
-            self.ring.push(xid, floor.database(), floor_ms);
+    pub fn retire(&self, oldest_id_time: &OldestIdTime, xid: Option<Xid>) {
+        if let Some((xid, oldest_id_ms)) = xid.zip(oldest_id_time.get()) {
+            self.ring.push(xid, oldest_id_time.database(), oldest_id_ms);
         }
-        floor.clear();
+        oldest_id_time.clear();
     }
 
     /// The horizon of a snapshot that was taken before this call, or `None` if it is unknown.
     pub fn horizon_ms<S, M: MarkStore>(
         &self,
         shared: &SharedState<S>,
-        floors: &[Floor],
+        oldest_id_times: &[OldestIdTime],
         store: &mut M,
         clock_ms: i64,
         snapshot: &Snapshot,
@@ -73,9 +73,11 @@ impl<const ENTRIES: usize> Ledger<ENTRIES> {
         store.flush()?;
         let raised_ms = clock_ms.min(bound_ms);
         let undrawn_ms = shared.highest_ms.fetch_max(raised_ms, SeqCst).clamp(raised_ms, bound_ms);
-        let open = floors.iter().filter_map(|floor| floor.get_in(snapshot.database));
+        let open = oldest_id_times
+            .iter()
+            .filter_map(|oldest_id_time| oldest_id_time.get_in(snapshot.database));
         let open_ms = open.fold(undrawn_ms, i64::min);
-        let ended = self.ring.floors(snapshot.database, |xid| snapshot.misses(xid));
+        let ended = self.ring.oldest_id_times(snapshot.database, |xid| snapshot.misses(xid));
         let ended_ms = ended.fold(open_ms, i64::min);
         let is_known = snapshot.missed_below(self.ring.forgotten_below()).all(|xid| {
             transactions.is_in_backend(xid)
@@ -85,8 +87,8 @@ impl<const ENTRIES: usize> Ledger<ENTRIES> {
     }
 
     /// The floor of a prepared transaction, if it drew an ID and is still remembered.
-    pub fn floor_of(&self, database: Database, prepared: Xid) -> Option<i64> {
-        self.ring.floors(database, |xid| xid == prepared).next()
+    pub fn oldest_id_ms_of(&self, database: Database, prepared: Xid) -> Option<i64> {
+        self.ring.oldest_id_times(database, |xid| xid == prepared).next()
     }
 
     /// Whether a transaction is so old that it may have drawn IDs and left no floor.
@@ -100,12 +102,12 @@ impl<const ENTRIES: usize> Ledger<ENTRIES> {
 /// It is stored plus one, so that zero is no floor.
 #[derive(Default)]
 #[repr(C, align(128))]
-pub struct Floor {
+pub struct OldestIdTime {
     stored: AtomicI64,
     database: AtomicU64,
 }
 
-impl Floor {
+impl OldestIdTime {
     /// Gives the floor to a backend of this database, before its first transaction.
     pub fn assign(&self, database: Database) {
         self.clear();
@@ -203,7 +205,7 @@ const BUSY: Xid = Xid::MAX;
 struct Entry {
     xid: AtomicU64,
     database: AtomicU64,
-    floor_ms: AtomicI64,
+    oldest_id_ms: AtomicI64,
 }
 
 #[repr(C)]
@@ -226,7 +228,7 @@ impl<const ENTRIES: usize> Default for Ring<ENTRIES> {
 impl<const ENTRIES: usize> Ring<ENTRIES> {
     /// Overwrites the oldest entry.
     #[inline]
-    pub fn push(&self, xid: Xid, database: Database, floor_ms: i64) {
+    pub fn push(&self, xid: Xid, database: Database, oldest_id_ms: i64) {
         // A further round passes over a backend that has been in one entry for a whole lap.
         loop {
             let entry = &self.entries[self.pushes.fetch_add(1, SeqCst) as usize % ENTRIES];
@@ -237,7 +239,7 @@ impl<const ENTRIES: usize> Ring<ENTRIES> {
             self.forget_below(oldest + 1);
             if entry.xid.compare_exchange(oldest, BUSY, SeqCst, SeqCst).is_ok() {
                 entry.database.store(database.into(), SeqCst);
-                entry.floor_ms.store(floor_ms, SeqCst);
+                entry.oldest_id_ms.store(oldest_id_ms, SeqCst);
                 entry.xid.store(xid, SeqCst);
                 return;
             }
@@ -246,7 +248,7 @@ impl<const ENTRIES: usize> Ring<ENTRIES> {
 
     /// The floors of a database's transactions that are wanted. An entry that is overwritten
     /// meanwhile may give the wrong floor or none, but is forgotten by then.
-    pub fn floors(
+    pub fn oldest_id_times(
         &self,
         database: Database,
         is_wanted: impl Fn(Xid) -> bool,
@@ -254,7 +256,7 @@ impl<const ENTRIES: usize> Ring<ENTRIES> {
         self.entries.iter().filter_map(move |entry| {
             let xid = entry.xid.load(SeqCst);
             (xid != BUSY && is_wanted(xid) && entry.database.load(SeqCst) == u64::from(database))
-                .then(|| entry.floor_ms.load(SeqCst))
+                .then(|| entry.oldest_id_ms.load(SeqCst))
         })
     }
 

@@ -25,12 +25,13 @@ pub fn mask(id: i64, key: &Key, context: &str) -> String {
 
 /// The ID in `token`, if one of `keys` made it for this context.
 pub fn unmask(token: &str, keys: impl IntoIterator<Item = Key>, context: &str) -> Option<i64> {
-    let (TOKEN_LENGTH, Some(sealed)) = BASE62.read(token.trim().chars().enumerate()).ok()? else {
+    let (TOKEN_LENGTH, Some(encrypted)) = BASE62.read(token.trim().chars().enumerate()).ok()?
+    else {
         return None;
     };
     let digest = digest(context);
     keys.into_iter().find_map(|key| {
-        let mut block = sealed.to_be_bytes().into();
+        let mut block = encrypted.to_be_bytes().into();
         Aes128::new(&key.into()).decrypt_block(&mut block);
         let plain = u128::from_be_bytes(block.into());
         (plain as u64 == digest).then_some((plain >> 64) as i64)

@@ -5,7 +5,7 @@
 use std::fmt::Debug;
 use std::ops::RangeInclusive;
 
-use super::timeline::{Strays, Timeline};
+use super::timeline::{IdsWithoutTime, Timeline};
 
 /// The last time that 48 bits hold, in the year 10889.
 pub const MAX_MS: i64 = (1 << 48) - 1;
@@ -60,8 +60,8 @@ impl<F: Format + ?Sized> Timeline for F {
         (first <= last).then(|| self.min(first)..=self.max(last))
     }
 
-    fn strays(&self) -> Strays {
+    fn ids_without_time(&self) -> IdsWithoutTime {
         let has_any = self.random_bits() < TIME_SHIFT;
-        Strays { below: has_any, among: has_any, above: has_any }
+        IdsWithoutTime { below: has_any, among: has_any, above: has_any }
     }
 }

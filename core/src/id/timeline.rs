@@ -13,7 +13,7 @@ pub trait Timeline {
     /// ticks, that means rounding the start up and the end down.
     fn ids_within(&self, times_ms: RangeInclusive<i64>) -> Option<RangeInclusive<Self::Id>>;
 
-    fn strays(&self) -> Strays;
+    fn ids_without_time(&self) -> IdsWithoutTime;
 
     /// The last ID below an upper edge, or the first above a lower one, if there is any.
     fn bound(&self, edge: Edge, at_us: i128) -> Option<Self::Id> {
@@ -24,13 +24,13 @@ pub trait Timeline {
 
 /// Where the IDs' type has values that are not on a timeline, and that a range must not let in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Strays {
+pub struct IdsWithoutTime {
     pub below: bool,
     pub among: bool,
     pub above: bool,
 }
 
-impl Strays {
+impl IdsWithoutTime {
     pub fn lie_beyond(self, is_upper: bool) -> bool {
         if is_upper { self.above } else { self.below }
     }

@@ -48,7 +48,9 @@ pub(super) fn read(text: &str, expected: &'static str) -> Result<u128, DecodeErr
 #[inline]
 fn read_usual(text: &[u8]) -> Option<u128> {
     let text: &[u8; 36] = text.try_into().ok()?;
-    [8, 13, 18, 23].iter().all(|&place| text[place] == b'-').then_some(())?;
+    if ![8, 13, 18, 23].iter().all(|&place| text[place] == b'-') {
+        return None;
+    }
     let group = |start: usize, end: usize| HEXADECIMAL.value(&text[start..end]);
     Some(
         group(0, 8)? << 96

@@ -28,10 +28,10 @@ pub fn unmask(token: &str, keys: impl IntoIterator<Item = Key>, context: &str) -
         Ok((HALF_LENGTH, number)) => number.map(u128::to_be_bytes),
         _ => None,
     };
-    let (sealed, tag) = token.trim().split_at_checked(HALF_LENGTH)?;
-    let (sealed, tag) = (read(sealed)?, read(tag)?.into());
+    let (encrypted, tag) = token.trim().split_at_checked(HALF_LENGTH)?;
+    let (encrypted, tag) = (read(encrypted)?, read(tag)?.into());
     keys.into_iter().find_map(|key| {
-        let mut block = sealed;
+        let mut block = encrypted;
         cipher(&key)
             .decrypt_inout_detached(
                 &Nonce::default(),

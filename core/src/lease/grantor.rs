@@ -103,16 +103,16 @@ impl Grantor {
     fn open(&self, found: Tuple, file: u64, now_ms: i64) -> Book {
         let (value, now) = (found.position.last_value, Term::holding(now_ms));
         let mut book = Book::from_value(value);
-        let (for_heir, own) = ((found.log_count >> 32) as u32, found.log_count as u32);
-        if own == self.seal(value, file, self.timeline, Some(self.server)) {
+        let (for_next_timeline, own) = ((found.log_count >> 32) as u32, found.log_count as u32);
+        if own == self.checksum(value, file, self.timeline, Some(self.server)) {
             book.turn_to(now);
             return book;
         }
-        let is_heir = for_heir == self.seal(value, file, self.timeline, None);
+        let is_next_timeline = for_next_timeline == self.checksum(value, file, self.timeline, None);
         // Only `setval` can have put the book beyond the clock's range.
         let reach = book.reach().min(Term::holding(MAX_TIME_MS) + 2);
         let inherited = reach.max(Term::holding(now_ms + SKEW_MS) + 1);
-        if found == Tuple::UNUSED || is_heir && now - book.inherited >= 2 {
+        if found == Tuple::UNUSED || is_next_timeline && now - book.inherited >= 2 {
             Book::starting(now, inherited)
         } else {
             Book::starting(inherited + 1, inherited)
@@ -148,17 +148,17 @@ impl Grantor {
 
     fn close(&self, book: Book, file: u64) -> Tuple {
         let value = book.to_value();
-        let own = self.seal(value, file, self.timeline, Some(self.server));
-        let for_heir = self.seal(value, file, self.timeline.wrapping_add(1), None);
+        let own = self.checksum(value, file, self.timeline, Some(self.server));
+        let for_next_timeline = self.checksum(value, file, self.timeline.wrapping_add(1), None);
         Tuple {
             position: Position { last_value: value, is_called: true },
-            log_count: i64::from(for_heir) << 32 | i64::from(own),
+            log_count: i64::from(for_next_timeline) << 32 | i64::from(own),
         }
     }
 
     /// Never 0, which is what `setval` leaves. A seal that does not match only costs a gap, so the
     /// algorithm is no stored format.
-    fn seal(&self, value: i64, file: u64, timeline: u32, server: Option<Fingerprint>) -> u32 {
+    fn checksum(&self, value: i64, file: u64, timeline: u32, server: Option<Fingerprint>) -> u32 {
         let server = server.unwrap_or_default();
         let text = format!("{value} {file} {timeline} {server} {}", self.nodes);
         let [a, b, c, d, ..] = <[u8; 32]>::from(Sha256::digest(text));

@@ -64,7 +64,7 @@ pub trait ClaimStore: MarkStore {
 
 /// What the claim means to a backend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum ClaimStatus {
     /// It is this server's already, or none of this backend's business.
     Settled,
     /// There is none, or another server has it under another node ID.
@@ -75,17 +75,17 @@ pub enum Standing {
     Copy(Claim),
 }
 
-pub fn standing<S: ClaimStore>(store: &mut S, node_id: NodeId) -> Result<Standing, S::Interrupt> {
+pub fn status<S: ClaimStore>(store: &mut S, node_id: NodeId) -> Result<ClaimStatus, S::Interrupt> {
     if !node_id.is_the_servers() {
-        return Ok(Standing::Settled);
+        return Ok(ClaimStatus::Settled);
     }
-    let Some(found) = store.read_claim()? else { return Ok(Standing::Settled) };
+    let Some(found) = store.read_claim()? else { return Ok(ClaimStatus::Settled) };
     Ok(match (found.server == store.server(), found.node_id == node_id.number()) {
-        (true, true) => Standing::Settled,
-        (true, false) => Standing::Renumbered(found.node_id),
+        (true, true) => ClaimStatus::Settled,
+        (true, false) => ClaimStatus::Renumbered(found.node_id),
         // A script that resets sequences leaves 0 or 1.
-        (false, true) if found.to_value() > 1 => Standing::Copy(found),
-        (false, _) => Standing::Open,
+        (false, true) if found.to_value() > 1 => ClaimStatus::Copy(found),
+        (false, _) => ClaimStatus::Open,
     })
 }
 

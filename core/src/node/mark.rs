@@ -72,7 +72,7 @@ impl Mark {
     }
 
     /// The time before which the run tagged `run` may issue no ID.
-    pub fn floor_ms(self, run: Tag) -> i64 {
+    pub fn not_before_ms(self, run: Tag) -> i64 {
         if self.tag == run { 0 } else { self.bound_ms }
     }
 }

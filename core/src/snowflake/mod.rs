@@ -38,11 +38,11 @@ use host::Outcome;
 pub use host::{Failure, Host, Refusal, Step};
 use shared::{SharedState, Slot, WordIndex};
 pub use wait::Call;
-use wait::{Booking, Obstacle, Reading};
+use wait::{Obstacle, Reading, Reservation};
 
 use crate::id::layout::Layout;
 use crate::id::time::Iso;
-use crate::node::claim::{Claim, ClaimStore, Standing, standing};
+use crate::node::claim::{Claim, ClaimStatus, ClaimStore, status};
 use crate::node::mark::{self, Mark, MarkStore, Tag};
 use crate::node::settings::{ClockSettings, NodeId, OnCopy};
 
@@ -51,16 +51,16 @@ const RAISE_RETRY_MS: i64 = 20;
 
 /// What a backend knows of its database's mark.
 #[derive(Clone, Copy, Debug, Default)]
-struct Cover {
+struct CachedMark {
     /// The shared generation when the mark was read. That is never 0 once a run has started.
     generation: u64,
     /// The highest inherited bound found.
-    floor_ms: i64,
+    not_before_ms: i64,
     /// A bound that this backend has flushed.
     bound_ms: i64,
     /// From this time on, an ID must try to raise the mark. It is at most `bound_ms`.
     raise_at_ms: i64,
-    streaks: Streaks,
+    fast_paths: FastPaths,
 }
 
 /// One backend's side of the generator.
@@ -74,18 +74,18 @@ pub struct Backend {
     since_ms: i64,
     /// The time at which the last ID was issued.
     last_ms: i64,
-    cover: Cover,
+    cached_mark: CachedMark,
 }
 
 impl Backend {
     /// For the holder of `slot`.
     pub fn new(slot: usize, node_id: NodeId) -> Self {
-        let (run, cover) = (Tag::NONE, Cover::default());
-        Self { slot, holds_slot: true, node_id, run, since_ms: 0, last_ms: 0, cover }
+        let (run, cached_mark) = (Tag::NONE, CachedMark::default());
+        Self { slot, holds_slot: true, node_id, run, since_ms: 0, last_ms: 0, cached_mark }
     }
 
     /// For one that found no slot free, and draws from the words of another's.
-    pub fn guest_in(slot: usize, node_id: NodeId) -> Self {
+    pub fn sharing_slot(slot: usize, node_id: NodeId) -> Self {
         Self { holds_slot: false, ..Self::new(slot, node_id) }
     }
 
@@ -100,29 +100,29 @@ impl Backend {
 
     /// Makes the next call read the mark, which may no longer be the one that it knew.
     fn forget_mark(&mut self) {
-        self.cover = Cover::default();
+        self.cached_mark = CachedMark::default();
     }
 
     /// Makes the next call take a whole [`step`](Self::step).
-    pub fn end_streak(&mut self) {
-        self.cover.streaks.end();
+    pub fn end_fast_path(&mut self) {
+        self.cached_mark.fast_paths.end();
     }
 
     /// Issues an ID if that only takes the next sequence number, as it mostly does under load.
     /// A call may try this once before its first [`step`](Self::step).
     #[inline(always)]
-    pub fn extend_streak<S: AsRef<[Slot]>>(
+    pub fn try_fast_path<S: AsRef<[Slot]>>(
         &self,
         shared: &SharedState<S>,
         stored_layout: &[u8; 16],
         clock_ms: impl FnOnce() -> i64,
     ) -> Option<i64> {
-        let (streak, time_ms) =
-            (self.cover.streaks.find(stored_layout)?, self.cover.streaks.time_ms);
-        let word = shared.word(streak.word);
+        let (fast_path, time_ms) =
+            (self.cached_mark.fast_paths.find(stored_layout)?, self.cached_mark.fast_paths.time_ms);
+        let word = shared.word(fast_path.word);
         let last = word.load(SeqCst);
-        let id = streak.id(last + 1)?;
-        let holds = self.cover.generation == shared.generation.load(SeqCst)
+        let id = fast_path.id(last + 1)?;
+        let holds = self.cached_mark.generation == shared.generation.load(SeqCst)
             && shared.highest_ms.load(SeqCst) == time_ms
             && clock_ms() == time_ms;
         (holds && word.compare_exchange(last, last + 1, SeqCst, SeqCst).is_ok()).then(|| {
@@ -147,7 +147,7 @@ impl Backend {
 
         // Each further round is owed to another backend's progress, or to an administrator.
         loop {
-            if self.cover.generation != shared.generation.load(SeqCst) {
+            if self.cached_mark.generation != shared.generation.load(SeqCst) {
                 self.read_mark(shared, host)?;
             }
             let last = word.load(SeqCst);
@@ -161,43 +161,45 @@ impl Backend {
 
             let tick = layout.tick().holding(time_ms);
             if tick * tick_ms < self.since_ms {
-                if self.disbelieve_start(shared, &reading) {
+                if self.correct_start(shared, &reading) {
                     continue;
                 }
                 let until_ms = (layout.tick().holding(self.since_ms - 1) + 1) * tick_ms;
-                return Ok(reading.wait_for_tick(call, host, until_ms, Obstacle::Floor)?);
+                return Ok(reading.wait_for_tick(call, host, until_ms, Obstacle::NotBefore)?);
             }
-            call.booking.take_if(|booking| self.is_void(booking, layout));
-            let next = call.booking.map_or((last + 1).max(tick << sequence.bits), |it| it.word);
+            call.reservation.take_if(|reservation| self.is_void(reservation, layout));
+            let next = call.reservation.map_or((last + 1).max(tick << sequence.bits), |it| it.word);
             let take = || word.compare_exchange(last, next, SeqCst, SeqCst).is_ok();
             let ticks_ahead = (next >> sequence.bits) - tick;
             if ticks_ahead > 0 {
-                if call.booking.is_none() && ticks_ahead == 1 {
+                if call.reservation.is_none() && ticks_ahead == 1 {
                     if !take() {
                         continue;
                     }
-                    call.booking = Some(Booking { word: next, run: self.run });
+                    call.reservation = Some(Reservation { word: next, run: self.run });
                 }
                 // If the next tick is booked up too, the one after opens for booking as it begins.
-                let until_ms = (call.booking.map_or(last, |it| it.word) >> sequence.bits) * tick_ms;
+                let until_ms =
+                    (call.reservation.map_or(last, |it| it.word) >> sequence.bits) * tick_ms;
                 return Ok(reading.wait_for_tick(call, host, until_ms, Obstacle::Exhaustion)?);
             }
 
             // The time is kept across the flush. Choosing a new one would never end on a disk
             // that takes longer than the mark's lead.
-            if time_ms >= self.cover.raise_at_ms && !self.raise_mark(shared, host, time_ms)? {
+            if time_ms >= self.cached_mark.raise_at_ms && !self.raise_mark(shared, host, time_ms)? {
                 continue;
             }
             // Raising the mark may have revealed a floor above the booked tick.
-            if call.booking.map_or_else(take, |booking| !self.is_void(&booking, layout)) {
+            if call.reservation.map_or_else(take, |reservation| !self.is_void(&reservation, layout))
+            {
                 let first_id = layout.compose(ticks + ticks_ahead, node_id, slot as u64, 0);
-                let streak = Streak::new(layout, index, next, first_id);
+                let fast_path = FastPath::new(layout, index, next, first_id);
                 if ticks_ahead == 0 {
-                    self.cover.streaks.begin(time_ms, streak);
+                    self.cached_mark.fast_paths.begin(time_ms, fast_path);
                 }
                 self.last_ms = time_ms;
                 shared.count_issued(self.held_slot());
-                return Ok(Step::Issued(streak.id(next).expect("it is in its own tick")));
+                return Ok(Step::Issued(fast_path.id(next).expect("it is in its own tick")));
             }
         }
     }
@@ -214,7 +216,7 @@ impl Backend {
     ) -> Outcome<ControlFlow<Step, (i64, i64)>, H> {
         let mut time_ms = reading.clock_ms();
         if time_ms < reading.highest_ms {
-            if let Some(sleep) = reading.face_rollback(call, host)? {
+            if let Some(sleep) = reading.handle_rollback(call, host)? {
                 return Ok(Break(sleep));
             }
             time_ms = reading.highest_ms;
@@ -225,9 +227,9 @@ impl Backend {
         if time_ms > mark::MAX_TIME_MS {
             return Err(Refusal::ClockOutOfRange(Iso(time_ms)).into());
         }
-        if time_ms < self.cover.floor_ms {
+        if time_ms < self.cached_mark.not_before_ms {
             // After a refusal, the next call should notice if the mark has been put right.
-            let wait = reading.wait_for_mark(call, host, self.cover.floor_ms);
+            let wait = reading.wait_for_mark(call, host, self.cached_mark.not_before_ms);
             return Ok(Break(wait.inspect_err(|_| self.forget_mark())?));
         }
         if time_ms > reading.highest_ms {
@@ -247,15 +249,15 @@ impl Backend {
     }
 
     /// Whether a reset or a new floor has come since the booking.
-    fn is_void(&self, booking: &Booking, layout: &Layout) -> bool {
-        let time_ms = (booking.word >> layout.sequence().bits) * layout.tick().ms();
-        booking.run != self.run || time_ms < self.cover.floor_ms
+    fn is_void(&self, reservation: &Reservation, layout: &Layout) -> bool {
+        let time_ms = (reservation.word >> layout.sequence().bits) * layout.tick().ms();
+        reservation.run != self.run || time_ms < self.cached_mark.not_before_ms
     }
 
     /// Moves `since_ms` to the present if it was read from a clock that was ahead, and says so.
     /// No ID is later than the highest reading, so there is nothing beyond that to wait out.
     #[cold]
-    fn disbelieve_start<S>(&mut self, shared: &SharedState<S>, reading: &Reading<S>) -> bool {
+    fn correct_start<S>(&mut self, shared: &SharedState<S>, reading: &Reading<S>) -> bool {
         let present_ms = ((reading.clock_us + 999) / 1000).max(reading.highest_ms + 1);
         let was_ahead = self.since_ms > present_ms;
         if was_ahead {
@@ -293,20 +295,21 @@ impl Backend {
         self.run = run;
         self.since_ms = self.since_ms.max(shared.started_ms.load(SeqCst));
         let found = host.mark().read().map_err(Failure::Interrupted)?;
-        self.heed(found)?;
+        self.apply_mark(found)?;
         check_claim(host, self.node_id, found.tag != run)?;
-        self.cover.generation = generation;
+        self.cached_mark.generation = generation;
         Ok(())
     }
 
     /// Takes in what any read of the mark may reveal.
-    fn heed(&mut self, mark: Mark) -> Result<(), Refusal> {
+    fn apply_mark(&mut self, mark: Mark) -> Result<(), Refusal> {
         if mark.had_node_id && self.node_id == NodeId::Unset {
             self.forget_mark();
             return Err(Refusal::NodeIdLost);
         }
-        self.cover.floor_ms = self.cover.floor_ms.max(mark.floor_ms(self.run));
-        self.cover.streaks.end();
+        self.cached_mark.not_before_ms =
+            self.cached_mark.not_before_ms.max(mark.not_before_ms(self.run));
+        self.cached_mark.fast_paths.end();
         Ok(())
     }
 
@@ -318,10 +321,10 @@ impl Backend {
         host: &mut H,
         time_ms: i64,
     ) -> Outcome<bool, H> {
-        if time_ms >= self.cover.bound_ms {
+        if time_ms >= self.cached_mark.bound_ms {
             host.mark().lock().map_err(Failure::Interrupted)?;
         } else if !host.mark().try_lock().map_err(Failure::Interrupted)? {
-            self.cover.raise_at_ms = self.cover.bound_ms.min(time_ms + RAISE_RETRY_MS);
+            self.cached_mark.raise_at_ms = self.cached_mark.bound_ms.min(time_ms + RAISE_RETRY_MS);
             return Ok(true);
         }
         let covered = self.raise_locked_mark(shared, host, time_ms);
@@ -340,14 +343,14 @@ impl Backend {
         if shared.tag() != self.run {
             return Ok(false);
         }
-        self.heed(found)?;
-        if time_ms < self.cover.floor_ms {
+        self.apply_mark(found)?;
+        if time_ms < self.cached_mark.not_before_ms {
             return Ok(false);
         }
         renew_claim(host, self.node_id, found.tag != self.run)
             .inspect_err(|_| self.forget_mark())?;
 
-        let mut bound_ms = found.bound_ms.max(self.cover.bound_ms);
+        let mut bound_ms = found.bound_ms.max(self.cached_mark.bound_ms);
         if time_ms >= bound_ms - mark::EARLY_MS {
             bound_ms = mark::whole_second(time_ms) + mark::LEAD_MS;
         }
@@ -361,8 +364,8 @@ impl Backend {
         }
         // Even if nothing was written here: the writer may have been cancelled before its flush.
         host.mark().flush().map_err(Failure::Interrupted)?;
-        self.cover.bound_ms = bound_ms;
-        self.cover.raise_at_ms = bound_ms - mark::EARLY_MS;
+        self.cached_mark.bound_ms = bound_ms;
+        self.cached_mark.raise_at_ms = bound_ms - mark::EARLY_MS;
         Ok(true)
     }
 }
@@ -371,23 +374,23 @@ impl Backend {
 ///
 /// A backend that has missed its server's new node ID is refused first. It would go on under the
 /// number that an administrator meant to give up, and claim that again.
-fn check_claim<H: Host>(host: &mut H, node_id: NodeId, is_news: bool) -> Outcome<Standing, H> {
-    let standing = standing(host.mark(), node_id).map_err(Failure::Interrupted)?;
-    let claimed = if let Standing::Renumbered(claimed) = standing { Some(claimed) } else { None };
+fn check_claim<H: Host>(host: &mut H, node_id: NodeId, is_news: bool) -> Outcome<ClaimStatus, H> {
+    let status = status(host.mark(), node_id).map_err(Failure::Interrupted)?;
+    let claimed = if let ClaimStatus::Renumbered(claimed) = status { Some(claimed) } else { None };
     if host.is_outdated(node_id, claimed) {
         return Err(Refusal::NodeIdOutdated.into());
     }
-    match (standing, host.on_copy()) {
-        (Standing::Copy(claim), OnCopy::Error) => return Err(Refusal::Copy(claim).into()),
-        (Standing::Copy(claim), OnCopy::Warn) => host.report_copy(claim, is_news),
+    match (status, host.on_copy()) {
+        (ClaimStatus::Copy(claim), OnCopy::Error) => return Err(Refusal::Copy(claim).into()),
+        (ClaimStatus::Copy(claim), OnCopy::Warn) => host.report_copy(claim, is_news),
         _ => {}
     }
-    Ok(standing)
+    Ok(status)
 }
 
 /// Checks the claim, and replaces it if that is due. The caller holds the lock, and then flushes.
 fn renew_claim<H: Host>(host: &mut H, node_id: NodeId, is_news: bool) -> Outcome<(), H> {
-    if let Standing::Open | Standing::Renumbered(_) = check_claim(host, node_id, is_news)? {
+    if let ClaimStatus::Open | ClaimStatus::Renumbered(_) = check_claim(host, node_id, is_news)? {
         let claim = Claim { node_id: node_id.number(), server: host.mark().server() };
         host.mark().write_claim(claim).map_err(Failure::Interrupted)?;
     }
@@ -398,7 +401,7 @@ fn renew_claim<H: Host>(host: &mut H, node_id: NodeId, is_news: bool) -> Outcome
 const LAYOUTS: usize = 4;
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Streak {
+struct FastPath {
     /// In its stored form, which is how a call has it.
     layout: [u8; 16],
     pub word: WordIndex,
@@ -409,7 +412,7 @@ struct Streak {
     shift: u8,
 }
 
-impl Streak {
+impl FastPath {
     /// For the tick of `word`, a value of the word at `index`.
     #[inline]
     pub fn new(layout: &Layout, index: WordIndex, word: i64, first_id: i64) -> Self {
@@ -434,25 +437,25 @@ impl Streak {
 
 /// Those of the last millisecond in which a backend issued an ID.
 #[derive(Clone, Copy, Debug, Default)]
-struct Streaks {
+struct FastPaths {
     pub time_ms: i64,
     count: usize,
-    streaks: [Streak; LAYOUTS],
+    fast_paths: [FastPath; LAYOUTS],
 }
 
-impl Streaks {
+impl FastPaths {
     #[inline]
-    pub fn find(&self, layout: &[u8; 16]) -> Option<&Streak> {
-        self.streaks.iter().take(self.count).find(|streak| streak.layout == *layout)
+    pub fn find(&self, layout: &[u8; 16]) -> Option<&FastPath> {
+        self.fast_paths.iter().take(self.count).find(|fast_path| fast_path.layout == *layout)
     }
 
     #[inline]
-    pub fn begin(&mut self, time_ms: i64, streak: Streak) {
+    pub fn begin(&mut self, time_ms: i64, fast_path: FastPath) {
         if time_ms != self.time_ms {
             (self.time_ms, self.count) = (time_ms, 0);
         }
-        if self.count < LAYOUTS && self.find(&streak.layout).is_none() {
-            self.streaks[self.count] = streak;
+        if self.count < LAYOUTS && self.find(&fast_path.layout).is_none() {
+            self.fast_paths[self.count] = fast_path;
             self.count += 1;
         }
     }

@@ -20,7 +20,7 @@ pub struct Slot {
     /// elsewhere share it, which costs them nothing but sequence numbers.
     words: [[AtomicI64; MAX_SEQUENCE_BITS as usize]; Tick::ALL.len()],
     issued: AtomicU64,
-    issued_before_claim: AtomicU64,
+    issued_before_acquired: AtomicU64,
     /// The backend that holds the slot, or 0.
     pid: AtomicI32,
 }
@@ -115,14 +115,14 @@ impl<S: AsRef<[Slot]>> SharedState<S> {
     }
 
     /// Claims the lowest free slot. If there is none the backend may share any, unclaimed.
-    pub fn claim_slot(&self, pid: i32) -> Option<usize> {
+    pub fn acquire_slot(&self, pid: i32) -> Option<usize> {
         let claim = |slot: &Slot| {
             slot.pid.load(Relaxed) == 0
                 && slot.pid.compare_exchange(0, pid, SeqCst, Relaxed).is_ok()
         };
         let index = self.slots.as_ref().iter().position(claim)?;
         let slot = &self.slots.as_ref()[index];
-        slot.issued_before_claim.store(slot.issued.load(Relaxed), Relaxed);
+        slot.issued_before_acquired.store(slot.issued.load(Relaxed), Relaxed);
         Some(index)
     }
 
@@ -138,7 +138,7 @@ impl<S: AsRef<[Slot]>> SharedState<S> {
             issued: slot
                 .issued
                 .load(Relaxed)
-                .saturating_sub(slot.issued_before_claim.load(Relaxed)),
+                .saturating_sub(slot.issued_before_acquired.load(Relaxed)),
         };
         self.slots.as_ref().iter().enumerate().map(worker).filter(|worker| worker.pid != 0)
     }
@@ -150,7 +150,7 @@ impl<S: AsRef<[Slot]>> SharedState<S> {
     /// The latest time that a clock is known to have reached: this run's, or that of the run
     /// which left `mark`.
     pub fn reached_ms(&self, mark: Mark) -> i64 {
-        self.highest_ms.load(SeqCst).max(mark.floor_ms(self.tag()) - mark::LEAD_MS)
+        self.highest_ms.load(SeqCst).max(mark.not_before_ms(self.tag()) - mark::LEAD_MS)
     }
 
     /// Voids the words that are ahead of `time_ms`, and makes that the highest reading.
@@ -204,15 +204,15 @@ impl<S: AsRef<[Slot]>> SharedState<S> {
     /// Makes a database's mark cover `time_ms`, and all its later IDs come after that.
     /// `time_ms` is at most [`mark::MAX_TIME_MS`]. Returns the first time that they can have.
     pub fn advance<M: MarkStore>(&self, store: &mut M, time_ms: i64) -> Result<i64, M::Interrupt> {
-        let floor_ms = mark::next_second(time_ms);
-        self.amend(store, |found| {
+        let not_before_ms = mark::next_second(time_ms);
+        self.replace_mark(store, |found| {
             // Disowning this run's mark makes backends wait out the whole of it.
             let is_passed =
-                floor_ms <= self.highest_ms.load(SeqCst).max(found.floor_ms(self.tag()));
+                not_before_ms <= self.highest_ms.load(SeqCst).max(found.not_before_ms(self.tag()));
             let tag = if is_passed { found.tag } else { Tag::NONE };
-            Mark { bound_ms: found.bound_ms.max(floor_ms), tag, ..found }
+            Mark { bound_ms: found.bound_ms.max(not_before_ms), tag, ..found }
         })?;
-        Ok(floor_ms)
+        Ok(not_before_ms)
     }
 
     /// Takes back an [`advance`](Self::advance), but not below what a clock that was right can
@@ -222,7 +222,7 @@ impl<S: AsRef<[Slot]>> SharedState<S> {
         store: &mut M,
         clock_ms: i64,
     ) -> Result<Mark, M::Interrupt> {
-        self.amend(store, |found| {
+        self.replace_mark(store, |found| {
             let reached_ms = clock_ms.max(self.highest_ms.load(SeqCst));
             let bound_ms = found.bound_ms.min(mark::whole_second(reached_ms) + mark::LEAD_MS);
             if found.is_advanced() { Mark { bound_ms, ..found } } else { found }
@@ -249,7 +249,7 @@ impl<S: AsRef<[Slot]>> SharedState<S> {
     }
 
     /// Replaces the mark for every backend, durably, and returns the one that it found.
-    fn amend<M: MarkStore>(
+    fn replace_mark<M: MarkStore>(
         &self,
         store: &mut M,
         change: impl FnOnce(Mark) -> Mark,

@@ -15,7 +15,7 @@ pub(super) enum Obstacle {
     /// The tick has no sequence number left.
     Exhaustion,
     /// The time is below a floor, such as an inherited mark.
-    Floor,
+    NotBefore,
 }
 
 /// One look at the clock, and what decides how long to wait after it.
@@ -34,7 +34,7 @@ impl<S> Reading<'_, S> {
 
     /// Applies the policy to a clock that is behind. `None` means to use the highest reading.
     #[cold]
-    pub fn face_rollback(
+    pub fn handle_rollback(
         &self,
         call: &mut Call,
         host: &mut impl Host,
@@ -60,14 +60,14 @@ impl<S> Reading<'_, S> {
         &self,
         call: &mut Call,
         host: &mut impl Host,
-        floor_ms: i64,
+        not_before_ms: i64,
     ) -> Result<Step, Refusal> {
-        let ahead_ms = floor_ms - self.clock_ms();
+        let ahead_ms = not_before_ms - self.clock_ms();
         let retry_ms = ahead_ms - (self.settings.max_drift_ms + LEAD_MS);
         if retry_ms > 0 {
             return self.refuse(Refusal::MarkAhead { ahead_ms, retry_ms });
         }
-        self.sleep_until(call, host, floor_ms, Obstacle::Floor)
+        self.sleep_until(call, host, not_before_ms, Obstacle::NotBefore)
     }
 
     /// Waits for the tick that starts at `until_ms`, because the present one cannot be used.
@@ -130,7 +130,7 @@ impl<S> Reading<'_, S> {
 
 /// A value of the next tick that a call has taken from its word, and the run in which it did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Booking {
+pub(super) struct Reservation {
     pub word: i64,
     pub run: Tag,
 }
@@ -138,7 +138,7 @@ pub(super) struct Booking {
 /// What one call remembers from step to step. Each call starts with the default.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Call {
-    pub(super) booking: Option<Booking>,
+    pub(super) reservation: Option<Reservation>,
     counted_rollback: bool,
     counted_exhaustion: bool,
     /// The highest clock reading of this wait, and the monotonic time just after it was taken.
@@ -155,7 +155,7 @@ impl Call {
         let (counted, counter) = match obstacle {
             Obstacle::Rollback => (&mut self.counted_rollback, &statistics.rollback_waits),
             Obstacle::Exhaustion => (&mut self.counted_exhaustion, &statistics.exhaustion_waits),
-            Obstacle::Floor => return,
+            Obstacle::NotBefore => return,
         };
         if !std::mem::replace(counted, true) {
             counter.add_one();

@@ -13,11 +13,11 @@
 use crate::id::shard;
 use crate::page::{Page, Position, Tuple};
 
-const BLOCKS_IN_STRETCH: i64 = 32;
+const BLOCKS_IN_LOGGED_RANGE: i64 = 32;
 /// Beyond this size a block pays for its own flush.
 const MAX_BLOCK_AHEAD: i64 = 1000;
 /// The bits of the count that hold the seal. Those above them hold the [`Series`].
-const SEAL_BITS: u32 = 44;
+const CHECKSUM_BITS: u32 = 44;
 
 /// Tells the blocks that were cut since the last `setval` or `nextval` from those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,14 +26,14 @@ pub struct Series(i64);
 impl Series {
     /// The series that a ticket's page is in, unless something else has written the page since.
     pub fn of_tuple(tuple: Tuple) -> Option<Self> {
-        (tuple.log_count < 0).then_some(Self(!tuple.log_count >> SEAL_BITS))
+        (tuple.log_count < 0).then_some(Self(!tuple.log_count >> CHECKSUM_BITS))
     }
 
     /// That of the page's next block.
     pub fn of(page: &impl Page) -> Self {
         let tuple = page.tuple();
         let fresh =
-            || hash(page.lsn(), tuple.position.last_value.cast_unsigned()) >> (SEAL_BITS + 1);
+            || hash(page.lsn(), tuple.position.last_value.cast_unsigned()) >> (CHECKSUM_BITS + 1);
         Self::of_tuple(tuple).unwrap_or_else(|| Self(fresh().cast_signed()))
     }
 }
@@ -44,19 +44,20 @@ pub fn reserve(ticket: &Ticket, mut page: impl Page) -> Option<Block> {
     let mut position = found.position;
     let block = ticket.cut(&mut position)?;
 
-    let is_logged = found.log_count == seal(&page, series)
+    let is_logged = found.log_count == checksum(&page, series)
         && page.lsn() > page.redo_lsn()
-        && position.last_value <= end_of_stretch(ticket, found.position).last_value;
+        && position.last_value <= end_of_logged_range(ticket, found.position).last_value;
     if !is_logged {
-        page.log(Tuple { position: end_of_stretch(ticket, position), log_count: 0 });
+        page.log(Tuple { position: end_of_logged_range(ticket, position), log_count: 0 });
     }
-    page.store(Tuple { position, log_count: seal(&page, series) });
+    page.store(Tuple { position, log_count: checksum(&page, series) });
     page.flush();
     Some(block)
 }
 
-fn seal(page: &impl Page, Series(series): Series) -> i64 {
-    !(series << SEAL_BITS | (hash(page.file(), page.lsn()) >> (64 - SEAL_BITS)).cast_signed())
+fn checksum(page: &impl Page, Series(series): Series) -> i64 {
+    !(series << CHECKSUM_BITS
+        | (hash(page.file(), page.lsn()) >> (64 - CHECKSUM_BITS)).cast_signed())
 }
 
 fn hash(high: u64, low: u64) -> u64 {
@@ -64,8 +65,8 @@ fn hash(high: u64, low: u64) -> u64 {
 }
 
 /// The ticket's last value in the stretch that holds `position`.
-fn end_of_stretch(ticket: &Ticket, mut position: Position) -> Position {
-    let width = ticket.block.min(MAX_BLOCK_AHEAD) * BLOCKS_IN_STRETCH;
+fn end_of_logged_range(ticket: &Ticket, mut position: Position) -> Position {
+    let width = ticket.block.min(MAX_BLOCK_AHEAD) * BLOCKS_IN_LOGGED_RANGE;
     let left = width - 1 - position.last_value.div_euclid(ticket.step).rem_euclid(width);
     if left > 0 {
         Ticket { block: left, ..*ticket }.cut(&mut position);

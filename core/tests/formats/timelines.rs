@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use proptest::prelude::*;
-use sequencer_core::id::layout::Half;
+use sequencer_core::id::layout::SignedRange;
 use sequencer_core::id::timed::Format;
 use sequencer_core::id::timeline::{Edge, Timeline};
 use sequencer_core::id::ulid::Ulid;
@@ -25,14 +25,14 @@ fn any_offset_us() -> impl Strategy<Value = i128> {
 /// Checks each of the four comparisons of an ID's time with a time that is near it.
 fn check<T: Timeline<Id: Ord + Debug>>(timeline: &T, id: T::Id, offset_us: i128) {
     let Some(time_ms) = timeline.time_ms(id) else {
-        let strays = timeline.strays();
+        let ids_without_time = timeline.ids_without_time();
         let is_declared = match timeline.ids_within(i64::MIN..=i64::MAX) {
-            Some(all) if id < *all.start() => strays.below,
-            Some(all) if id > *all.end() => strays.above,
-            Some(_) => strays.among,
-            None => strays.below && strays.above,
+            Some(all) if id < *all.start() => ids_without_time.below,
+            Some(all) if id > *all.end() => ids_without_time.above,
+            Some(_) => ids_without_time.among,
+            None => ids_without_time.below && ids_without_time.above,
         };
-        return assert!(is_declared, "{id:?} has no time, in spite of {strays:?}");
+        return assert!(is_declared, "{id:?} has no time, in spite of {ids_without_time:?}");
     };
     let time_us = i128::from(time_ms) * 1000;
     let at_us = time_us.saturating_add(offset_us);
@@ -55,9 +55,9 @@ proptest! {
     #[test]
     fn snowflake_ids(layout in any_layout(), id in any_id(), offset_us in any_offset_us()) {
         for is_negative in [false, true] {
-            check(&Half { layout, is_negative }, id, offset_us);
+            check(&SignedRange { layout, is_negative }, id, offset_us);
         }
-        let halves = [false, true].map(|is_negative| Half { layout, is_negative }.time_ms(id));
+        let halves = [false, true].map(|is_negative| SignedRange { layout, is_negative }.time_ms(id));
         prop_assert_eq!(halves[0].xor(halves[1]), layout.decode(id).map(|parts| parts.time_ms));
     }
 

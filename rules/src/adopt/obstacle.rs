@@ -170,10 +170,14 @@ fn add_blockers_of_kind<'a>(
         // These run users' functions, and so are rebuilt under the caller's search path. They are
         // also rebuilt before any view or function is.
         kind @ (Kind::Index(_) | Kind::Constraint(_) | Kind::GeneratedColumn { .. }) => {
-            let rivals = subject.survey.rivals.iter().filter(|it| kind.text().contains(&it.usage));
-            found
-                .blockers
-                .extend(rivals.map(|it| format!("it could come to use {}", it.description)));
+            let shadowing_overloads = subject
+                .survey
+                .shadowing_overloads
+                .iter()
+                .filter(|it| kind.text().contains(&it.usage));
+            found.blockers.extend(
+                shadowing_overloads.map(|it| format!("it could come to use {}", it.description)),
+            );
             let early = needed.find(|it| matches!(it.kind, Kind::Definition(_)));
             found.blockers.extend(
                 early.map(|it| format!("it needs {}, which is rebuilt too", it.description)),

@@ -55,11 +55,13 @@ pub fn changes(subject: &Subject) -> Vec<Step> {
     steps.extend(subject.altered_tables().into_iter().filter_map(|table| widen(subject, table)));
     steps.extend(loosened.iter().rev().flat_map(|column| {
         column
-            .trimmings
+            .restore_statements
             .iter()
             .map(|it| Step::exclusive(it, format!("Restores column {}.", column.full_name())))
     }));
-    steps.extend(rebuild::generated_columns(subject).rev().flat_map(|it| rebuild::trimmings(it.0)));
+    steps.extend(
+        rebuild::generated_columns(subject).rev().flat_map(|it| rebuild::restore_statements(it.0)),
+    );
     steps.extend(rebuild::indexes(subject, is_dropped, |it| {
         vec![rebuild::build_index(subject, it)]
     }));

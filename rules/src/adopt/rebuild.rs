@@ -44,8 +44,8 @@ pub fn restored(dependent: &Dependent, statement: String) -> Step {
     Step::exclusive(statement, format!("Restores {}.", dependent.description))
 }
 
-pub fn trimmings(dependent: &Dependent) -> impl Iterator<Item = Step> {
-    dependent.trimmings.iter().map(|statement| restored(dependent, statement.clone()))
+pub fn restore_statements(dependent: &Dependent) -> impl Iterator<Item = Step> {
+    dependent.restore_statements.iter().map(|statement| restored(dependent, statement.clone()))
 }
 
 /// The index's definition for wide columns, with those named by `name`.
@@ -92,7 +92,7 @@ pub fn indexes(
         let attach = |parent| format!("ALTER INDEX {parent} ATTACH PARTITION {schema}.{name}");
         steps.extend(parent.iter().map(|parent| restored(dependent, attach(parent))));
     }
-    steps.extend(on_tables().flat_map(|(dependent, _)| trimmings(dependent)));
+    steps.extend(on_tables().flat_map(|(dependent, _)| restore_statements(dependent)));
     steps
 }
 
@@ -133,8 +133,8 @@ pub fn constraints(
     // One that the swap leaves to the partitions gets its comment afterwards.
     let present = subject
         .constraints()
-        .filter(|(_, it)| !subject.options.is_online || it.stand_ins().is_empty());
-    added.chain(present.flat_map(|(dependent, _)| trimmings(dependent))).collect()
+        .filter(|(_, it)| !subject.options.is_online || it.partition_substitutes().is_empty());
+    added.chain(present.flat_map(|(dependent, _)| restore_statements(dependent))).collect()
 }
 
 /// Puts back the views, triggers and the like. Materialized views are left empty.
@@ -144,11 +144,11 @@ pub fn definitions(subject: &Subject) -> Vec<Step> {
         if !dependent.is_inherited {
             steps.push(restored(dependent, definition.create.clone()));
         }
-        steps.extend(trimmings(dependent));
+        steps.extend(restore_statements(dependent));
     }
     for (dependent, index) in subject.indexes().filter(|(_, index)| index.is_on_view) {
         steps.push(restored(dependent, create_index(index, &index.name, &index.definition)));
-        steps.extend(trimmings(dependent));
+        steps.extend(restore_statements(dependent));
     }
     steps
 }
@@ -181,5 +181,5 @@ pub fn restore_search_path(subject: &Subject) -> Step {
 pub fn recompile(subject: &Subject) -> Vec<Step> {
     let note = "Changes nothing, but makes open sessions compile it again for the new types.";
     let stale = notes::routines::stale(subject).into_iter().filter(|routine| routine.is_owned);
-    stale.map(|routine| Step::unlocked(&routine.touch, note)).collect()
+    stale.map(|routine| Step::unlocked(&routine.noop_alter, note)).collect()
 }

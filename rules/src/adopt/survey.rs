@@ -21,8 +21,8 @@ pub struct Survey {
     pub sequences: Vec<OldSequence>,
     pub routines: Vec<Routine>,
     pub narrow_parameters: Vec<NarrowParameter>,
-    pub rivals: Vec<Rival>,
-    pub bystanders: Vec<Bystander>,
+    pub shadowing_overloads: Vec<ShadowingOverload>,
+    pub suspected_references: Vec<SuspectedReference>,
     /// What online plans have put on these tables so far.
     pub scaffolding: Vec<Scaffolding>,
     /// What earlier swaps have left to do.
@@ -76,7 +76,7 @@ pub struct Column {
     pub owned_sequences: Vec<String>,
     /// Statements that give a new column all else that this one has.
     #[serde(skip)]
-    pub trimmings: Vec<String>,
+    pub restore_statements: Vec<String>,
     /// The tables that its table's foreign keys reference.
     pub references: Vec<String>,
     /// The last name, unquoted, among the triggers that can change a new row of its table.
@@ -130,7 +130,7 @@ pub struct Dependent {
     pub comment: Option<String>,
     /// Statements that give it back its owner, grants, comments and settings.
     #[serde(skip)]
-    pub trimmings: Vec<String>,
+    pub restore_statements: Vec<String>,
     #[serde(flatten)]
     pub blockers: Blockers,
     #[serde(skip)]
@@ -212,7 +212,7 @@ pub struct Constraint {
 
 impl Constraint {
     /// The foreign keys of partitions that stand in for it online, until they have been validated.
-    pub(super) fn stand_ins(&self) -> &[Leaf] {
+    pub(super) fn partition_substitutes(&self) -> &[Leaf] {
         self.leaves.as_deref().filter(|_| !self.can_be_unchecked).unwrap_or_default()
     }
 }
@@ -264,7 +264,7 @@ pub struct Routine {
     pub is_compiled: bool,
     pub is_owned: bool,
     /// A change that changes nothing.
-    pub touch: String,
+    pub noop_alter: String,
 }
 
 /// The place of an argument, counting from 0, at which no function of a name takes `bigint`.
@@ -276,7 +276,7 @@ pub struct NarrowParameter {
 
 /// Another role's function or operator, which could be taken for one of PostgreSQL's.
 #[derive(Clone, Debug, Deserialize)]
-pub struct Rival {
+pub struct ShadowingOverload {
     pub description: String,
     /// How a use of its name is printed.
     pub usage: String,
@@ -284,7 +284,7 @@ pub struct Rival {
 
 /// A column that is too small for the IDs, and has no foreign key and no sequence.
 #[derive(Clone, Debug, Default, Deserialize)]
-pub struct Bystander {
+pub struct SuspectedReference {
     pub schema: String,
     pub table: String,
     pub name: String,

@@ -200,7 +200,7 @@ impl<F: FnMut(Point) -> Result<(), Cancelled>> Session<'_, F> {
         let shared = self.machine.shared();
         if *call == Call::default()
             && let Some(id) = backend
-                .extend_streak(&shared, &layout.to_bytes(), || self.clock_us().div_euclid(1000))
+                .try_fast_path(&shared, &layout.to_bytes(), || self.clock_us().div_euclid(1000))
         {
             return Ok(Step::Issued(id));
         }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use sequencer_core::id::layout::{Layout, presets};
+use sequencer_core::id::layout::presets;
 use sequencer_core::id::time::{DAY_MS, YEAR_MS};
 use sequencer_core::id::timed::{self, Format};
 use sequencer_core::id::timeline::Timeline;
@@ -77,7 +77,7 @@ impl Kind {
 
     /// Whether a partition reaches down to values that tell no time: adopted serial values, which
     /// pass for the first day's IDs, and negative ones, which in 64 bits are the very latest.
-    pub(super) fn may_hold_timeless(self, bounds: &Range<Bound>) -> bool {
+    pub(super) fn may_hold_ids_without_time(self, bounds: &Range<Bound>) -> bool {
         bounds.start < self.bound_at(self.lifetime_ms().start + DAY_MS)
     }
 

@@ -84,7 +84,7 @@ impl Plan {
                 plan.keep.push((place, Reason::OpenEnded));
             } else if !is_expired(bounds) {
                 continue;
-            } else if key.may_hold_timeless(bounds) {
+            } else if key.may_hold_ids_without_time(bounds) {
                 plan.keep.push((place, Reason::SerialValues));
             } else if let Some(minutes) =
                 policy.mistaken_minutes(key.time_ms(bounds.end) - key.time_ms(bounds.start))
@@ -113,18 +113,18 @@ fn missing(
     let latest = sorted.iter().rfind(|bounds| bounds.start <= key.bound_at(now_ms));
     // Where a partition of serial values or of another layout ends says nothing of when the last run was.
     let covered_until_ms = latest
-        .filter(|bounds| !key.may_hold_timeless(bounds))
+        .filter(|bounds| !key.may_hold_ids_without_time(bounds))
         .filter(|bounds| {
             key.start_in_later_epoch(bounds, now_ms - key.time_ms(bounds.end), now_ms).is_none()
         })
         .map_or(now_ms, |bounds| key.time_ms(bounds.end).min(now_ms));
     let needed_from_ms = covered_until_ms.max(cutoff_ms.unwrap_or(i64::MIN));
     let first = period.holding(needed_from_ms)?.max(present - MAX_MISSED);
-    let floor = latest.map_or(Bound::MinValue, |bounds| bounds.end);
+    let end_of_latest = latest.map_or(Bound::MinValue, |bounds| bounds.end);
 
     let mut partitions = Vec::new();
     for number in first..=present + ahead {
-        let start = key.bound_at(period.start_ms(number)?).max(floor);
+        let start = key.bound_at(period.start_ms(number)?).max(end_of_latest);
         let end = key.bound_at(period.start_ms(number + 1)?);
         for bounds in gaps(start..end, sorted).into_iter().filter(|gap| key.has_ids_within(gap)) {
             let label = period.label(key.time_ms(bounds.start))?;

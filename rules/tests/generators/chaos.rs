@@ -60,7 +60,7 @@ struct Copy {
 }
 
 #[derive(Default)]
-struct Ledger {
+struct EndedTransactions {
     this_run: Vec<Issued>,
     /// For each database, the IDs that it must never issue again, oldest first.
     kept: [Vec<Issued>; DATABASES],
@@ -81,7 +81,7 @@ struct World<'a> {
     layouts: [Layout; LAYOUTS.len()],
     random: RefCell<Xoshiro256PlusPlus>,
     processes: [RefCell<Option<Process>>; BACKENDS],
-    ledger: RefCell<Ledger>,
+    ended_transactions: RefCell<EndedTransactions>,
     /// One in this many of the chances to misbehave is taken. 0 means that the faults have stopped.
     calm: Cell<i64>,
     coverage: &'a Coverage,
@@ -98,7 +98,7 @@ impl<'a> World<'a> {
             calm: random.random_range(3..40).into(),
             random: random.into(),
             processes: Default::default(),
-            ledger: RefCell::default(),
+            ended_transactions: RefCell::default(),
             coverage,
         }
     }
@@ -163,25 +163,31 @@ impl<'a> World<'a> {
     }
 
     fn take_copies(&self) {
-        let ledger = &mut *self.ledger.borrow_mut();
+        let ended_transactions = &mut *self.ended_transactions.borrow_mut();
         for (index, database) in self.machine.databases.iter().enumerate() {
-            ledger.copies[index] =
-                Copy { mark: database.mark.flushed.get(), rows: ledger.kept[index].len() };
+            ended_transactions.copies[index] = Copy {
+                mark: database.mark.flushed.get(),
+                rows: ended_transactions.kept[index].len(),
+            };
         }
     }
 
     fn crash(&self) {
         self.machine.clock.jump(-self.pick_duration_us());
         self.machine.crash_and_restart();
-        self.ledger.borrow_mut().this_run.clear();
+        self.ended_transactions.borrow_mut().this_run.clear();
     }
 
     /// Promotes a standby that lags, which is also what a full restore of an old dump comes to.
     fn fail_over(&self) {
         self.crash();
-        let ledger = &mut *self.ledger.borrow_mut();
-        for ((database, kept), copy) in
-            self.machine.databases.iter().zip(&mut ledger.kept).zip(ledger.copies)
+        let ended_transactions = &mut *self.ended_transactions.borrow_mut();
+        for ((database, kept), copy) in self
+            .machine
+            .databases
+            .iter()
+            .zip(&mut ended_transactions.kept)
+            .zip(ended_transactions.copies)
         {
             database.mark.flushed.set(copy.mark);
             database.mark.recover();
@@ -191,10 +197,13 @@ impl<'a> World<'a> {
 
     /// Restores an old dump over a database in use, then advances the mark as the manual says.
     fn restore_in_use(&self, database: usize) {
-        let ledger = self.ledger.borrow();
-        self.machine.databases[database].mark.page.set(ledger.copies[database].mark);
-        let newest_ms =
-            ledger.kept[database].iter().map(|issued| issued.time_ms).max().unwrap_or(0);
+        let ended_transactions = self.ended_transactions.borrow();
+        self.machine.databases[database].mark.page.set(ended_transactions.copies[database].mark);
+        let newest_ms = ended_transactions.kept[database]
+            .iter()
+            .map(|issued| issued.time_ms)
+            .max()
+            .unwrap_or(0);
         self.machine
             .shared()
             .advance(&mut self.machine.session(database, |_| Ok(())), newest_ms)
@@ -203,7 +212,7 @@ impl<'a> World<'a> {
 
     fn connect(&self, pid: i32) -> Process {
         let (slot, node_id) =
-            (self.machine.shared().claim_slot(pid).unwrap(), NodeId::Configured(1));
+            (self.machine.shared().acquire_slot(pid).unwrap(), NodeId::Configured(1));
         let backend = Backend::new(slot, node_id);
         Process {
             run: self.machine.run(),
@@ -220,7 +229,7 @@ impl<'a> World<'a> {
             policy: POLICIES[self.pick_index(3)],
             max_drift_ms: [0, 20, 3000][self.pick_index(3)],
         };
-        let began_after = self.ledger.borrow().this_run.len();
+        let began_after = self.ended_transactions.borrow().this_run.len();
         Pending {
             call: Call::default(),
             layout: self.pick_index(LAYOUTS.len()),
@@ -272,11 +281,14 @@ impl<'a> World<'a> {
             time_ms: parts.time_ms,
             node_id: process.node_id.number(),
         };
-        let ledger = &mut *self.ledger.borrow_mut();
+        let ended_transactions = &mut *self.ended_transactions.borrow_mut();
 
         assert_eq!(parts.node.cast_unsigned(), issued.node_id);
-        assert!(!ledger.this_run.contains(&issued), "the node repeated {issued:?}");
-        assert!(!ledger.kept[database].contains(&issued), "the database repeated {issued:?}");
+        assert!(!ended_transactions.this_run.contains(&issued), "the node repeated {issued:?}");
+        assert!(
+            !ended_transactions.kept[database].contains(&issued),
+            "the database repeated {issued:?}"
+        );
         assert!(
             issued.time_ms < self.machine.databases[database].mark.flushed.get().bound_ms,
             "no mark covers {issued:?}"
@@ -285,7 +297,7 @@ impl<'a> World<'a> {
             id > std::mem::replace(&mut process.last_ids[pending.layout], id),
             "a backend's IDs fell at {issued:?}"
         );
-        for earlier in ledger.this_run[..pending.began_after]
+        for earlier in ended_transactions.this_run[..pending.began_after]
             .iter()
             .filter(|earlier| earlier.layout == issued.layout)
         {
@@ -293,8 +305,8 @@ impl<'a> World<'a> {
             let is_strict = layout.slot().bits == 0 && earlier.node_id == issued.node_id;
             assert!(!is_strict || earlier.id < id, "{issued:?} is below {earlier:?}");
         }
-        ledger.this_run.push(issued);
-        ledger.kept[database].push(issued);
+        ended_transactions.this_run.push(issued);
+        ended_transactions.kept[database].push(issued);
     }
 
     fn run(&self) {
@@ -312,7 +324,7 @@ impl<'a> World<'a> {
             }
         }
         self.recover();
-        for kept in &self.ledger.borrow().kept {
+        for kept in &self.ended_transactions.borrow().kept {
             assert_eq!(kept.iter().collect::<HashSet<_>>().len(), kept.len());
         }
     }

@@ -8,7 +8,9 @@ use std::rc::Rc;
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
-use sequencer_core::horizon::{Database, Floor, Ledger, Snapshot, Transactions, Xid};
+use sequencer_core::horizon::{
+    Database, EndedTransactions, OldestIdTime, Snapshot, Transactions, Xid,
+};
 use sequencer_core::id::layout::Layout;
 use sequencer_core::node::settings::{ClockSettings, NodeId};
 use sequencer_core::snowflake::{Backend, Call, Step};
@@ -86,8 +88,8 @@ impl Transactions for ProcArray {
 /// What a restart replaces. As in the server, whoever needs the ledger first starts it.
 #[derive(Default)]
 struct Run {
-    ledger: Ledger<RING_ENTRIES>,
-    floors: [Floor; WRITERS],
+    ended_transactions: EndedTransactions<RING_ENTRIES>,
+    oldest_id_times: [OldestIdTime; WRITERS],
     writers: [RefCell<Option<Writer>>; WRITERS],
     snapshots: [RefCell<Option<Snapshot>>; READERS],
 }
@@ -222,9 +224,9 @@ impl<'a> World<'a> {
         std::ptr::eq(run, &**self.run.borrow())
     }
 
-    fn ledger<'r>(&self, run: &'r Run) -> &'r Ledger<RING_ENTRIES> {
-        run.ledger.start(&*self.procs.borrow());
-        &run.ledger
+    fn ended_transactions<'r>(&self, run: &'r Run) -> &'r EndedTransactions<RING_ENTRIES> {
+        run.ended_transactions.start(&*self.procs.borrow());
+        &run.ended_transactions
     }
 
     /// One move of a client's.
@@ -240,9 +242,9 @@ impl<'a> World<'a> {
 
     fn connect(&self, run: &Run, index: usize) -> Writer {
         let database = self.pick_index(DATABASES);
-        self.ledger(run);
-        run.floors[index].assign(database as Database);
-        let slot = self.machine.shared().claim_slot(index as i32 + 1).unwrap();
+        self.ended_transactions(run);
+        run.oldest_id_times[index].assign(database as Database);
+        let slot = self.machine.shared().acquire_slot(index as i32 + 1).unwrap();
         let backend = Backend::new(slot, NodeId::Unset);
         Writer { database, slot, backend, transaction: Transaction::default() }
     }
@@ -291,20 +293,20 @@ impl<'a> World<'a> {
     }
 
     fn draw(&self, run: &Run, index: usize, writer: &mut Writer) {
-        let (floor, database) = (&run.floors[index], writer.database);
+        let (oldest_id_time, database) = (&run.oldest_id_times[index], writer.database);
         let (mut call, layout, is_first) = match writer.transaction.call.take() {
             Some(sleeper) => sleeper,
             None => {
                 let (shared, layout) =
                     (self.machine.shared(), self.layouts[self.pick_index(LAYOUTS.len())]);
                 if let Some(id) =
-                    writer.backend.extend_streak(&shared, &layout.to_bytes(), || self.clock_ms())
+                    writer.backend.try_fast_path(&shared, &layout.to_bytes(), || self.clock_ms())
                 {
                     return writer.transaction.rows.push(Row { database, layout, id });
                 }
-                let is_first = floor.get().is_none();
+                let is_first = oldest_id_time.get().is_none();
                 if is_first {
-                    floor.publish(&shared);
+                    oldest_id_time.publish(&shared);
                 }
                 (Call::default(), layout, is_first)
             }
@@ -314,7 +316,7 @@ impl<'a> World<'a> {
         match session.step(&mut writer.backend, &mut call, &layout, settings) {
             Ok(Step::Issued(id)) => {
                 if is_first {
-                    floor.lift(&layout, id);
+                    oldest_id_time.lift(&layout, id);
                 }
                 writer.transaction.rows.push(Row { database, layout, id });
             }
@@ -347,8 +349,8 @@ impl<'a> World<'a> {
 
     fn retire(run: &Run, index: usize, writer: &mut Writer) {
         let xid = std::mem::take(&mut writer.transaction).xid;
-        run.ledger.retire(&run.floors[index], xid);
-        writer.backend.end_streak();
+        run.ended_transactions.retire(&run.oldest_id_times[index], xid);
+        writer.backend.end_fast_path();
     }
 
     fn finish_a_prepared_transaction(&self) {
@@ -370,8 +372,14 @@ impl<'a> World<'a> {
     fn horizon_ms(&self, run: &Run, database: usize, snapshot: &Snapshot) -> Option<i64> {
         let (shared, clock_ms) = (self.machine.shared(), self.clock_ms());
         let store = &mut self.machine.session(database, |point| self.interrupt(point));
-        let found =
-            self.ledger(run).horizon_ms(&shared, &run.floors, store, clock_ms, snapshot, self);
+        let found = self.ended_transactions(run).horizon_ms(
+            &shared,
+            &run.oldest_id_times,
+            store,
+            clock_ms,
+            snapshot,
+            self,
+        );
         let Some(horizon_ms) = found.ok().filter(|_| self.is_current(run))? else {
             self.coverage.unknown_horizons.update(|count| count + 1);
             return None;

@@ -170,11 +170,11 @@ fn time_off_the_cpu_is_not_taken_for_a_stopped_clock() {
 fn slots_are_claimed_lowest_first_until_none_is_left() {
     let shared = Rig::new().machine.shared();
     assert_eq!(
-        [32, 64, 96, 128, 160].map(|pid| shared.claim_slot(pid)),
+        [32, 64, 96, 128, 160].map(|pid| shared.acquire_slot(pid)),
         [Some(0), Some(1), Some(2), Some(3), None]
     );
     shared.release_slot(1);
-    assert_eq!(shared.claim_slot(192), Some(1));
+    assert_eq!(shared.acquire_slot(192), Some(1));
     assert_eq!(shared.workers().map(|worker| worker.pid).collect::<Vec<_>>(), [32, 192, 96, 128]);
 }
 

@@ -100,7 +100,7 @@ fn counts_move_with_the_terms_and_a_forgotten_term_is_refused() {
 }
 
 #[test]
-fn only_the_heir_of_a_settled_grantor_is_spared_the_gap() {
+fn only_the_next_timeline_of_a_settled_grantor_is_spared_the_gap() {
     let first = grantor("16-31", 1, 1);
     for (case, second, is_restored, seconds, gap_until) in [
         ("the heir", grantor("16-31", 2, 2), false, 90, None),

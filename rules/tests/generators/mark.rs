@@ -100,7 +100,7 @@ fn a_backend_meets_either_the_inherited_tag_or_the_reading_that_replaced_it() {
 }
 
 #[test]
-fn the_floor_is_for_the_ids_time_not_the_clocks() {
+fn the_not_before_time_is_for_the_ids_time_not_the_clocks() {
     let rig = Rig::new();
     let [mut here, mut elsewhere] = [0, 1].map(|slot| rig.client(slot, NARROW, Policy::Logical));
     elsewhere.database = 1;
@@ -122,7 +122,7 @@ fn a_raise_heeds_a_mark_that_a_restore_put_ahead() {
 }
 
 #[test]
-fn a_raise_mends_a_mark_that_a_restore_lowered() {
+fn a_raise_repairs_a_mark_that_a_restore_lowered() {
     let rig = Rig::new();
     let [mut a, mut b] = [0, 1].map(|slot| rig.client(slot, NARROW, Policy::Wait));
     a.draw().unwrap();
@@ -156,7 +156,7 @@ fn advance_reaches_a_backend_that_has_a_mark_cached() {
 }
 
 #[test]
-fn advance_voids_a_booking_below_it() {
+fn advance_voids_a_reservation_below_it() {
     let rig = Rig::new();
     let mut client = rig.client(0, NARROW, Policy::Wait);
     client.draw_many(4);
@@ -166,7 +166,7 @@ fn advance_voids_a_booking_below_it() {
 }
 
 #[test]
-fn a_raise_voids_a_booking_below_a_mark_that_a_restore_put_ahead() {
+fn a_raise_voids_a_reservation_below_a_mark_that_a_restore_put_ahead() {
     let rig = Rig::new();
     let mut client = rig.client(0, NARROW, Policy::Wait);
     client.draw_many(4);
@@ -213,7 +213,7 @@ fn retreat_undoes_an_advance_and_keeps_the_ids_of_this_run_covered() {
 }
 
 #[test]
-fn a_reset_voids_a_booking_whose_word_it_clears_and_spares_the_next_tick() {
+fn a_reset_voids_a_reservation_whose_word_it_clears_and_spares_the_next_tick() {
     for back_ms in [0, 5] {
         let rig = Rig::new();
         let [mut booker, mut other] = [0, 1].map(|slot| rig.client(slot, NARROW, Policy::Wait));

@@ -109,8 +109,8 @@ fn bad_json_is_refused_by_key() {
 fn the_default_plan_fails_only_where_two_nodes_have_one_node_id() {
     for scenario in Scenario::ALL {
         let outcome = stress(&json!({}), scenario);
-        let has_twins = matches!(scenario, Scenario::DuplicateNodeId | Scenario::ClonedServer);
-        let want = if has_twins { Verdict::Fail } else { Verdict::Pass };
+        let shares_node_id = matches!(scenario, Scenario::DuplicateNodeId | Scenario::ClonedServer);
+        let want = if shares_node_id { Verdict::Fail } else { Verdict::Pass };
         assert_eq!(
             (outcome.verdict, outcome.ids, outcome.refused),
             (want, 200_000, 0),

@@ -35,7 +35,7 @@ impl Unit for Every {
         self.0
     }
 
-    fn floor(&self, at_us: i64) -> i64 {
+    fn truncate(&self, at_us: i64) -> i64 {
         at_us - at_us.rem_euclid(self.0)
     }
 }
@@ -67,7 +67,7 @@ proptest! {
         let on = |result_us| Limit { is_upper, at_us: if is_upper { result_us + gap_us } else { result_us - gap_us } };
         let local_us = at_us + zone.offset_us(at_us);
         prop_assert!(meets(on(local_us).on_instant(&zone), at_us));
-        prop_assert!(meets(on(unit.floor(at_us)).on_whole_local_time(&unit), at_us));
+        prop_assert!(meets(on(unit.truncate(at_us)).on_whole_local_time(&unit), at_us));
 
         // A local time that is skipped or repeated may be read with either offset.
         let read = |local_us: i64| {
@@ -76,7 +76,7 @@ proptest! {
             if is_late { late_us } else { early_us }
         };
         prop_assert!(meets(on(read(at_us)).on_local_time(&zone), at_us));
-        let start_us = unit.floor(local_us);
+        let start_us = unit.truncate(local_us);
         let truncated_us = if unit.0 < DAY_US { start_us - zone.offset_us(at_us) } else { read(start_us) };
         prop_assert!(meets(on(truncated_us).on_whole_instant(&unit, &zone), at_us));
     }

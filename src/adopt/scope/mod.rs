@@ -49,7 +49,7 @@ impl Session {
                    pg_catalog.current_schemas(false) AS schemas, \
                    pg_catalog.current_setting('standard_conforming_strings'::pg_catalog.text)::boolean \
                    AS has_standard_strings";
-        spi::query_unpinned(sql, &[]).remove(0)
+        spi::query_on_callers_path(sql, &[]).remove(0)
     }
 }
 

@@ -32,8 +32,8 @@ struct Part<T> {
 }
 
 #[derive(Deserialize)]
-struct Trimmings {
-    trimmings: Vec<String>,
+struct RestoreStatements {
+    restore_statements: Vec<String>,
 }
 
 /// Why the caller must leave the plan to another role.
@@ -58,7 +58,8 @@ pub fn take(scope: &Scope, cutover: i64) -> Survey {
         let objects: Vec<_> = dependents.iter().map(|it| &it.address).collect();
         let (objects_json, all) = (json(&objects), json(&[narrow, objects].concat()));
 
-        let mut trimmings = by_address::<Trimmings>(include_str!("trimmings.sql"), &all);
+        let mut restore_statements =
+            by_address::<RestoreStatements>(include_str!("restore_statements.sql"), &all);
         let mut kinds = HashMap::new();
         for sql in [
             include_str!("indexes.sql"),
@@ -81,19 +82,21 @@ pub fn take(scope: &Scope, cutover: i64) -> Survey {
         let foreign_code: Vec<ForeignCode> =
             spi::survey(include_str!("foreign_code.sql"), &[&json(&Vec::from_iter(touched))]);
 
-        let mut trim = |address: &Address, found: &mut Blockers| {
-            join(trimmings.remove(address), found).map(|it| it.trimmings).unwrap_or_default()
+        let mut restore = |address: &Address, found: &mut Blockers| {
+            join(restore_statements.remove(address), found)
+                .map(|it| it.restore_statements)
+                .unwrap_or_default()
         };
         let columns = columns.into_iter().map(|About { address, facts: mut column }| {
             // Offline, a column keeps all that it has.
             let mut found = Blockers::default();
-            column.trimmings = trim(&address, &mut found);
+            column.restore_statements = restore(&address, &mut found);
             column.blockers.online_blockers.extend(found.blockers);
             column
         });
         let columns = columns.collect();
         let dependents = dependents.into_iter().map(|About { address, facts: mut dependent }| {
-            dependent.trimmings = trim(&address, &mut dependent.blockers);
+            dependent.restore_statements = restore(&address, &mut dependent.blockers);
             dependent.kind =
                 join(kinds.remove(&address), &mut dependent.blockers).unwrap_or_default();
             dependent
@@ -109,8 +112,8 @@ pub fn take(scope: &Scope, cutover: i64) -> Survey {
             sequences: spi::survey(include_str!("sequences.sql"), &[&keys]),
             routines: spi::survey(include_str!("routines.sql"), &[&all, PATTERN]),
             narrow_parameters: spi::survey(NARROW_PARAMETERS_SQL, &[]),
-            rivals: spi::survey(RIVALS_SQL, &[]),
-            bystanders: spi::survey(include_str!("bystanders.sql"), &[]),
+            shadowing_overloads: spi::survey(SHADOWING_OVERLOADS_SQL, &[]),
+            suspected_references: spi::survey(include_str!("suspected_references.sql"), &[]),
             scaffolding: spi::survey(include_str!("scaffolding.sql"), &[&narrow_json, PATTERN]),
             unfinished: unfinished.into_iter().map(|it| it.facts).collect(),
             citus_columns: if citus::is_installed() {
@@ -176,7 +179,7 @@ const NARROW_PARAMETERS_SQL: &str = r#"
 
 /// Other roles' functions and operators that take a bigint, and have the names of PostgreSQL's own.
 /// An expression that is read again for a wider column could come to mean one of them.
-const RIVALS_SQL: &str = "
+const SHADOWING_OVERLOADS_SQL: &str = "
     SELECT usage, pg_describe_object(classid, objid, 0) AS description
     FROM (
         SELECT tableoid, oid, proowner, quote_ident(proname) || '(' FROM pg_proc AS p

@@ -12,7 +12,7 @@ SELECT p.oid::regprocedure AS name,
        p.prorettype IN (SELECT reltype FROM relations) AS returns_rows,
        l.lanname = 'plpgsql' AS is_compiled,
        pg_has_role(p.proowner, 'USAGE') AS is_owned,
-       format('ALTER ROUTINE %s SECURITY %s', p.oid::regprocedure, CASE WHEN p.prosecdef THEN 'DEFINER' ELSE 'INVOKER' END) AS touch
+       format('ALTER ROUTINE %s SECURITY %s', p.oid::regprocedure, CASE WHEN p.prosecdef THEN 'DEFINER' ELSE 'INVOKER' END) AS noop_alter
 FROM pg_proc AS p
 JOIN pg_language AS l ON l.oid = p.prolang
 WHERE p.oid >= 16384 AND p.prokind IN ('f', 'p') AND p.proname !~ $2 AND l.lanname NOT IN ('c', 'internal')

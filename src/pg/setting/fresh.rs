@@ -95,7 +95,7 @@ pub fn in_files(name: &CStr) -> Option<Value> {
         ];
         for (file, must_exist) in files {
             let level = pg_sys::DEBUG3 as i32;
-            pg_sys::ParseConfigFile(
+            if !pg_sys::ParseConfigFile(
                 file,
                 must_exist,
                 ptr::null(),
@@ -104,8 +104,9 @@ pub fn in_files(name: &CStr) -> Option<Value> {
                 level,
                 &mut head,
                 &mut tail,
-            )
-            .then_some(())?;
+            ) {
+                return None;
+            }
         }
         let last = iter::successors(head.as_ref(), |item| item.next.as_ref())
             .filter(|item| {

@@ -58,7 +58,7 @@ pub fn replan_if(has_changed: bool) {
 }
 
 /// A setting that generation must not go on without.
-pub struct Vital {
+pub struct CriticalSetting {
     pub name: &'static CStr,
     /// The source of the value that was lost.
     lost: Cell<Option<GucSource::Type>>,
@@ -69,7 +69,7 @@ pub fn flags() -> GucFlags {
     GucFlags::from_bits_retain(version::ALLOW_IN_PARALLEL)
 }
 
-impl Vital {
+impl CriticalSetting {
     pub const fn new(name: &'static CStr) -> Self {
         Self { name, lost: Cell::new(None) }
     }

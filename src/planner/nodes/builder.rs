@@ -165,7 +165,10 @@ impl<'t> Builder<'t> {
     /// A comparison, if there is such an operator and the operands can be relabelled as its types.
     pub fn comparison(self, operator: Oid, [left, right]: [Tree<'t>; 2]) -> Option<Tree<'t>> {
         // SAFETY: a catalog look-up, which gives no type for an operator that does not exist.
-        (unsafe { pg_sys::get_op_rettype(operator) } == BOOLOID).then_some(())?;
+
+        if unsafe { pg_sys::get_op_rettype(operator) } != BOOLOID {
+            return None;
+        }
         let (types, none) = (operator::operand_types(operator), NO_COLLATION);
         let left = self.relabel(left, types[0])?.as_ptr();
         let right = self.relabel(right, types[1])?.as_ptr();

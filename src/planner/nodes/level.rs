@@ -22,7 +22,7 @@ pub struct Level<'t> {
 }
 
 /// What a reference stands for.
-pub(super) enum Referent<'t> {
+pub(super) enum Source<'t> {
     Expression(Level<'t>, Tree<'t>),
     Table(Column),
     View(Column),
@@ -69,7 +69,7 @@ impl<'t> Level<'t> {
     }
 
     /// What a column of something in `FROM` is. A set operation gives several.
-    pub(super) fn column(&self, column: pg_sys::Var) -> Option<Vec<Referent<'t>>> {
+    pub(super) fn column(&self, column: pg_sys::Var) -> Option<Vec<Source<'t>>> {
         let level = self.outwards().nth(column.varlevelsup as usize)?;
         level.column_of(level.entry(column.varno)?, column.varattno)
     }
@@ -79,8 +79,10 @@ impl<'t> Level<'t> {
         &self,
         builder: Builder<'t>,
         wanted: pg_sys::Param,
-    ) -> Option<Vec<Referent<'t>>> {
-        (wanted.paramkind == ParamKind::PARAM_EXEC).then_some(())?;
+    ) -> Option<Vec<Source<'t>>> {
+        if wanted.paramkind != ParamKind::PARAM_EXEC {
+            return None;
+        }
         // SAFETY: each planner is null or valid, and its lists hold what their names say.
         self.outwards().find_map(|level| unsafe {
             let planner = level.planner.as_ref()?;
@@ -101,15 +103,19 @@ impl<'t> Level<'t> {
         &self,
         builder: Builder<'t>,
         subquery: Tree<'t>,
-    ) -> Option<Vec<Referent<'t>>> {
+    ) -> Option<Vec<Source<'t>>> {
         // SAFETY: a part of a valid tree is valid, and the planner keeps a root for each subplan.
         let level = unsafe {
             if let Some(link) = subquery.as_sublink() {
-                (link.subLinkType == SubLinkType::EXPR_SUBLINK).then_some(())?;
+                if link.subLinkType != SubLinkType::EXPR_SUBLINK {
+                    return None;
+                }
                 self.inner(Tree::new(link.subselect)?)
             } else {
                 let plan = subquery.as_subplan()?;
-                (plan.subLinkType == SubLinkType::EXPR_SUBLINK).then_some(())?;
+                if plan.subLinkType != SubLinkType::EXPR_SUBLINK {
+                    return None;
+                }
                 let planner = self.outwards().find_map(|level| level.planner.as_ref())?;
                 Self::of_planner(builder, nth((*planner.glob).subroots, plan.plan_id)?.as_ptr())
             }
@@ -118,7 +124,7 @@ impl<'t> Level<'t> {
     }
 
     /// What it gives as the column with this number.
-    pub(super) fn output(&self, number: i16) -> Option<Vec<Referent<'t>>> {
+    pub(super) fn output(&self, number: i16) -> Option<Vec<Source<'t>>> {
         let query = self.query.as_query()?;
         // SAFETY: a part of a valid tree is valid.
         unsafe {
@@ -131,7 +137,7 @@ impl<'t> Level<'t> {
         }
     }
 
-    fn output_of_arm(&self, arm: Tree<'t>, number: i16) -> Option<Vec<Referent<'t>>> {
+    fn output_of_arm(&self, arm: Tree<'t>, number: i16) -> Option<Vec<Source<'t>>> {
         server::check_stack();
         let Some(operation) = arm.as_set_operation() else {
             return self.column_of(self.entry(arm.as_entry_reference()?.rtindex)?, number);
@@ -143,20 +149,19 @@ impl<'t> Level<'t> {
         Some(givers.filter_map(|arm| self.output_of_arm(arm, number)).flatten().collect())
     }
 
-    fn column_of(&self, entry: pg_sys::RangeTblEntry, number: i16) -> Option<Vec<Referent<'t>>> {
+    fn column_of(&self, entry: pg_sys::RangeTblEntry, number: i16) -> Option<Vec<Source<'t>>> {
         // The others are the whole row and system columns.
-        (number > 0).then_some(())?;
+
+        if number <= 0 {
+            return None;
+        }
         // SAFETY: a part of a valid tree is valid, and the kind says which parts there are.
         unsafe {
             match entry.rtekind {
                 RTEKind::RTE_RELATION => {
                     let column = Column { table: entry.relid, number };
                     let is_view = entry.relkind as u8 == pg_sys::RELKIND_VIEW;
-                    Some(vec![if is_view {
-                        Referent::View(column)
-                    } else {
-                        Referent::Table(column)
-                    }])
+                    Some(vec![if is_view { Source::View(column) } else { Source::Table(column) }])
                 }
                 RTEKind::RTE_SUBQUERY => self.inner(Tree::new(entry.subquery)?)?.output(number),
                 RTEKind::RTE_CTE => self.common_table(&entry)?.output(number),
@@ -167,7 +172,9 @@ impl<'t> Level<'t> {
                 }
                 RTEKind::RTE_FUNCTION => {
                     let first = nth(entry.functions, 1)?.as_ptr::<pg_sys::RangeTblFunction>();
-                    (number == 1 && (*first).funccolcount == 1).then_some(())?;
+                    if number != 1 || (*first).funccolcount != 1 {
+                        return None;
+                    }
                     self.expressions(Tree::new((*first).funcexpr))
                 }
                 _ => self.expressions(nth(version::grouping_expressions(&entry), number)),
@@ -197,9 +204,8 @@ impl<'t> Level<'t> {
     pub(super) fn expressions(
         &self,
         trees: impl IntoIterator<Item = Tree<'t>>,
-    ) -> Option<Vec<Referent<'t>>> {
-        let all =
-            Vec::from_iter(trees.into_iter().map(|it| Referent::Expression(self.clone(), it)));
+    ) -> Option<Vec<Source<'t>>> {
+        let all = Vec::from_iter(trees.into_iter().map(|it| Source::Expression(self.clone(), it)));
         (!all.is_empty()).then_some(all)
     }
 
@@ -230,24 +236,22 @@ pub struct Origins<'t> {
 
 pub fn trace<'t>(builder: Builder<'t>, start: &Level<'t>, expression: Tree<'t>) -> Origins<'t> {
     let mut origins = Origins::default();
-    let mut pending = vec![Referent::Expression(start.clone(), expression)];
+    let mut pending = vec![Source::Expression(start.clone(), expression)];
     // Recursive queries lead in circles, and so can views.
     let (mut seen_trees, mut seen_columns) = (HashSet::new(), HashSet::new());
     while let Some(referent) = pending.pop() {
         clock::check_for_cancel();
         let next = match referent {
-            Referent::Table(column) | Referent::View(column) if !seen_columns.insert(column) => {
-                None
-            }
-            Referent::Table(column) => {
+            Source::Table(column) | Source::View(column) if !seen_columns.insert(column) => None,
+            Source::Table(column) => {
                 origins.columns.push(column);
                 None
             }
-            Referent::View(Column { table, number }) => {
+            Source::View(Column { table, number }) => {
                 Level::of_view(builder, table).and_then(|view| view.output(number))
             }
-            Referent::Expression(_, tree) if !seen_trees.insert(tree) => None,
-            Referent::Expression(level, tree) => {
+            Source::Expression(_, tree) if !seen_trees.insert(tree) => None,
+            Source::Expression(level, tree) => {
                 let tree = tree.uncast();
                 origins.results.extend(calls_behind(start, tree));
                 step(builder, &level, tree)
@@ -267,7 +271,7 @@ fn calls_behind<'t>(level: &Level<'t>, tree: Tree<'t>) -> Option<Vec<Call<'t>>> 
 }
 
 /// Whatever hands its values to `tree`.
-fn step<'t>(builder: Builder<'t>, level: &Level<'t>, tree: Tree<'t>) -> Option<Vec<Referent<'t>>> {
+fn step<'t>(builder: Builder<'t>, level: &Level<'t>, tree: Tree<'t>) -> Option<Vec<Source<'t>>> {
     if let Some(column) = tree.as_column() {
         level.column(column)
     } else if let Some(parameter) = tree.as_parameter() {

@@ -55,7 +55,9 @@ impl Column {
     fn in_parent(self) -> Option<Self> {
         // SAFETY: catalog look-ups. The second column is `inhparent`, and a name is null or a C string.
         unsafe {
-            pg_sys::get_rel_relispartition(self.table).then_some(())?;
+            if !pg_sys::get_rel_relispartition(self.table) {
+                return None;
+            }
             let table = catalog::PARENTS.find(self.table, |row| row.get(2))?;
             let name = pg_sys::get_attname(self.table, self.number, true);
             (!name.is_null()).then(|| Self { table, number: pg_sys::get_attnum(table, name) })

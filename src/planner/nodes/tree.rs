@@ -320,7 +320,9 @@ impl<'t> Tree<'t> {
     /// The value of a text constant, if it is short enough to be parsed.
     pub fn text(self) -> Option<String> {
         let constant = self.unlabelled().constant_root()?;
-        [pg_sys::TEXTOID, pg_sys::VARCHAROID].contains(&constant.consttype).then_some(())?;
+        if ![pg_sys::TEXTOID, pg_sys::VARCHAROID].contains(&constant.consttype) {
+            return None;
+        }
         // SAFETY: both types are laid out as `bytea` is, and the bytes are copied at once.
         let bytes = unsafe { <&[u8]>::from_datum(constant.constvalue, constant.constisnull) }?;
         (bytes.len() <= input::MAX_BYTES).then(|| text::verbatim(bytes))

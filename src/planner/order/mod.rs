@@ -76,8 +76,9 @@ impl<'a, 't> Model<'a, 't> {
     /// The index is the table's.
     unsafe fn new(order: &'a Order<'t>, index: &'a IndexOptInfo) -> Option<Self> {
         let (table, id) = (order.decoded.table, order.decoded.column);
-        (index.relam == pg_sys::BTREE_AM_OID && (index.indpred.is_null() || index.predOK))
-            .then_some(())?;
+        if index.relam != pg_sys::BTREE_AM_OID || !index.indpred.is_null() && !index.predOK {
+            return None;
+        }
         // SAFETY: a B-tree has an element in each of these arrays for each key.
         unsafe {
             let number = i32::from(id.as_column()?.varattno);

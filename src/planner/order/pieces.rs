@@ -24,7 +24,7 @@ pub struct Piece<'t> {
 }
 
 /// A span that has IDs, with constants for its first and its last.
-struct Stretch<'t> {
+struct SpanWithEnds<'t> {
     span: Span,
     ends: [Tree<'t>; 2],
 }
@@ -36,7 +36,7 @@ pub fn split<'t>(order: &Order<'t>) -> Option<Vec<Piece<'t>>> {
     for span in decoded.spans() {
         let ends = [end(decoded, &span, false)?, end(decoded, &span, true)?];
         if !ends[0].is_null_constant() {
-            stretches.push(Stretch { span, ends });
+            stretches.push(SpanWithEnds { span, ends });
         }
     }
     let timed: Vec<_> = stretches.iter().map(|it| timed(decoded, it)).collect::<Option<_>>()?;
@@ -56,32 +56,35 @@ fn end<'t>(decoded: Decoded<'t>, span: &Span, is_upper: bool) -> Option<Tree<'t>
     id.is(NodeTag::T_Const).then_some(id)
 }
 
-fn timed<'t>(decoded: Decoded<'t>, Stretch { span, ends }: &Stretch<'t>) -> Option<Piece<'t>> {
+fn timed<'t>(
+    decoded: Decoded<'t>,
+    SpanWithEnds { span, ends }: &SpanWithEnds<'t>,
+) -> Option<Piece<'t>> {
     let builder = decoded.table.builder;
-    let sides = [false, true].into_iter().filter(|&side| span.strays.lie_beyond(side));
+    let sides = [false, true].into_iter().filter(|&side| span.ids_without_time.lie_beyond(side));
     let bounds = sides.map(|side| decoded.compare(Edge::inclusive(side), ends[usize::from(side)]));
     let mut bounds: Vec<_> = bounds.collect::<Option<_>>()?;
     if bounds.is_empty() {
         bounds.push(builder.is_not_null(decoded.column));
     }
-    let filter = span.strays.among.then(|| builder.is_not_null(decoded.time()));
+    let filter = span.ids_without_time.among.then(|| builder.is_not_null(decoded.time()));
     Some(Piece { has_times: true, bounds, filter })
 }
 
 /// The rows with no time, in the order of their IDs.
-fn untimed<'t>(decoded: Decoded<'t>, stretches: &[Stretch<'t>]) -> Option<Vec<Piece<'t>>> {
+fn untimed<'t>(decoded: Decoded<'t>, stretches: &[SpanWithEnds<'t>]) -> Option<Vec<Piece<'t>>> {
     let builder = decoded.table.builder;
-    if stretches.is_empty() || stretches.iter().any(|it| it.span.strays.among) {
+    if stretches.is_empty() || stretches.iter().any(|it| it.span.ids_without_time.among) {
         let filter = Some(builder.is_null(decoded.time()));
         return Some(vec![Piece { has_times: false, bounds: Vec::new(), filter }]);
     }
     let (mut gaps, mut above_last) = (Vec::new(), None);
-    for &Stretch { ref span, ends: [first, last] } in stretches.iter().rev() {
-        if span.strays.below {
+    for &SpanWithEnds { ref span, ends: [first, last] } in stretches.iter().rev() {
+        if span.ids_without_time.below {
             let below_first = decoded.compare(Edge::exclusive(true), first)?;
             gaps.push(above_last.into_iter().chain([below_first]).collect());
         }
-        above_last = if span.strays.above {
+        above_last = if span.ids_without_time.above {
             Some(decoded.compare(Edge::exclusive(false), last)?)
         } else {
             None
@@ -107,7 +110,9 @@ impl<'t> Order<'t> {
             let (root, rel) = (table.root(), table.rel());
             let keys = PgList::<PathKey>::from_pg((*root).query_pathkeys);
             let first = keys.head().filter(|_| !(*rel).indexlist.is_null())?;
-            ((*first).pk_opfamily == operator::family(TIMESTAMPTZOID)).then_some(())?;
+            if (*first).pk_opfamily != operator::family(TIMESTAMPTZOID) {
+                return None;
+            }
 
             let output = (*(*rel).reltarget).exprs.cast();
             let columns = pg_sys::pull_var_clause(output, pg_sys::PVC_INCLUDE_PLACEHOLDERS as i32);

@@ -20,7 +20,7 @@ pub fn wrap_conditions(table: Table) -> Option<()> {
     // SAFETY: the structures are the planner's. Of a restriction it copies only the clause and the flags.
     unsafe {
         // Before 16 the planner stores this a little too late for `simplify` to find the table by.
-        *(*table.root()).simple_rel_array.add(table.place() as usize) = table.rel();
+        *(*table.root()).simple_rel_array.add(table.rti() as usize) = table.rel();
         let all = PgList::<RestrictInfo>::from_pg((*whole).baserestrictinfo);
         let first = *all.iter_ptr().find(|&it| !(*it).pseudoconstant)?;
         let (alike, others): (Vec<_>, Vec<_>) = all
@@ -78,8 +78,9 @@ pub fn share_conditions(table: Table) -> Option<()> {
         };
         let clause = |it: *mut RestrictInfo| builder.take((*it).clause);
         let first = clause(*restrictions(parent).first()?)?;
-        (first.as_call().is_some_and(is_wrapper) && !pg_sys::is_dummy_rel(table.rel()))
-            .then_some(())?;
+        if !first.as_call().is_some_and(is_wrapper) || pg_sys::is_dummy_rel(table.rel()) {
+            return None;
+        }
 
         let mut own = restrictions(table.rel());
         own.retain(|&it| clause(it).is_some_and(|it| table.is_only_one_in(it)));
@@ -95,8 +96,10 @@ pub fn share_conditions(table: Table) -> Option<()> {
 fn union_above(table: Table<'_>) -> Option<(*mut pg_sys::RelOptInfo, Option<Tree<'_>>)> {
     // SAFETY: the structures are the planner's, which links every member to its parent.
     unsafe {
-        ((*table.rel()).reloptkind == RelOptKind::RELOPT_OTHER_MEMBER_REL).then_some(())?;
-        let link = *(*table.root()).append_rel_array.add(table.place() as usize);
+        if (*table.rel()).reloptkind != RelOptKind::RELOPT_OTHER_MEMBER_REL {
+            return None;
+        }
+        let link = *(*table.root()).append_rel_array.add(table.rti() as usize);
         let parent = *(*table.root()).simple_rel_array.add((*link).parent_relid as usize);
         ((*parent).rtekind == pg_sys::RTEKind::RTE_SUBQUERY)
             .then(|| (parent, table.builder.take((*link).translated_vars)))

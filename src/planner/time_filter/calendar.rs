@@ -126,7 +126,9 @@ impl<'a> Unit<'a> {
         let mut unit = 0;
         // SAFETY: it takes a C string, and a place for its answer.
         let kind = unsafe { pg_sys::DecodeUnits(0, lowered(&text::encode(name)), &mut unit) };
-        (kind == pg_sys::UNITS as c_int).then_some(())?;
+        if kind != pg_sys::UNITS as c_int {
+            return None;
+        }
         let longest_us = match unit as u32 {
             pg_sys::DTK_MICROSEC => 1,
             pg_sys::DTK_MILLISEC => 1000,
@@ -152,12 +154,12 @@ impl time_filter::Unit for Unit<'_> {
         self.longest_us
     }
 
-    fn floor(&self, at_us: i64) -> i64 {
+    fn truncate(&self, at_us: i64) -> i64 {
         let arguments = [text::to_datum(self.name), Timestamp::from_us(at_us).0.into()];
         // SAFETY: these are a `text` and a `timestamp`, and it returns another.
-        let floor =
+        let truncate =
             unsafe { pgrx::direct_function_call(pg_sys::timestamp_trunc, &arguments.map(Some)) };
-        Timestamp(floor.expect("it is never null")).us() as i64
+        Timestamp(truncate.expect("it is never null")).us() as i64
     }
 }
 

@@ -3,8 +3,8 @@
 use std::ffi::CStr;
 
 use pgrx::pg_sys::{self, DATEOID, NodeTag, Oid, TIMESTAMPOID, TIMESTAMPTZOID};
-use sequencer_core::id::layout::Half;
-use sequencer_core::id::timeline::{Edge, Strays, Timeline};
+use sequencer_core::id::layout::SignedRange;
+use sequencer_core::id::timeline::{Edge, IdsWithoutTime, Timeline};
 use sequencer_core::id::ulid::Ulid;
 use sequencer_core::id::uuid_v7::UuidV7;
 use sequencer_rules::Kind;
@@ -21,7 +21,7 @@ use crate::planner::nodes::tree::{Call, Tree};
 pub struct Span {
     /// The argument that tells the bound function which range is meant: `is_negative` or `is_version_7`.
     flag: bool,
-    pub strays: Strays,
+    pub ids_without_time: IdsWithoutTime,
 }
 
 #[derive(Clone, Copy)]
@@ -38,7 +38,9 @@ impl<'t> Decoded<'t> {
         let decoder = KnownCall::recognize(call).filter(|it| it.function.role == Role::Time)?;
         let column = call.argument(0)?.unlabelled();
         let has_layout = decoder.function.layout.is_none() || is_given(decoder.layout_argument()?);
-        (has_layout && table.has_column(column)).then_some(())?;
+        if !has_layout || !table.has_column(column) {
+            return None;
+        }
         table.depend_on_role();
         version::may_execute(call.function).then_some(Self { table, decoder, column })
     }
@@ -49,17 +51,17 @@ impl<'t> Decoded<'t> {
 
     /// The spans that hold all the IDs with a time. Of two, the second has the later times and the lower IDs.
     pub fn spans(self) -> Vec<Span> {
-        let one = |flag, strays| vec![Span { flag, strays }];
+        let one = |flag, ids_without_time| vec![Span { flag, ids_without_time }];
         match self.decoder.kind() {
-            Some(Kind::Ulid) => one(false, Ulid.strays()),
-            Some(Kind::UuidV7) => one(true, UuidV7.strays()),
+            Some(Kind::Ulid) => one(false, Ulid.ids_without_time()),
+            Some(Kind::UuidV7) => one(true, UuidV7.ids_without_time()),
             Some(Kind::Snowflake(layout)) if layout.bits() < 64 => {
-                one(false, Half { layout, is_negative: false }.strays())
+                one(false, SignedRange { layout, is_negative: false }.ids_without_time())
             }
             // The latest times may be negative IDs.
             Some(Kind::Snowflake(_)) | None => {
-                let strays = Strays { below: true, among: false, above: true };
-                vec![Span { flag: false, strays }, Span { flag: true, strays }]
+                let ids_without_time = IdsWithoutTime { below: true, among: false, above: true };
+                vec![Span { flag: false, ids_without_time }, Span { flag: true, ids_without_time }]
             }
         }
     }
@@ -130,9 +132,12 @@ impl<'t> Converted<'t> {
             call = operand.as_call()?;
         }
         let decoded = Decoded::recognize(table, call.tree)?;
-        let is_fixed =
-            steps.iter().flat_map(|step| step.names()).flatten().all(|it| table.is_fixed(it));
-        is_fixed.then(|| Self { decoded, steps, result_type: expression.result_type() })
+        let is_constant_in_query = steps
+            .iter()
+            .flat_map(|step| step.names())
+            .flatten()
+            .all(|it| table.is_constant_in_query(it));
+        is_constant_in_query.then(|| Self { decoded, steps, result_type: expression.result_type() })
     }
 
     /// Whether this is the decoded time itself.

@@ -79,7 +79,7 @@ impl<'t> Filter<'t> {
             let [id, tie] = operands;
             let is_by_id = id.unlabelled().equals(decoded.column)
                 && edges(operator, id.result_type(), first.is_reversed) == first.edges;
-            Some(tie).filter(|&tie| is_by_id && table.is_steady(tie))
+            Some(tie).filter(|&tie| is_by_id && table.is_constant_in_scan(tie))
         });
         let fit = if first.time.is_plain() { Fit::Row { tie } } else { Fit::Converted };
         let limit = first.limit(condition, Edge::inclusive(first.edges[0].is_upper), fit)?;
@@ -92,7 +92,9 @@ impl<'t> Filter<'t> {
         [time, range]: [Tree<'t>; 2],
     ) -> Option<Self> {
         let decoded = Decoded::recognize(table, time)?;
-        (range.result_type() == TSTZRANGEOID && table.is_steady(range)).then_some(())?;
+        if range.result_type() != TSTZRANGEOID || !table.is_constant_in_scan(range) {
+            return None;
+        }
         let limit = |is_upper| {
             let at = decoded
                 .call(c"sequencer_range_bound", &[range, table.builder.boolean(is_upper)])?;
@@ -118,10 +120,10 @@ impl<'t> Comparison<'t> {
         let edges = edges(operator, TIMESTAMPTZOID, is_reversed);
         let is_served = match edges.len() {
             0 => false,
-            1 if time.is_plain() => table.is_steady(at),
+            1 if time.is_plain() => table.is_constant_in_scan(at),
             // Between two tables an equality is worth more as it is, for a hash or merge join. And
             // undoing a conversion for each pair of rows would cost more than it could save.
-            _ => table.is_fixed(at),
+            _ => table.is_constant_in_query(at),
         };
         (is_served && !table::has_index_on(table, operands[side])).then_some(Self {
             time,
@@ -155,7 +157,7 @@ pub fn range_conditions<'t>(filter: &Filter<'t>) -> Option<Vec<Tree<'t>>> {
     let (table, spans) = (filter.decoded.table, filter.decoded.spans());
     let range_on = |span| {
         let range = Range { filter, span, is_alone: spans.len() == 1 };
-        Some(table.builder.all([range.limits()?, range.against_strays()?].concat()))
+        Some(table.builder.all([range.limits()?, range.against_ids_without_time()?].concat()))
     };
     // With constant limits, a range that is empty folds away.
     let ranges = spans.iter().map(range_on).collect::<Option<_>>()?;
@@ -183,11 +185,13 @@ impl<'t> Range<'_, 't> {
     }
 
     /// What keeps out the IDs that are not on the timeline. A comparison that stays does that too.
-    fn against_strays(&self) -> Option<Vec<Tree<'t>>> {
+    fn against_ids_without_time(&self) -> Option<Vec<Tree<'t>>> {
         let (decoded, builder) = (self.filter.decoded, self.filter.decoded.table.builder);
         if self.is_alone && self.lasting_limits().next().is_none() {
             Some(Vec::new())
-        } else if self.span.strays.among || self.is_alone && self.would_be_misjudged_if_closed() {
+        } else if self.span.ids_without_time.among
+            || self.is_alone && self.would_be_misjudged_if_closed()
+        {
             Some(vec![builder.is_not_null(decoded.time())])
         } else {
             let close =
@@ -206,7 +210,7 @@ impl<'t> Range<'_, 't> {
     fn open_sides(&self) -> impl Iterator<Item = bool> {
         [false, true].into_iter().filter(|&is_upper| {
             let is_limited = self.lasting_limits().any(|it| it.edge.is_upper == is_upper);
-            self.span.strays.lie_beyond(is_upper) && !(self.is_alone && is_limited)
+            self.span.ids_without_time.lie_beyond(is_upper) && !(self.is_alone && is_limited)
         })
     }
 

@@ -27,11 +27,11 @@ pub fn mark(comparison: Tree) -> Tree {
 }
 
 /// `NULLIF(condition, false) IS NOT NULL`.
-pub fn veil<'t>(builder: Builder<'t>, condition: Tree<'t>) -> Tree<'t> {
-    let veil = builder.is_not_null(builder.null_if_false(condition));
+pub fn hide_from_estimator<'t>(builder: Builder<'t>, condition: Tree<'t>) -> Tree<'t> {
+    let hidden = builder.is_not_null(builder.null_if_false(condition));
     // SAFETY: that is what the builder has made.
-    unsafe { (*veil.as_ptr::<pg_sys::NullTest>()).location = MARK };
-    veil
+    unsafe { (*hidden.as_ptr::<pg_sys::NullTest>()).location = MARK };
+    hidden
 }
 
 /// Leaves the table's scans with the conditions that the query wrote, besides those of their indexes.
@@ -96,6 +96,6 @@ fn as_written<'t>(builder: Builder<'t>, condition: Tree<'t>) -> Option<Tree<'t>>
         (!parts.is_empty()).then(|| builder.all(parts))
     } else {
         // A veil, which the planner may have simplified, or else a hint.
-        condition.tested_for_null().map(|veiled| veiled.first_of_null_if().unwrap_or(condition))
+        condition.tested_for_null().map(|hidden| hidden.first_of_null_if().unwrap_or(condition))
     }
 }

@@ -109,7 +109,7 @@ fn rest_of<'t>(table: Table<'t>, limit: &Limit<'t>) -> Vec<Tree<'t>> {
         Fit::Exact => Vec::new(),
         // Its wrapper sorts the conditions out before a veil could be lifted.
         _ if table.is_foreign() => vec![limit.condition],
-        _ => vec![hints::veil(table.builder, limit.condition)],
+        _ => vec![hints::hide_from_estimator(table.builder, limit.condition)],
     }
 }
 
@@ -188,7 +188,7 @@ fn edit_joins<'t>(table: Table<'t>, joins: Tree<'t>, edit: Edit<'_, 't>) -> bool
             is_intact
         } else {
             joins.is(NodeTag::T_RangeTblRef)
-                && (*joins.as_ptr::<pg_sys::RangeTblRef>()).rtindex as u32 == table.place()
+                && (*joins.as_ptr::<pg_sys::RangeTblRef>()).rtindex as u32 == table.rti()
         }
     }
 }
@@ -214,8 +214,9 @@ pub struct Lookup<'t> {
 /// It is `None` unless the condition is `id_typeid_encode('prefix', column) = text`, either way round.
 pub fn recognize_lookup<'t>(table: Table<'t>, condition: Tree<'t>) -> Option<Lookup<'t>> {
     let (operator, [left, right]) = condition.as_operator()?;
-    (operator.to_u32() == pg_sys::TextEqualOperator && condition.is(NodeTag::T_OpExpr))
-        .then_some(())?;
+    if operator.to_u32() != pg_sys::TextEqualOperator || !condition.is(NodeTag::T_OpExpr) {
+        return None;
+    }
     let lookup = of_sides(table, left, right).or_else(|| of_sides(table, right, left))?;
     // SAFETY: the tag says what the root is, and its collation exists. Under any other, texts with
     // different bytes can be equal.
@@ -233,7 +234,10 @@ fn of_sides<'t>(table: Table<'t>, shown: Tree<'t>, wanted: Tree<'t>) -> Option<L
     // A bad prefix must go on being an error.
     TypeId::new(&prefix.text()?, 0).ok()?;
     // Beside a join's own condition, a second would make the planner expect next to no rows.
-    (table.has_column(column) && table.is_fixed(wanted)).then_some(())?;
+
+    if !table.has_column(column) || !table.is_constant_in_query(wanted) {
+        return None;
+    }
     table.depend_on_role();
 
     let key = table.builder.call(
@@ -243,10 +247,9 @@ fn of_sides<'t>(table: Table<'t>, shown: Tree<'t>, wanted: Tree<'t>) -> Option<L
     )?;
     let types = [column, key].map(Tree::result_type);
     let equals = operator::find(pg_sys::BTEqualStrategyNumber, types)?;
-    [call.function, operator::function(equals)]
-        .into_iter()
-        .all(version::may_execute)
-        .then_some(())?;
+    if ![call.function, operator::function(equals)].into_iter().all(version::may_execute) {
+        return None;
+    }
     let by_key = table.builder.comparison(equals, [column, table.fold(key)])?;
     Some(Lookup { encoder: call.function, by_key })
 }

@@ -55,12 +55,15 @@ impl<'t> Table<'t> {
         // SAFETY: the caller's promise. The array has a place for all that an expression can read.
         unsafe {
             let tables = root.as_ref()?.simple_rel_array;
-            (!tables.is_null()).then_some(())?;
-            pg_sys::bms_get_singleton_member(
+            if tables.is_null() {
+                return None;
+            }
+            if !pg_sys::bms_get_singleton_member(
                 pg_sys::pull_varnos(root, expression.as_ptr()),
                 &mut place,
-            )
-            .then_some(())?;
+            ) {
+                return None;
+            }
             let rel = *tables.add(place as usize);
             (rel.as_ref()?.rtekind == pg_sys::RTEKind::RTE_RELATION)
                 .then(|| Self::new(builder, root, rel))
@@ -104,7 +107,7 @@ impl<'t> Table<'t> {
     }
 
     /// Its place in the query's range table.
-    pub fn place(self) -> u32 {
+    pub fn rti(self) -> u32 {
         // SAFETY: `rel` is the planner's.
         unsafe { (*self.rel).relid }
     }
@@ -144,7 +147,7 @@ impl<'t> Table<'t> {
 
     pub fn has_column(self, expression: Tree) -> bool {
         expression.as_column().is_some_and(|var| {
-            i64::from(var.varno) == i64::from(self.place()) && var.varlevelsup == 0
+            i64::from(var.varno) == i64::from(self.rti()) && var.varlevelsup == 0
         })
     }
 
@@ -162,12 +165,12 @@ impl<'t> Table<'t> {
     }
 
     /// Whether an expression has one value throughout a scan of the table, and can be worked out ahead of it.
-    pub fn is_steady(self, expression: Tree<'t>) -> bool {
+    pub fn is_constant_in_scan(self, expression: Tree<'t>) -> bool {
         // SAFETY: the tree is valid.
         let has_one_value = unsafe {
             !pg_sys::contain_volatile_functions(expression.as_ptr())
                 && !pg_sys::contain_subplans(expression.as_ptr())
-                && !pg_sys::bms_is_member(self.place() as i32, self.tables_in(expression))
+                && !pg_sys::bms_is_member(self.rti() as i32, self.tables_in(expression))
         };
         has_one_value
             && (!self.is_guarded || is_safe_to_evaluate(expression))
@@ -175,8 +178,8 @@ impl<'t> Table<'t> {
     }
 
     /// Whether it also has that value in every scan that a join makes.
-    pub fn is_fixed(self, expression: Tree<'t>) -> bool {
-        self.tables_in(expression).is_null() && self.is_steady(expression)
+    pub fn is_constant_in_query(self, expression: Tree<'t>) -> bool {
+        self.tables_in(expression).is_null() && self.is_constant_in_scan(expression)
     }
 
     /// An empty table's filter is never run, while an index is given its bounds at once. What the
@@ -210,7 +213,7 @@ impl<'t> Table<'t> {
         // SAFETY: the set is PostgreSQL's.
         let is_one =
             unsafe { pg_sys::bms_get_singleton_member(self.tables_in(expression), &mut place) };
-        is_one && place as u32 == self.place()
+        is_one && place as u32 == self.rti()
     }
 
     /// The empty set is null.

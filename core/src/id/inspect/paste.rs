@@ -90,7 +90,9 @@ impl Link {
         let link = text.split_once("://").map_or(text, |(_, rest)| rest);
         let (host, rest) = link.split_at(link.find(['/', '?'])?);
         let is_host = host.is_empty() || host.contains(char::is_alphabetic) && host.contains('.');
-        ((link != text || is_host) && !text.contains(char::is_whitespace)).then_some(())?;
+        if link == text && !is_host || text.contains(char::is_whitespace) {
+            return None;
+        }
 
         let path = rest.split(['?', '#']).next()?;
         let parts: Vec<_> = path.split('/').filter(|part| !part.is_empty()).collect();

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use crate::id::low_bits;
 use crate::id::time::{self, Iso, MAX_MS};
-use crate::id::timeline::{Strays, Timeline};
+use crate::id::timeline::{IdsWithoutTime, Timeline};
 
 /// The widest that a sequence can be.
 pub const MAX_SEQUENCE_BITS: u8 = 20;
@@ -303,14 +303,14 @@ impl Layout {
 /// A layout's IDs of one sign. Time runs through the non-negative IDs first, and in a 64-bit
 /// layout on through the negative.
 #[derive(Clone, Copy, Debug)]
-pub struct Half {
+pub struct SignedRange {
     /// The layout whose IDs they are.
     pub layout: Layout,
     /// Their sign.
     pub is_negative: bool,
 }
 
-impl Timeline for Half {
+impl Timeline for SignedRange {
     type Id = i64;
 
     fn time_ms(&self, id: i64) -> Option<i64> {
@@ -331,8 +331,8 @@ impl Timeline for Half {
         (first <= last).then(|| layout.first_of(first)..=layout.last_of(last))
     }
 
-    fn strays(&self) -> Strays {
-        let is_stray = |id| self.time_ms(id).is_none();
-        Strays { below: is_stray(i64::MIN), among: false, above: is_stray(i64::MAX) }
+    fn ids_without_time(&self) -> IdsWithoutTime {
+        let has_no_time = |id| self.time_ms(id).is_none();
+        IdsWithoutTime { below: has_no_time(i64::MIN), among: false, above: has_no_time(i64::MAX) }
     }
 }

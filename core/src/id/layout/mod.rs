@@ -3,5 +3,5 @@
 mod fields;
 mod text;
 
-pub use fields::{Half, *};
+pub use fields::{SignedRange, *};
 pub use text::{PRESETS, ParseError, generator_call, presets};

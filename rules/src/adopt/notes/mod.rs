@@ -33,7 +33,7 @@ pub fn all(subject: &Subject) -> Vec<Note> {
         possible_routines,
         possible_columns,
         expressions(subject),
-        routines::that_cannot_be_touched(subject),
+        routines::that_cannot_be_altered(subject),
         sequences(subject),
         reordering(subject),
         views,
@@ -208,7 +208,7 @@ pub fn meanwhile(subject: &Subject) -> Vec<String> {
             index.name, index.table
         )
     });
-    let partitioned = subject.constraints().filter(|(_, it)| !it.stand_ins().is_empty()).map(|(_, it)| {
+    let partitioned = subject.constraints().filter(|(_, it)| !it.partition_substitutes().is_empty()).map(|(_, it)| {
         format!(
             "From the swap until the plan ends, only the partitions of {} have foreign key {}. Add and drop none meanwhile.",
             it.table, it.name

@@ -96,11 +96,11 @@ pub fn that_go_by_position(subject: &Subject) -> Vec<String> {
     routines.filter(goes_by_position).map(note).collect()
 }
 
-pub fn that_cannot_be_touched(subject: &Subject) -> Vec<String> {
-    let note = |Routine { name, touch, .. }: &Routine| {
+pub fn that_cannot_be_altered(subject: &Subject) -> Vec<String> {
+    let note = |Routine { name, noop_alter, .. }: &Routine| {
         format!(
             "Function {name} belongs to another role. Sessions that have run it may fail in it \
-             afterwards, until they reconnect or its owner runs: {touch};"
+             afterwards, until they reconnect or its owner runs: {noop_alter};"
         )
     };
     stale(subject).into_iter().filter(|routine| !routine.is_owned).map(note).collect()

@@ -6,7 +6,7 @@ use super::routines;
 use crate::adopt::definition::unqualified;
 use crate::adopt::sql::{literal, unquote};
 use crate::adopt::subject::Subject;
-use crate::adopt::survey::{Bystander, Key};
+use crate::adopt::survey::{Key, SuspectedReference};
 
 /// `ownerID` and `owner_id` are both `owner` and `id`.
 fn words(identifier: &str) -> Vec<String> {
@@ -67,7 +67,7 @@ impl<'a> Clues<'a> {
     }
 
     /// `name` is the words of the column's name.
-    fn whose(&self, column: &Bystander, name: &[String]) -> Option<String> {
+    fn whose(&self, column: &SuspectedReference, name: &[String]) -> Option<String> {
         let referred =
             (0..name.len()).find_map(|start| self.references.get(&name[start..].concat()));
         // Such as `users_history.id`, or `old_users.id`.
@@ -92,7 +92,9 @@ pub fn notes(subject: &Subject) -> (Vec<String>, Vec<String>) {
     const ALSO: &str = "in the also argument of snowflake_adopt_schema()";
     let clues = Clues::new(subject);
     let (mut likely, mut possible) = (Vec::new(), Vec::new());
-    for column @ Bystander { schema, table, name, is_plain, .. } in &subject.survey.bystanders {
+    for column @ SuspectedReference { schema, table, name, is_plain, .. } in
+        &subject.survey.suspected_references
+    {
         if subject.survey.keys.is_empty() || subject.column(table, name).is_some() {
             continue;
         }

@@ -9,9 +9,9 @@ use crate::adopt::survey::{Column, Index, ScaffoldingKind};
 use crate::adopt::{rebuild, scaffold, sql};
 
 /// Whether each piece of scaffolding that stands is valid.
-struct Standing<'a>(HashMap<(&'a str, ScaffoldingKind, &'a str), bool>);
+struct Existing<'a>(HashMap<(&'a str, ScaffoldingKind, &'a str), bool>);
 
-impl Standing<'_> {
+impl Existing<'_> {
     fn get(&self, table: &str, kind: ScaffoldingKind, name: &str) -> Option<bool> {
         self.0.get(&(table, kind, name)).copied()
     }
@@ -46,45 +46,45 @@ fn proofs(subject: &Subject, column: &Column) -> impl Iterator<Item = Proof> + u
 
 pub fn steps(subject: &Subject) -> Vec<Step> {
     let pieces = subject.survey.scaffolding.iter();
-    let standing =
-        Standing(pieces.map(|it| ((&*it.table, it.kind, &*it.name), it.is_valid)).collect());
+    let existing =
+        Existing(pieces.map(|it| ((&*it.table, it.kind, &*it.name), it.is_valid)).collect());
     let families = grouped(subject.narrow(), |column| column.origin().to_owned());
 
     let mut steps: Vec<_> =
-        families.iter().filter_map(|it| shadow(subject, &standing, it)).collect();
+        families.iter().filter_map(|it| shadow(subject, &existing, it)).collect();
     // A partitioned table is proven once its partitions are, with no further scan.
     let (partitioned, plain): (Vec<_>, Vec<_>) = subject
         .altered_tables()
         .into_iter()
         .partition(|table| subject.tables[table][0].is_partitioned);
-    steps.extend(plain.iter().flat_map(|table| fill_and_prove(subject, &standing, table)));
-    steps.extend(partitioned.iter().rev().filter_map(|table| prove(subject, &standing, table)));
-    steps.extend(indexes(subject, &standing));
+    steps.extend(plain.iter().flat_map(|table| fill_and_prove(subject, &existing, table)));
+    steps.extend(partitioned.iter().rev().filter_map(|table| prove(subject, &existing, table)));
+    steps.extend(indexes(subject, &existing));
     steps
 }
 
 /// `family` is the narrow columns that one table is the origin of, with their heirs.
-fn shadow(subject: &Subject, standing: &Standing, family: &[&Column]) -> Option<Step> {
+fn shadow(subject: &Subject, existing: &Existing, family: &[&Column]) -> Option<Step> {
     let mut statements = Vec::new();
     // A child that declares the column itself must declare the shadow first.
     let mut declared: Vec<_> = family.iter().filter(|column| column.is_local).collect();
     declared.sort_by_key(|column| Reverse(column.ancestors.len()));
     for column in declared {
         let shadow = scaffold::shadow(column);
-        if standing.lacks(column, ScaffoldingKind::Column, &shadow) {
+        if existing.lacks(column, ScaffoldingKind::Column, &shadow) {
             statements.push(format!("ALTER TABLE {} ADD COLUMN {shadow} bigint", column.table));
         }
     }
     for column in family {
         if !column.is_partition
-            && standing.lacks(column, ScaffoldingKind::Trigger, &scaffold::sync(column))
+            && existing.lacks(column, ScaffoldingKind::Trigger, &scaffold::sync(column))
         {
             statements.extend(sync(column));
         }
         // The children of a plain table have triggers, and so checks, of their own.
         let reach = if column.is_partitioned { "" } else { " NO INHERIT" };
         for Proof { name, condition } in proofs(subject, column) {
-            if standing.get(&column.table, ScaffoldingKind::Constraint, &name).is_none() {
+            if existing.get(&column.table, ScaffoldingKind::Constraint, &name).is_none() {
                 let check = format!("CHECK ({condition}){reach} NOT VALID");
                 statements.push(rebuild::add_constraint(&column.table, &name, &check));
             }
@@ -139,17 +139,17 @@ fn sync(column: &Column) -> [String; 4] {
 }
 
 /// The checks on a column, its own and its parents', that are not valid yet.
-fn unproven(subject: &Subject, standing: &Standing, column: &Column) -> Vec<String> {
+fn unproven(subject: &Subject, existing: &Existing, column: &Column) -> Vec<String> {
     let parents = column.ancestors.iter().filter(|_| column.is_partition);
     let parents = parents.filter_map(|table| subject.column(table, &column.name));
     let names =
         [column].into_iter().chain(parents).flat_map(|it| proofs(subject, it)).map(|it| it.name);
-    names.filter(|name| standing.lacks(column, ScaffoldingKind::Constraint, name)).collect()
+    names.filter(|name| existing.lacks(column, ScaffoldingKind::Constraint, name)).collect()
 }
 
-fn fill_and_prove(subject: &Subject, standing: &Standing, table: &str) -> Vec<Step> {
+fn fill_and_prove(subject: &Subject, existing: &Existing, table: &str) -> Vec<Step> {
     let columns =
-        || subject.narrow_in(table).filter(|it| !unproven(subject, standing, it).is_empty());
+        || subject.narrow_in(table).filter(|it| !unproven(subject, existing, it).is_empty());
     let statement = format!(
         "CALL {}snowflake_adopt_fill({}::pg_catalog.regclass, {}, {})",
         subject.options.qualifier,
@@ -160,11 +160,11 @@ fn fill_and_prove(subject: &Subject, standing: &Standing, table: &str) -> Vec<St
     let note = "Fills the shadows of old rows in short transactions, and fires no trigger. It \
                 reports its progress, and sequencer.backfill_delay slows it.";
     let fill = Step { rewrites: true, ..Step::new(statement, Lock::RowExclusive, note) };
-    prove(subject, standing, table).map(|prove| vec![fill, prove]).unwrap_or_default()
+    prove(subject, existing, table).map(|prove| vec![fill, prove]).unwrap_or_default()
 }
 
-fn prove(subject: &Subject, standing: &Standing, table: &str) -> Option<Step> {
-    let names = subject.narrow_in(table).flat_map(|column| unproven(subject, standing, column));
+fn prove(subject: &Subject, existing: &Existing, table: &str) -> Option<Step> {
+    let names = subject.narrow_in(table).flat_map(|column| unproven(subject, existing, column));
     let actions: Vec<_> =
         names.map(|name| super::validate(&subject.options.qualifier, table, &name)).collect();
     let statement = format!("SELECT {}", actions.join(", "));
@@ -172,7 +172,7 @@ fn prove(subject: &Subject, standing: &Standing, table: &str) -> Option<Step> {
     (!actions.is_empty()).then(|| Step::new(statement, Lock::ShareUpdateExclusive, note))
 }
 
-fn indexes(subject: &Subject, standing: &Standing) -> Vec<Step> {
+fn indexes(subject: &Subject, existing: &Existing) -> Vec<Step> {
     let all = subject.indexes().map(|(_, index)| index);
     let wanted: Vec<&Index> =
         all.filter(|index| !index.is_partitioned && !index.is_on_view).collect();
@@ -193,7 +193,7 @@ fn indexes(subject: &Subject, standing: &Standing) -> Vec<Step> {
     }
     for index in wanted {
         let name = scaffold::index(index);
-        if standing.get(&index.table, ScaffoldingKind::Index, &name) != Some(true) {
+        if existing.get(&index.table, ScaffoldingKind::Index, &name) != Some(true) {
             let definition = rebuild::index_definition(subject, index, scaffold::shadow);
             let create = rebuild::create_index(index, &format!("CONCURRENTLY {name}"), &definition);
             let note = format!(

@@ -62,7 +62,7 @@ fn columns(subject: &Subject) -> Vec<String> {
     let dropped: HashSet<_> = old.map(|sequence| &sequence.name).collect();
     // A parent can be NOT NULL only once its children are.
     for column in subject.narrow().rev() {
-        statements.extend(column.trimmings.iter().cloned());
+        statements.extend(column.restore_statements.iter().cloned());
         let default = column.default.iter().filter(|_| !subject.gets_default(column));
         statements.extend(default.map(|it| column.alter(&format!("SET DEFAULT {it}"))));
         let kept = column.owned_sequences.iter().filter(|it| !dropped.contains(it));
@@ -77,7 +77,7 @@ fn columns(subject: &Subject) -> Vec<String> {
     let generated = || rebuild::generated_columns(subject);
     let own = generated().filter(|it| !it.0.is_inherited);
     statements.extend(own.map(|(_, table, _, it)| format!("ALTER TABLE {table} ADD COLUMN {it}")));
-    statements.extend(generated().rev().flat_map(|it| it.0.trimmings.iter().cloned()));
+    statements.extend(generated().rev().flat_map(|it| it.0.restore_statements.iter().cloned()));
     statements
 }
 
@@ -97,7 +97,7 @@ fn rename_index(subject: &Subject, index: &Index) -> Vec<String> {
 
 fn add_unchecked(constraint: &Constraint) -> Vec<String> {
     let unchecked = format!("{} NOT VALID", constraint.definition);
-    match constraint.stand_ins() {
+    match constraint.partition_substitutes() {
         [] if constraint.is_valid && constraint.can_be_unchecked => {
             rebuild::add_whole(constraint, &unchecked)
         }
@@ -133,7 +133,7 @@ fn tasks(subject: &Subject) -> Vec<Task> {
         if constraint.can_be_unchecked {
             tasks.push(task(table, name, Reminder { comment: comment.clone(), parent: None }));
         }
-        tasks.extend(constraint.stand_ins().iter().map(|leaf| {
+        tasks.extend(constraint.partition_substitutes().iter().map(|leaf| {
             let parent =
                 Parent { name: sql::unquote(name), comment: comment.clone(), depth: leaf.depth };
             let reminder = Reminder { comment: leaf.comment.clone(), parent: Some(parent) };

@@ -105,13 +105,13 @@ impl Requirements {
     pub(super) fn collision_odds(&self, scheme: Scheme) -> Option<f64> {
         // Only IDs of one millisecond can collide if they start with it.
         let per_ms = self.ids_per_second.0 as f64 / 1000.0;
-        let (rivals, random_bits) = match scheme {
+        let (candidates, random_bits) = match scheme {
             Scheme::Ulid => (per_ms, 80),
             Scheme::UuidV7 => (per_ms, 74),
             Scheme::UuidV4 => (self.lifetime_ids(), 122),
             Scheme::Sequence | Scheme::Ticket | Scheme::Snowflake => return None,
         };
-        let expected = self.lifetime_ids() * rivals / 2.0 / 2_f64.powi(random_bits);
+        let expected = self.lifetime_ids() * candidates / 2.0 / 2_f64.powi(random_bits);
         Some(-(-expected).exp_m1())
     }
 }

@@ -54,12 +54,12 @@ pub(super) struct Cluster<'a> {
 
 impl<'a> Cluster<'a> {
     pub(super) fn boot(plan: &'a Plan, scenario: Scenario, time: &Time) -> Self {
-        let twins = scenario.has_twins();
-        let nodes = plan.nodes.0.max(if twins { 2 } else { 1 });
+        let shares_node_id = scenario.shares_node_id();
+        let nodes = plan.nodes.0.max(if shares_node_id { 2 } else { 1 });
         let skew_us = if scenario == Scenario::ClockSkew { plan.clock_skew_ms.0 * 1000 } else { 0 };
         let boot = |index: i64| {
             let clock = Clock::new(time.clone(), skew_us * index / (nodes - 1).max(1));
-            let node_id = if twins && index == 1 { 0 } else { index };
+            let node_id = if shares_node_id && index == 1 { 0 } else { index };
             Server::boot(plan, clock, Stripe { index: node_id, count: nodes })
         };
         let random = Xoshiro256PlusPlus::seed_from_u64(!plan.seed.0.cast_unsigned());

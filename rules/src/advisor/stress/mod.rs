@@ -79,7 +79,7 @@ impl Load {
         let after_us = if self.scenario.is_bursty() {
             call / calls_per_second * SECOND_US
                 + call % calls_per_second / callers / BURST_CALLS_PER_US
-        } else if self.scenario.has_twins() {
+        } else if self.scenario.shares_node_id() {
             round_us(round)
         } else {
             self.random.random_range(round_us(round)..=round_us(round + 1))

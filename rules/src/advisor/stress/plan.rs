@@ -98,7 +98,7 @@ impl Scenario {
     }
 
     /// Whether the first two nodes have one node ID or stripe, and draw at the same moments.
-    pub(super) const fn has_twins(self) -> bool {
+    pub(super) const fn shares_node_id(self) -> bool {
         matches!(self, Self::DuplicateNodeId | Self::ClonedServer)
     }
 

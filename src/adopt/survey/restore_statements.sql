@@ -20,7 +20,7 @@ WITH parts AS MATERIALIZED (
     CROSS JOIN pg_identify_object(part.class, part.id, part.subid) AS what
 )
 SELECT parts.classid, parts.objid, parts.objsubid,
-       array_agg(statement ORDER BY rank, parts.subid, keyword COLLATE "C", place, statement COLLATE "C") AS trimmings,
+       array_agg(statement ORDER BY rank, parts.subid, keyword COLLATE "C", place, statement COLLATE "C") AS restore_statements,
        array_remove(array_agg(DISTINCT blocker), NULL) AS blockers, '{}'::text[] AS online_blockers
 FROM parts
 LEFT JOIN pg_class AS c ON parts.class = c.tableoid AND c.oid = parts.id

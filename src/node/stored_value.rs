@@ -14,7 +14,7 @@ use crate::pg::error::{Code, Error};
 use crate::pg::extension::{Extension, Version};
 use crate::pg::sequence::{self, Sequence};
 
-pub struct Register {
+pub struct StoredValue {
     name: &'static CStr,
     /// The release that added it. In an older database, a sequence of its name is anybody's.
     since: Version,
@@ -22,7 +22,7 @@ pub struct Register {
     last_oid: Cell<Oid>,
 }
 
-impl Register {
+impl StoredValue {
     pub const fn new(name: &'static CStr, since: [u32; 3]) -> Self {
         Self { name, since: Version(since), last_oid: Cell::new(Oid::INVALID) }
     }
@@ -39,7 +39,7 @@ impl Register {
     }
 
     /// Whether the sequence may have been dropped, or given new storage.
-    pub fn is_touched_by(&self, change: Change) -> bool {
+    pub fn may_be_changed_by(&self, change: Change) -> bool {
         change.is_to(self.last_oid.get())
     }
 

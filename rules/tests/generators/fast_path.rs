@@ -11,10 +11,10 @@ use crate::rig::{Client, Rig};
 const LAYOUTS: [&str; 5] = ["default", "twitter", "javascript", "sonyflake", "mastodon"];
 
 fn extend(rig: &Rig, client: &Client, layout: &Layout) -> Option<i64> {
-    client.backend.extend_streak(&rig.machine.shared(), &layout.to_bytes(), || rig.clock_ms())
+    client.backend.try_fast_path(&rig.machine.shared(), &layout.to_bytes(), || rig.clock_ms())
 }
 
-fn begin_streaks(rig: &Rig) -> (Client<'_>, [(Layout, i64); LAYOUTS.len()]) {
+fn begin_fast_paths(rig: &Rig) -> (Client<'_>, [(Layout, i64); LAYOUTS.len()]) {
     let mut client = rig.client(1, "default", Policy::Wait);
     let firsts = LAYOUTS.map(|text| {
         client.layout = text.parse().unwrap();
@@ -24,9 +24,9 @@ fn begin_streaks(rig: &Rig) -> (Client<'_>, [(Layout, i64); LAYOUTS.len()]) {
 }
 
 #[test]
-fn layouts_in_turn_each_keep_their_streak() {
+fn layouts_in_turn_each_keep_their_fast_path() {
     let rig = Rig::new();
-    let (client, [kept @ .., (left_out, _)]) = begin_streaks(&rig);
+    let (client, [kept @ .., (left_out, _)]) = begin_fast_paths(&rig);
     let mut ids = BTreeSet::from(kept.map(|(_, first)| first));
     for (layout, first) in kept.into_iter().cycle().take(40) {
         let id = extend(&rig, &client, &layout).expect("its streak goes on");
@@ -38,9 +38,9 @@ fn layouts_in_turn_each_keep_their_streak() {
 }
 
 #[test]
-fn every_streak_ends_with_the_transaction_and_with_the_millisecond() {
+fn every_fast_path_ends_with_the_transaction_and_with_the_millisecond() {
     let ends: [fn(&Rig, &mut Client); 2] = [
-        |_, client| client.backend.end_streak(),
+        |_, client| client.backend.end_fast_path(),
         |rig, client| {
             rig.pass_ms(1);
             client.draw().unwrap();
@@ -48,7 +48,7 @@ fn every_streak_ends_with_the_transaction_and_with_the_millisecond() {
     ];
     for end in ends {
         let rig = Rig::new();
-        let (mut client, [kept @ .., _]) = begin_streaks(&rig);
+        let (mut client, [kept @ .., _]) = begin_fast_paths(&rig);
         end(&rig, &mut client);
         assert_eq!(kept.map(|(layout, _)| extend(&rig, &client, &layout)), [None; 4]);
     }
