@@ -55,7 +55,7 @@ pub extern "C-unwind" fn _PG_init() {
     lease::init();
     ticket::init();
     planner::init();
-    adopt::init();
+    adopt::fill::init();
     pg::setting::reserve_prefix();
 }
 

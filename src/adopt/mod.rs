@@ -1,14 +1,13 @@
 //! Moving serial and identity keys to Snowflake IDs. The core makes the plans.
 
 mod api;
-mod fill;
+pub mod fill;
 mod heap;
 mod locks;
 mod run;
 mod scope;
 mod survey;
 
-pub use fill::init;
 use pgrx::PgLogLevel;
 
 use crate::pg::clock;

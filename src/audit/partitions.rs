@@ -2,7 +2,7 @@
 //! default, partitions that have run out, and partitions that bypass row security.
 
 use sequencer_rules::Kind;
-use sequencer_rules::audit::{Finding, Severity, partitions};
+use sequencer_rules::audit::{self, Finding, Severity};
 use sequencer_rules::partition::covers_present;
 use serde::Deserialize;
 
@@ -79,7 +79,7 @@ fn check_key(key: &Key) -> Vec<Finding> {
     let check_partition = |Partition { object, bounds }: &Partition| {
         clock::check_for_cancel();
         let bounds = bounds.iter().filter_map(|bound| bound.parse().ok());
-        Vec::from_iter(bounds.filter_map(|it| partitions::check_bound(object, it, &layout, now_ms)))
+        Vec::from_iter(bounds.filter_map(|it| audit::check_bound(object, it, &layout, now_ms)))
     };
     key.partitions.iter().flat_map(check_partition).collect()
 }

@@ -1,16 +1,17 @@
 //! The audit's rules. Each takes what the catalogs say of one object, and gives its findings.
 
-pub mod partitions;
 pub mod sequences;
 
 use std::collections::BTreeMap;
 
 use sequencer_core::id::layout::Layout;
-use sequencer_core::id::time::{Iso, YEAR_MS};
+use sequencer_core::id::time::{DAY_MS, Iso, YEAR_MS};
 use sequencer_core::lease::Term;
 use sequencer_core::lease::book::Book;
 use sequencer_core::lease::nodes::Nodes;
 use serde::Deserialize;
+
+use crate::partition::in_other_layout;
 
 /// The gravest sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -192,4 +193,18 @@ pub fn check_leases(setting: &str, nodes: Nodes, book: Book, now_ms: i64) -> Opt
             "Let each process keep one holder. If they do, have a superuser widen the range, and then call snowflake_lease() at once, so that the gap ends before their leases do.",
         )
     })
+}
+
+/// Checks one bound of a range partition, on a column whose default uses `own`.
+pub fn check_bound(object: &str, bound: i64, own: &Layout, now_ms: i64) -> Option<Finding> {
+    let (other, time_ms) = in_other_layout(bound, own, now_ms)?;
+    let meant = Iso(time_ms);
+    let read = own.decode(bound).map_or("no time".to_owned(), |it| Iso(it.time_ms).to_string());
+    // A date alone would be read in the session's time zone.
+    let (own, clock) = (own.name(), if time_ms % DAY_MS == 0 { "T00:00:00Z" } else { "" });
+    Some(Severity::Warning.finding(
+        object,
+        format!("Its bound {bound} is {read} in the column's layout '{own}', but {meant} in layout '{other}'."),
+        format!("If that was meant, attach it again with snowflake_min('{meant}{clock}', '{own}')."),
+    ))
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use sequencer_core::id::layout::presets;
+use sequencer_core::id::layout::{Layout, presets};
 use sequencer_core::id::time::{DAY_MS, YEAR_MS};
 use sequencer_core::id::timed::{self, Format};
 use sequencer_core::id::timeline::Timeline;
@@ -11,7 +11,6 @@ use sequencer_core::id::ulid::{self, Ulid};
 use sequencer_core::id::uuid_v7::UuidV7;
 
 use super::calendar;
-use crate::audit::partitions;
 use crate::kind::Kind;
 
 /// One end of a partition, in PostgreSQL's order. It displays as SQL.
@@ -104,9 +103,7 @@ impl Kind {
             calendar::labelled_ms(name).filter(|&it| it > self.time_ms(bounds.end) + DAY_MS);
         let by_gap =
             || self.start_in_later_epoch(bounds, self.widest_gap_ms(bounds.end, all), now_ms);
-        by_name
-            .or_else(|| Some(partitions::in_other_layout(start, &layout, now_ms)?.1))
-            .or_else(by_gap)
+        by_name.or_else(|| Some(in_other_layout(start, &layout, now_ms)?.1)).or_else(by_gap)
     }
 
     /// When a partition starts in a preset that differs only by a later epoch, if a change from that
@@ -151,4 +148,39 @@ impl Kind {
             Self::Ulid | Self::UuidV7 => 0..timed::MAX_MS + 1,
         }
     }
+}
+
+const MINUTE_MS: i64 = 60_000;
+/// The hours of every time zone start on one.
+const QUARTER_HOUR_MS: i64 = 15 * MINUTE_MS;
+/// How far from the present another layout may put a bound, and still be suspected.
+const NEARBY_MS: u64 = 10 * YEAR_MS.unsigned_abs();
+
+/// The preset that a bound seems to have been worked out in, and its time there.
+///
+/// A bound is stored as a bare number, so this is a guess. People cut partitions at round times, and
+/// a number is the first ID of a round time in a layout by design far more often than by chance.
+pub fn in_other_layout(bound: i64, own: &Layout, now_ms: i64) -> Option<(&'static str, i64)> {
+    // Tools that take the key for a plain integer count their periods from the epoch.
+    let is_round = |time_ms: i64| {
+        time_ms % MINUTE_MS == 0
+            || (time_ms - own.epoch_ms()) % MINUTE_MS == 0 && time_ms.abs_diff(now_ms) <= NEARBY_MS
+    };
+    if starting_time_ms(own, bound).is_some_and(is_round) {
+        return None;
+    }
+    // The default comes first, and a forgotten argument is the likeliest cause.
+    presets().find_map(|(name, other)| {
+        let time_ms = starting_time_ms(&other, bound).filter(|it| it % QUARTER_HOUR_MS == 0)?;
+        // Serial values lie in every layout's first day.
+        let is_likely =
+            time_ms - other.epoch_ms() >= DAY_MS && time_ms.abs_diff(now_ms) <= NEARBY_MS;
+        (is_likely && !other.agrees_on_time(own)).then_some((name, time_ms))
+    })
+}
+
+/// The time whose first ID this is, if any.
+fn starting_time_ms(layout: &Layout, id: i64) -> Option<i64> {
+    let time_ms = layout.decode(id)?.time_ms;
+    (layout.min_id(time_ms) == id).then_some(time_ms)
 }

@@ -12,7 +12,7 @@ pub use calendar::Interval;
 use calendar::Period;
 
 use crate::kind::Kind;
-pub use key::Bound;
+pub use key::{Bound, in_other_layout};
 
 /// How many periods before the present one are made up for, after runs were missed.
 pub const MAX_MISSED: i64 = 100;

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use sequencer_core::id::layout::{Layout, presets};
 use sequencer_core::id::time::DAY_MS;
 use sequencer_rules::Kind::{Snowflake, Ulid, UuidV7};
-use sequencer_rules::audit::partitions::check_bound;
+use sequencer_rules::audit::check_bound;
 
 use crate::strategies::seeded;
 use crate::strategies::{any_id, any_layout};
