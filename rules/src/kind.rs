@@ -11,7 +11,7 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// Why reading IDs that were `made` so as this kind gives other times, if it does.
+    /// If reading IDs of kind `made` as this kind gives wrong times, returns the reason.
     pub fn misreads(self, made: Self) -> Option<String> {
         match (self, made) {
             (Self::Snowflake(read), Self::Snowflake(made)) if !read.agrees_on_time(&made) => {
@@ -20,7 +20,7 @@ impl Kind {
                     "The column's default uses layout '{made}', but the call uses '{read}'."
                 ))
             }
-            // Both start with the same time, but a ULID has a UUID's version only by chance.
+            // Both start with the same timestamp, but a ULID has UUID version bits only by chance.
             (Self::UuidV7, Self::Ulid) => Some(
                 "The column's default makes ULIDs, and few of those pass for version 7 UUIDs."
                     .into(),

@@ -1,7 +1,7 @@
-//! From a limit on a local or truncated time back to a limit on the time that it came from.
+//! Converting a limit on a local or truncated time into a limit on the time that it came from.
 //!
-//! Zones skip and repeat hours, so the times that meet such a limit need not form a range. Each
-//! step here gives a limit that they all meet, and that few others do.
+//! Time zones skip and repeat hours, so the times that meet such a limit need not form a range.
+//! Each conversion here returns a limit that all of those times meet, and that few others do.
 
 use std::ops::RangeInclusive;
 
@@ -9,16 +9,16 @@ use sequencer_core::id::time::{DAY_MS, YEAR_MS};
 use sequencer_core::id::timeline::Edge;
 
 pub const DAY_US: i64 = DAY_MS * 1000;
-/// No zone is further from UTC than this. One in POSIX's notation can come close.
+/// No zone is further from UTC than this. A zone in POSIX notation can come close.
 pub const FARTHEST_OFFSET_US: i64 = 8 * DAY_US;
-/// From about the year 1010 to the year 200,000, no step overflows or meets a year before Christ.
+/// From about the year 1010 to the year 200,000, no conversion overflows or reaches a BC year.
 const SAFE_US: RangeInclusive<i64> = -960 * YEAR_MS * 1000..=198_030 * YEAR_MS * 1000;
 
 pub trait Zone {
-    /// The least and the most that local time is ahead of UTC at these instants.
+    /// Returns the smallest and the largest offset of local time ahead of UTC during these instants.
     fn offsets_us(&self, during_us: RangeInclusive<i64>) -> RangeInclusive<i64>;
 
-    /// The same for the instants that could be read as `at_us`, and the one that is.
+    /// Returns a range of offsets that covers `at_us`, whether it is a local time or an instant.
     fn offsets_near(&self, at_us: i64) -> RangeInclusive<i64> {
         let within = |reach_us| self.offsets_us(at_us - reach_us..=at_us + reach_us);
         let wide = within(2 * FARTHEST_OFFSET_US);
@@ -30,7 +30,7 @@ pub trait Zone {
 pub trait Unit {
     fn longest_us(&self) -> i64;
 
-    /// The start of the unit that holds a local time.
+    /// Returns the start of the unit that contains a local time.
     fn truncate(&self, at_us: i64) -> i64;
 }
 
@@ -42,7 +42,8 @@ pub struct Limit {
 }
 
 impl Limit {
-    /// A limit that lets in all that the edge does, unless only no limit would be safe.
+    /// Returns an inclusive limit that accepts every time that the edge at `at_us` accepts, or
+    /// `None` if no limit within `SAFE_US` does.
     pub fn new(Edge { is_upper, is_inclusive }: Edge, at_us: i128) -> Option<Self> {
         let step_us = i128::from(!is_inclusive);
         let (first_us, last_us) = (i128::from(*SAFE_US.start()), i128::from(*SAFE_US.end()));
@@ -52,26 +53,26 @@ impl Limit {
         Some(Self { is_upper, at_us })
     }
 
-    /// From a limit on a local time to one on its instant.
+    /// Converts a limit on a local time into a limit on its instant.
     pub fn on_instant(self, zone: &impl Zone) -> Self {
         let (least_us, most_us) = zone.offsets_near(self.at_us).into_inner();
         self.at(self.at_us - if self.is_upper { least_us } else { most_us })
     }
 
-    /// From a limit on an instant to one on the local time that was read as it.
+    /// Converts a limit on an instant into a limit on the local time that the instant came from.
     pub fn on_local_time(self, zone: &impl Zone) -> Self {
         let (least_us, most_us) = zone.offsets_near(self.at_us).into_inner();
         self.at(self.at_us + if self.is_upper { most_us } else { least_us })
     }
 
-    /// From a limit on the start of a unit to one on the local times in it.
+    /// Converts a limit on a truncated local time into a limit on the time before truncation.
     pub fn on_whole_local_time(self, unit: &impl Unit) -> Self {
         let next = |at_us| unit.truncate(unit.truncate(at_us) + unit.longest_us());
         self.at(if self.is_upper { next(self.at_us) - 1 } else { next(self.at_us - 1) })
     }
 
-    /// The same for instants. Truncating to less than a day keeps the instant's offset, while a
-    /// day or more starts at a local midnight that has its own.
+    /// Like `on_whole_local_time`, for instants. Truncating to less than a day keeps the instant's
+    /// UTC offset, while a day or more starts at a local midnight, which has its own offset.
     pub fn on_whole_instant(self, unit: &impl Unit, zone: &impl Zone) -> Self {
         if unit.longest_us() >= DAY_US {
             self.on_local_time(zone).on_whole_local_time(unit).on_instant(zone)

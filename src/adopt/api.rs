@@ -1,4 +1,4 @@
-//! Adopting keys, and the calls that a plan makes.
+//! The SQL functions that adopt keys, and those that a plan's steps call.
 
 use pgrx::iter::SetOfIterator;
 use pgrx::pg_extern;

@@ -1,4 +1,5 @@
-//! Filling the shadows of a table's old rows. Its trigger has filled those of all newer ones.
+//! Filling the shadow columns of a table's old rows, in short transactions, and waiting until every
+//! snapshot sees the result. The table's trigger fills the shadows of newer rows.
 
 use pgrx::guc::{GucContext, GucFlags, GucRegistry, GucSetting};
 use pgrx::pg_sys::{self, Oid};
@@ -13,7 +14,7 @@ use crate::pg::caller::Caller;
 use crate::pg::error::{Code, Error};
 use crate::pg::{clock, setting, spi, transaction};
 
-/// How long a batch goes on, and so about the longest that it keeps a writer from a row.
+/// How long a batch runs, and so roughly the longest that it blocks a writer of a row.
 const BATCH_US: i64 = 20_000;
 
 static DELAY_MS: GucSetting<i32> = GucSetting::<i32>::new(0);
@@ -40,7 +41,7 @@ pub fn fill(caller: Caller<'_>, table: Oid, columns: Vec<String>, shadows: Vec<S
     let (mut sweep, mut rows, mut checked_at) = (None, 0, None);
     let mut rested_us = clock::monotonic_us();
     let mut progress = Progress::start();
-    // Only the table's owner gets to lock it.
+    // Check ownership first, so that only the table's owner can lock it.
     let name = check(table, &pairs).unwrap_or_else(|error| error.raise());
     in_transactions(caller, "snowflake_adopt_fill", || {
         transaction::require_read_write("fill a shadow column");
@@ -51,7 +52,7 @@ pub fn fill(caller: Caller<'_>, table: Oid, columns: Vec<String>, shadows: Vec<S
             rested_us = clock::monotonic_us();
         }
         let batch = |heap: &Heap| {
-            // Now that the table is locked, this cannot go out of date.
+            // Now that the table is locked, the result of this check cannot go out of date.
             let changes = Some(transaction::catalog_changes());
             if std::mem::replace(&mut checked_at, changes) != changes {
                 check(table, &pairs).unwrap_or_else(|error| error.raise());
@@ -76,8 +77,9 @@ pub fn fill(caller: Caller<'_>, table: Oid, columns: Vec<String>, shadows: Vec<S
     flush_commits();
 }
 
-/// To a snapshot from before a fill the old rows' shadows are null, and after the swap their keys
-/// would be. Every fill is older than the check that proves it.
+/// Waits until every snapshot sees the filled shadows. An older snapshot sees nulls in them, and
+/// after the swap would see null keys. Every fill is older than the validation of its check
+/// constraint, so it is enough to wait for the newest of those constraints.
 pub fn wait_until_all_see_it() {
     #[derive(Deserialize)]
     struct Proof {
@@ -90,7 +92,7 @@ pub fn wait_until_all_see_it() {
     }
 }
 
-/// The table's name, if the caller may fill it.
+/// Returns the table's name, or an error if the caller may not fill these shadows.
 fn check(table: Oid, pairs: &[(String, String)]) -> Result<String, Error> {
     #[derive(Deserialize)]
     struct Table {
@@ -115,13 +117,14 @@ fn no_shadows(table: &str) -> Error {
         .hint("Plan again, and run the steps that remain.")
 }
 
-/// Calls `step` until it gives false, each time in a new `READ COMMITTED` transaction.
+/// Calls `step` until it returns false, each time in a new `READ COMMITTED` transaction.
 pub fn in_transactions(caller: Caller<'_>, name: &str, mut step: impl FnMut() -> bool) {
     if !caller.may_commit() {
         let message = format!("{name}() cannot run inside a transaction block");
         Error::new(Code::ERRCODE_ACTIVE_SQL_TRANSACTION, message).raise();
     }
-    // SAFETY: the call allows commits, and the level is set before a transaction has a snapshot.
+    // SAFETY: the call allows commits, and the isolation level is set before each transaction has
+    // taken a snapshot.
     unsafe {
         pg_sys::SPI_connect_ext(pg_sys::SPI_OPT_NONATOMIC as i32);
         let mut goes_on = true;
@@ -146,8 +149,8 @@ fn wait_for_snapshots_before(xid: u32) {
     unsafe { pg_sys::WaitForOlderSnapshots(xid.into(), false) }
 }
 
-/// Lets this transaction commit without waiting for the disk, unless there were synchronous standbys when
-/// the statement began: waiting for those keeps it from running ahead of them. See [`flush_commits`].
+/// Lets this transaction commit without waiting for the disk; see [`flush_commits`]. If there were
+/// synchronous standbys when the statement began, commits still wait, so the fill cannot outrun them.
 fn commit_lazily() {
     // SAFETY: the setting is null or a C string.
     if unsafe { pg_sys::SyncRepStandbyNames.as_ref() }.is_none_or(|&first| first == 0) {
@@ -157,6 +160,6 @@ fn commit_lazily() {
 
 /// Waits until all that this backend has committed is on disk.
 fn flush_commits() {
-    // SAFETY: only this thread writes the variable, which is the end of a record or 0.
+    // SAFETY: only this thread writes the variable, which is the end of a WAL record or 0.
     unsafe { pg_sys::XLogFlush(pg_sys::XactLastCommitEnd) }
 }

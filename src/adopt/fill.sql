@@ -1,5 +1,5 @@
 -- Table $1, and whether its columns $2 are shadows, whose names match $3. The fill checks no
--- constraint, so a shadow may have none but its proofs, and nothing may be derived from it.
+-- constraint, so a shadow may have only the plan's own checks, and nothing may be derived from it.
 SELECT c.oid::regclass AS name,
        pg_has_role(c.relowner, 'USAGE') AS is_owned,
        NOT EXISTS (
@@ -7,7 +7,7 @@ SELECT c.oid::regclass AS name,
            WHERE a.attrelid = ANY (c.oid || ARRAY(SELECT relid::oid FROM pg_partition_ancestors(c.oid)))
              AND a.attname = ANY (ARRAY(SELECT json_array_elements_text($2::json)::name))
              AND (a.attname !~ $3 OR a.attnotnull
-                  -- A part of a partition key
+                  -- The column is part of a partition key.
                   OR EXISTS (SELECT FROM pg_depend WHERE classid = c.tableoid AND objid = a.attrelid AND objsubid = a.attnum AND deptype = 'i')
                   OR EXISTS (
                       SELECT FROM pg_depend AS d

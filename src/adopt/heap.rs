@@ -1,8 +1,8 @@
-//! Copying integer columns to `bigint` ones within a table's rows, beneath triggers and rules.
+//! Copying integer columns to `bigint` columns of the same rows, bypassing triggers and rules.
 //!
-//! `UPDATE` cannot do that. Only a superuser can silence triggers without blocking writes, and not
-//! all of them; rules and policies would apply too; and a row that breaks a `NOT VALID` check
-//! would fail. Like `UPDATE`, this makes new versions of rows, keeps indexes up and writes WAL.
+//! `UPDATE` cannot do that. Only a superuser can disable triggers without blocking writes, and not
+//! all of them; rules and policies would apply too; and a row that breaks a `NOT VALID` check would
+//! fail. Like `UPDATE`, this code makes new row versions, maintains indexes and writes WAL.
 
 use std::num::NonZeroUsize;
 use std::ptr;
@@ -15,12 +15,12 @@ use sequencer_rules::adopt::sweep::Batch;
 
 use crate::pg::{clock, setting, text, user, version};
 
-/// An ordinary table of the caller's, locked for writing until the transaction ends.
+/// An ordinary table that the caller owns, locked for writing until the transaction ends.
 pub struct Heap {
     relation: pg_sys::Relation,
-    /// The numbers of each source and its target.
+    /// The attribute numbers of each source column and its target.
     pairs: Vec<(i32, i32)>,
-    /// The lock that changing the targets takes on a row.
+    /// The row lock that an update of the target columns needs.
     row_lock: LockTupleMode::Type,
 }
 
@@ -31,8 +31,9 @@ pub struct Filled {
 }
 
 impl Heap {
-    /// Opens the table for `work`. Each pair names a narrow integer column and a `bigint` one, on
-    /// which the caller has found no constraint that matters. It is `None` if the table or a pair is not so.
+    /// Opens the table and calls `work`. Each pair names a narrow integer column and a `bigint`
+    /// one, on which the caller has found no constraint that matters. Returns `None` if the table
+    /// is not an ordinary heap table, or if a pair does not name such columns.
     pub fn with<T>(
         table: Oid,
         pairs: &[(String, String)],
@@ -85,11 +86,11 @@ impl Heap {
         }
     }
 
-    /// Copies in the rows of the batch that need it, until `deadline_us` on the monotonic clock.
+    /// Fills the batch's rows that need it, until `deadline_us` on the monotonic clock.
     ///
-    /// It waits for a row only while it has locked none, and otherwise stops there. So it deadlocks
-    /// only with a holder of that row who goes on to lock the whole table. A row that another
-    /// transaction has changed meanwhile is left alone.
+    /// We wait for a locked row only while we have locked none, and otherwise stop at that row. So
+    /// we can deadlock only with a holder of that row who goes on to lock the whole table. A row
+    /// that another transaction has changed meanwhile is skipped.
     pub fn fill(&self, batch: &Batch, deadline_us: i64) -> Filled {
         // SAFETY: inside a transaction, whose abort would undo the snapshot.
         unsafe {
@@ -111,12 +112,13 @@ impl Heap {
     unsafe fn scan(&self, batch: &Batch, deadline_us: i64) -> Filled {
         let pages = &batch.pages;
         let mut filled = Filled { rows: 0, next_page: pages.end };
-        // A scan that ran past the end would go on at the start.
+        // A scan that ran past the table's end would wrap around to its start.
         let count = pages.end.min(self.pages()).saturating_sub(pages.start);
         if count == 0 {
             return filled;
         }
-        // SAFETY: as in COPY FROM, which also writes rows with no plan. A row lasts until the next.
+        // SAFETY: as in COPY FROM, which also writes rows with no plan. A scanned row stays valid
+        // until the next is fetched.
         unsafe {
             let state = pg_sys::CreateExecutorState();
             let outer = pg_sys::MemoryContextSwitchTo((*state).es_query_cxt);
@@ -174,10 +176,10 @@ impl Heap {
         filled
     }
 
-    /// The row with each target equal to its source, unless it is so already.
+    /// Returns a copy of the row with each target set to its source, or `None` if all are equal.
     ///
     /// # Safety
-    /// `row` is the table's.
+    /// `row` belongs to this table.
     unsafe fn filled(&self, row: HeapTuple) -> Option<HeapTuple> {
         // SAFETY: the caller's promise. The columns are integers, which a datum holds sign-extended.
         unsafe {
@@ -209,12 +211,12 @@ impl Heap {
     }
 
     /// # Safety
-    /// `row` is the table's, and visible.
+    /// `row` belongs to this table, and is visible.
     unsafe fn lock(&self, row: &pg_sys::HeapTupleData, may_wait: bool) -> TM_Result::Type {
         let policy =
             if may_wait { LockWaitPolicy::LockWaitBlock } else { LockWaitPolicy::LockWaitSkip };
         let (mut row, mut buffer, mut failure) = (*row, 0, pg_sys::TM_FailureData::default());
-        // SAFETY: the caller's promise. It leaves the buffer pinned, whatever its result.
+        // SAFETY: the caller's promise. `heap_lock_tuple` pins the buffer, whatever its result.
         unsafe {
             let (command, mode) = (pg_sys::GetCurrentCommandId(true), self.row_lock);
             let result = pg_sys::heap_lock_tuple(

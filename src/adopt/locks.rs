@@ -1,4 +1,5 @@
-//! Taking a plan's locks, in the attempts that the core lays down.
+//! Taking a plan's locks, in the short attempts that `sequencer_rules::adopt::locking` schedules,
+//! and refusing to commit an offline plan that was partly rolled back.
 
 use std::cell::Cell;
 use std::ffi::c_void;
@@ -14,12 +15,12 @@ use crate::pg::BackendLocal;
 use crate::pg::error::{Code, Error};
 use crate::pg::{clock, lock, spi, subtransaction, transaction};
 
-/// How long it goes on trying if the session has no `lock_timeout`.
+/// How long to keep trying if the session has no `lock_timeout`.
 const DEFAULT_TIMEOUT_MS: i64 = 300_000;
-/// After this it lets go of the weak locks too, for which a writer may be waiting with `LOCK`,
-/// `TRUNCATE` or `REFRESH`.
+/// After this long without success, the `SHARE UPDATE EXCLUSIVE` locks are released too, since a
+/// writer may be waiting for them in `LOCK`, `TRUNCATE` or `REFRESH`.
 const ROUND_US: i64 = 500_000;
-/// How long it waits for one weak lock while it holds others.
+/// How long to wait for the other `SHARE UPDATE EXCLUSIVE` locks while holding the first.
 const RESERVE_US: i64 = 10_000;
 const MAX_REST_US: i64 = 3_000_000;
 
@@ -30,8 +31,9 @@ struct Relation {
     may_lock: bool,
 }
 
-/// Locks these relations of the caller's exclusively, with their partitions and children. Each is
-/// a qualified name or an OID. `look` runs just before, while only their definitions are locked.
+/// Locks the caller's relations exclusively, with their partitions and children. Each is given as a
+/// qualified name or an OID. Returns the result of `look`, which runs just before that, under locks
+/// that block changes to the definitions but no reads or writes.
 pub fn take<T>(
     relations: &[impl AsRef<str>],
     is_online: bool,
@@ -80,12 +82,12 @@ pub fn take<T>(
         } else if progress.is_due() {
             progress.report(format!("still waiting for a gap in the use of {name}"));
         }
-        // The longer it has been in vain, the likelier that one long transaction is in the way.
+        // Back off: the longer we have failed, the likelier that one long transaction is in the way.
         clock::sleep_until(deadline_us.min(now_us + ((now_us - start_us) / 4).min(MAX_REST_US)));
     }
 }
 
-/// How long any wait of a plan's step may last.
+/// Returns the longest that any wait in a plan's step may last.
 pub fn timeout_ms() -> i64 {
     lock::timeout_ms().unwrap_or(DEFAULT_TIMEOUT_MS)
 }
@@ -93,13 +95,14 @@ pub fn timeout_ms() -> i64 {
 struct Locker {
     relations: Vec<Relation>,
     schedule: Schedule,
-    /// The place of the relation that was last asked for.
+    /// The index of the relation whose lock was last requested.
     busy: Cell<usize>,
 }
 
 impl Locker {
-    /// This lock holds up no reader or writer. Autovacuum gives way only to a long wait for it, so
-    /// the relation that was in the way last is waited for, while no other is held.
+    /// Tries to take `SHARE UPDATE EXCLUSIVE`, which blocks no reader or writer, on every relation.
+    /// Autovacuum is cancelled only by a long wait for that lock, so we first wait for the relation
+    /// that was last in the way, while holding no other.
     fn reserve(&self, deadline_us: i64) -> bool {
         let (mode, busy) = (lock::SHARE_UPDATE_EXCLUSIVE, self.busy.get());
         let all = (0..self.relations.len()).map(|place| (place, mode));
@@ -117,7 +120,7 @@ impl Locker {
         spi::query::<Unguarded>(UNGUARDED_SQL, &[&oids]).remove(0).hash
     }
 
-    /// It makes one attempt at least.
+    /// Returns whether the exclusive locks were taken by `end_us`. Makes at least one attempt.
     fn attempt_until(&mut self, end_us: i64) -> bool {
         loop {
             let (Attempt { locks, patience_ms }, start_us) =
@@ -130,7 +133,7 @@ impl Locker {
                 return true;
             }
             self.schedule.failed_at(self.busy.get());
-            // Writers get as long as they were held up.
+            // Pause for as long as the attempt blocked writers, to let them catch up.
             let rested_us = 2 * clock::monotonic_us() - start_us;
             if rested_us >= end_us {
                 return false;
@@ -150,12 +153,12 @@ impl Locker {
 }
 
 static IS_WATCHING: BackendLocal<Cell<bool>> = BackendLocal(Cell::new(false));
-/// The level at which the client's statements run, or 0.
+/// The transaction nesting level at which the client's statements run, or 0 outside a plan.
 static WHOLE_LEVEL: BackendLocal<Cell<i32>> = BackendLocal(Cell::new(0));
 static IS_PARTLY_UNDONE: BackendLocal<Cell<bool>> = BackendLocal(Cell::new(false));
 
 /// Makes the commit fail if this statement or a later one is rolled back to a savepoint, as psql's
-/// `ON_ERROR_ROLLBACK` and some drivers do with one that fails.
+/// `ON_ERROR_ROLLBACK` and some drivers do when a statement fails.
 pub fn require_all_statements() {
     #[pg_guard]
     unsafe extern "C-unwind" fn on_subtransaction(
@@ -179,7 +182,7 @@ pub fn require_all_statements() {
 
     #[pg_guard]
     unsafe extern "C-unwind" fn on_transaction(event: XactEvent::Type, _argument: *mut c_void) {
-        // The first event is the one before a commit or prepare, or else the abort.
+        // The first event that we get is pre-commit, pre-prepare or abort.
         WHOLE_LEVEL.set(0);
         if IS_PARTLY_UNDONE.take() && event != XactEvent::XACT_EVENT_ABORT {
             Error::new(Code::ERRCODE_IN_FAILED_SQL_TRANSACTION, "cannot commit a part of a plan")
@@ -189,7 +192,8 @@ pub fn require_all_statements() {
     }
 
     if !IS_WATCHING.replace(true) {
-        // SAFETY: the library is never unloaded, and an error is raised only where one may be.
+        // SAFETY: the library is never unloaded, and the callbacks raise an error only where
+        // PostgreSQL allows one.
         unsafe {
             pg_sys::RegisterSubXactCallback(Some(on_subtransaction), ptr::null_mut());
             pg_sys::RegisterXactCallback(Some(on_transaction), ptr::null_mut());
@@ -203,8 +207,8 @@ fn level() -> i32 {
     unsafe { pg_sys::GetCurrentTransactionNestLevel() }
 }
 
-/// The relations $1, each followed by its partitions and children. Whoever owns a foreign key could
-/// lock the table that it references by dropping it.
+/// The relations $1, each followed by its partitions and children. The caller may also lock a table
+/// that one of its foreign keys references, since dropping the key would lock that table anyway.
 const LOCKS_SQL: &str = "
     WITH RECURSIVE family (oid, path) AS (
         SELECT regclassin(name::cstring)::oid, ARRAY[place] FROM json_array_elements_text($1::json) WITH ORDINALITY AS given (name, place)
@@ -221,7 +225,7 @@ const LOCKS_SQL: &str = "
     JOIN (SELECT oid, min(path) AS path FROM family GROUP BY oid) AS found USING (oid)
     ORDER BY path";
 
-/// A hash of what no lock keeps from changing: the grants on the relations $1, and users' functions.
+/// A hash of what can change despite our locks: grants on the relations $1, and users' functions.
 const UNGUARDED_SQL: &str = "
     SELECT md5(concat(
         (SELECT string_agg(concat(c.relacl, ARRAY(SELECT attacl::text FROM pg_attribute WHERE attrelid = c.oid ORDER BY attnum)), '' ORDER BY c.oid)

@@ -1,4 +1,5 @@
-//! Moving serial and identity keys to Snowflake IDs. The core makes the plans.
+//! Moving serial and identity keys to Snowflake IDs. `sequencer_rules::adopt` makes the plans. This
+//! module surveys the catalogs for them, runs their steps and reports progress.
 
 mod api;
 pub mod fill;

@@ -1,4 +1,5 @@
-//! Making a plan from a survey, and making sure of it before it is carried out.
+//! Making a plan from a survey, checking that it is still current, and running it. Also the step
+//! that validates a constraint as its table's owner.
 
 use pgrx::PgLogLevel;
 use pgrx::pg_sys::Oid;
@@ -15,7 +16,7 @@ use crate::pg::extension::Extension;
 use crate::pg::{clock, lock, setting, spi, user};
 use crate::snowflake;
 
-/// More than this are left to the plan's notes.
+/// The most notes that a `WARNING` lists. The rest appear only in the plan's note column.
 const MAX_WARNINGS: usize = 10;
 
 pub struct Adoption {
@@ -25,7 +26,7 @@ pub struct Adoption {
     layout: Layout,
 }
 
-/// All that a plan is made from.
+/// The survey and the options that a plan is made from.
 struct Findings(Survey, Options);
 
 impl Adoption {
@@ -33,7 +34,7 @@ impl Adoption {
         Self { extension, scope, is_online, layout }
     }
 
-    /// The steps for `snowflake_adopt_schema`.
+    /// Returns the steps for `snowflake_adopt_schema`.
     pub fn script(&self) -> Result<Vec<Step>, Error> {
         let findings = self.look(self.present_id()?);
         let plan = self.plan(&findings)?;
@@ -47,7 +48,7 @@ impl Adoption {
         Ok(steps)
     }
 
-    /// The steps for `snowflake_adopt`. Unless this is a dry run, they have been taken.
+    /// Returns the steps for `snowflake_adopt`, after running them unless this is a dry run.
     pub fn adopt(&self, dry_run: bool) -> Result<Vec<Step>, Error> {
         let findings = if dry_run { self.look(self.present_id()?) } else { self.lock(|_| Ok(()))? };
         let plan = self.plan(&findings)?;
@@ -60,8 +61,8 @@ impl Adoption {
         Ok(steps)
     }
 
-    /// Takes the locks of the plan with this digest, if that is what would be planned now, and
-    /// nothing remains to be done before it.
+    /// Takes the locks of the plan with this digest. Fails if planning now would give another
+    /// digest, or if an earlier step has not succeeded.
     pub fn begin(&self, digest: &[u8]) -> Result<(), Error> {
         let refuse = |detail: String| {
             Err(Error::new(Code::ERRCODE_OBJECT_IN_USE, "cannot go on with this plan")
@@ -78,7 +79,7 @@ impl Adoption {
         self.lock(check).map(drop)
     }
 
-    /// What is found once nobody can change the tables' definitions, with all of them locked.
+    /// Takes the plan's locks, and returns a survey made while the definitions could not change.
     fn lock(&self, check: impl Fn(&Plan) -> Result<(), Error>) -> Result<Findings, Error> {
         if !Session::current().has_standard_strings {
             return Err(Error::new(
@@ -94,7 +95,7 @@ impl Adoption {
         if self.is_online {
             lock::with_timeout(locks::timeout_ms(), fill::wait_until_all_see_it);
         }
-        // A real ID shows that the node can issue them, and its mark keeps later ones above it.
+        // Issuing a real ID proves that this node can, and the mark then keeps later IDs above it.
         let issued = self
             .layout
             .decode(snowflake::next_id(self.extension, &StoredLayout(self.layout.to_bytes())));
@@ -122,7 +123,8 @@ impl Adoption {
         Findings(survey::take(&self.scope, cutover), options)
     }
 
-    /// Its SQLSTATE is of class 55, but not the 55000 that asks for a retry.
+    /// Returns the plan, or an error that lists the obstacles. The SQLSTATE is in class 55, but is
+    /// not 55000, which asks the client to retry.
     fn plan<'a>(&self, Findings(survey, options): &'a Findings) -> Result<Plan<'a>, Error> {
         Plan::new(survey, options).map_err(|Obstacle { reasons, hints }| {
             let message = match &self.scope.keys[..] {
@@ -135,8 +137,8 @@ impl Adoption {
     }
 }
 
-/// Validates a check or foreign key as the table's owner. A plain `VALIDATE CONSTRAINT` would run the
-/// owner's functions as the caller, and take the rows that a forced policy hides for missing.
+/// Validates a check or foreign key as the table's owner. A plain `VALIDATE CONSTRAINT` would run
+/// the owner's functions as the caller, and treat rows that a forced policy hides as missing.
 pub fn validate(table: Oid, foreign_key: &str) -> Result<(), Error> {
     #[derive(Deserialize)]
     struct Found {
@@ -156,13 +158,13 @@ pub fn validate(table: Oid, foreign_key: &str) -> Result<(), Error> {
                 format!("constraint \"{foreign_key}\" does not exist"),
             )
         })?;
-    // Any other role runs it as itself, and is refused.
+    // A caller without the owner's rights runs the statement as itself, and PostgreSQL refuses it.
     let role = if is_owned { owner.into() } else { user::current() };
     user::as_owner(role, || spi::seeing_own_rows(|| spi::execute(&statement)));
     Ok(())
 }
 
-/// Whoever selects only the statements would not see the notes.
+/// Reports the plan's warnings, since a caller that selects only the statements would miss them.
 fn warn(plan: &Plan) {
     let notes = plan.notes().into_iter().filter(|note| note.is_warning);
     let texts: Vec<_> = notes.map(|note| note.text).collect();

@@ -1,4 +1,4 @@
-//! From the old sequences to the new default.
+//! Replacing a key's sequence or identity with the Snowflake default, and dropping old sequences.
 
 use sequencer_core::id::layout::generator_call;
 use sequencer_core::id::time::Iso;
@@ -11,7 +11,7 @@ const FORGOTTEN: &str = "A forgotten nextval on the old sequence will fail.";
 
 pub fn drop_identities(subject: &Subject) -> Vec<Step> {
     let columns = || subject.survey.columns.iter().filter(|column| subject.gets_default(column));
-    // Another key may draw from an identity's sequence, which cannot be dropped while it does.
+    // An identity's sequence cannot be dropped while another key's default uses it.
     let shared = subject.survey.sequences.iter().filter(|it| it.is_identity && it.is_drawn_from);
     let drawers = shared.flat_map(|sequence| {
         let name = format!("'{}'", sequence.name.replace('\'', "''"));
@@ -33,7 +33,8 @@ pub fn is_dropped(sequence: &OldSequence) -> bool {
     !sequence.is_identity && sequence.named_by.is_empty()
 }
 
-/// These come last, since the first large ID is the point of no return.
+/// Returns the steps that set the new defaults and drop the old sequences. They come last, since
+/// the first large ID is the point of no return.
 pub fn switch(subject: &Subject) -> Vec<Step> {
     let Options { layout, qualifier, .. } = subject.options;
     let default = generator_call(qualifier, layout);

@@ -1,9 +1,9 @@
-//! Reading the definitions that PostgreSQL prints.
+//! Searching the definitions that PostgreSQL prints, and rewriting an index's for wide columns.
 //!
-//! They are regular: keywords are in capitals, a name is quoted unless it is in small letters, what
-//! is not in `pg_catalog` is qualified, and an argument that is cast shows its cast.
+//! The printed form is regular: keywords are upper case, a name is quoted unless it is lower case,
+//! names outside `pg_catalog` are qualified, and an argument that is cast shows its cast.
 
-/// The words, names, strings, runs of spaces and symbols that make up the text.
+/// Splits the text into words, quoted names, strings, runs of white space and symbols.
 fn tokens(mut text: &str) -> Vec<&str> {
     let mut tokens = Vec::new();
     while let Some(first) = text.chars().next() {
@@ -52,7 +52,8 @@ pub fn unqualified(name: &str) -> &str {
     tokens(name).last().copied().unwrap_or(name)
 }
 
-/// An index's definition for when its columns are wide. `new_name` gives those columns' names.
+/// Returns an index's definition, rewritten for `bigint` columns. `new_name` returns the name to
+/// use for a column that is widened, and `None` for any other.
 pub fn widen_index(definition: &str, new_name: impl Fn(&str) -> Option<String>) -> String {
     let tokens = tokens(definition);
     let mut result = String::new();
@@ -62,7 +63,7 @@ pub fn widen_index(definition: &str, new_name: impl Fn(&str) -> Option<String>) 
             result += token;
             continue;
         }
-        // Anything else in small letters is a function, type, field, class, option or the like.
+        // Any other lower-case word is a function, type, field, operator class, option or the like.
         let is_column = !is_name(before[1])
             && !matches!(before[1], "." | "::" | ")" | "COLLATE" | "USING" | "TABLESPACE" | "NAME")
             && before != ["EXTRACT", "("]
@@ -70,7 +71,7 @@ pub fn widen_index(definition: &str, new_name: impl Fn(&str) -> Option<String>) 
         let name = new_name(token).filter(|_| is_column);
         match (&name, token.split_once('_')) {
             (Some(name), _) => result += name,
-            // This reads the same whatever standard_conforming_strings is.
+            // An E'' string reads the same whatever standard_conforming_strings is.
             _ if token.starts_with('\'') && token.contains('\\') => {
                 result += &format!("E{}", token.replace('\\', r"\\"))
             }
@@ -84,10 +85,10 @@ pub fn widen_index(definition: &str, new_name: impl Fn(&str) -> Option<String>) 
     result
 }
 
-/// A column that is all of an argument.
+/// A function argument that is a bare column.
 pub struct Argument<'a> {
     pub function: String,
-    /// It counts from 0.
+    /// The argument's position, counting from 0.
     pub place: usize,
     pub column: &'a str,
 }
@@ -116,14 +117,14 @@ pub fn column_arguments(definition: &str) -> Vec<Argument<'_>> {
 fn function_before(tokens: &[&str]) -> Option<String> {
     match *tokens {
         [.., schema, ".", name, "("] => Some(format!("{schema}.{name}")),
-        // That would be an alias, with its list of columns.
+        // After a name or a ")", this name is an alias followed by its column list.
         [.., previous, _, "("] if is_name(previous) || previous == ")" => None,
         [.., name, "("] if is_name(name) => Some(name.to_owned()),
         _ => None,
     }
 }
 
-/// The columns that are cast to a narrow integer, or written out in a fixed width.
+/// Returns the columns that are cast to a narrow integer, or formatted to a fixed width.
 pub fn narrowed_columns(definition: &str) -> Vec<&str> {
     let tokens = solid_tokens(definition);
     let column = |place: usize| match tokens[place..] {
@@ -138,7 +139,7 @@ pub fn narrowed_columns(definition: &str) -> Vec<&str> {
     (0..tokens.len()).filter_map(column).collect()
 }
 
-/// The tables whose columns are given other names, which goes by their order.
+/// Returns the tables that have a list of column aliases, which renames columns by position.
 pub fn tables_with_column_aliases(definition: &str) -> Vec<String> {
     let tokens = solid_tokens(definition);
     let table = |place: usize| match tokens[place..] {
@@ -148,7 +149,7 @@ pub fn tables_with_column_aliases(definition: &str) -> Vec<String> {
     (0..tokens.len()).filter_map(table).collect()
 }
 
-/// Whether a partition with this bound takes `id` and all above it.
+/// Whether a partition with this bound accepts `id` and every higher value.
 pub fn bound_takes_all_from(bound: &str, id: i64) -> bool {
     match solid_tokens(bound)[..] {
         ["DEFAULT"] => true,

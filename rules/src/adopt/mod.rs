@@ -1,8 +1,9 @@
 //! Moving keys to Snowflake IDs: from a [`Survey`] of the catalogs to the steps that do it.
 //!
-//! A key's IDs also lie in the columns that reference it, so all of those must be `bigint`. What
-//! depends on a narrow one is dropped, and rebuilt once it is wide. Offline, `ALTER TABLE` widens
-//! it. Online, a shadow column is filled beside it, and takes its place.
+//! A key's IDs are also stored in the columns that reference it, so all of those must be `bigint`.
+//! Objects that depend on a narrow column (`smallint` or `integer`) are dropped, and rebuilt once
+//! it is wide. Offline, `ALTER TABLE` widens the column. Online, a `bigint` shadow column is filled
+//! beside it, and then takes its place.
 
 mod defaults;
 pub mod definition;
@@ -37,17 +38,17 @@ impl<'a> Plan<'a> {
         Ok(Self(subject))
     }
 
-    /// What the catalogs cannot settle.
+    /// Returns notes on what the catalogs cannot decide, for a person to check.
     pub fn notes(&self) -> Vec<Note> {
         notes::all(&self.0)
     }
 
-    /// All that must be locked, in the order in which a statement comes to it.
+    /// Returns the relations to lock, in the order in which a statement would lock them.
     pub fn relations(&self) -> Vec<&'a str> {
         self.0.relations()
     }
 
-    /// The notes, and all that remains to be run. It is empty if nothing does.
+    /// Returns the notes and the steps that remain to be run, or nothing if no step remains.
     pub fn script(&self) -> Vec<Step> {
         let subject = &self.0;
         let left_over =
@@ -73,7 +74,8 @@ impl<'a> Plan<'a> {
         notes.chain(cutover).chain(left_over).chain(steps).collect()
     }
 
-    /// The offline steps for a caller that has a transaction, and shows no row without a statement.
+    /// Returns the offline steps for a caller that is already in a transaction. Every step has a
+    /// statement, so the plan's notes are appended to the first step's note.
     pub fn inside_transaction(&self) -> Vec<Step> {
         let mut steps = [vec![offline::lock(&self.0)], offline::changes(&self.0)].concat();
         let notes = self.notes().into_iter().map(|note| format!(" {}", note.text));
@@ -81,15 +83,15 @@ impl<'a> Plan<'a> {
         steps
     }
 
-    /// The statements that must still succeed before the swap.
+    /// Returns the statements that must still succeed before the swap.
     pub fn pending(&self) -> Vec<String> {
         let steps = if self.0.options.is_online { prepare::steps(&self.0) } else { Vec::new() };
         step::statements(steps).collect()
     }
 
-    /// It tells this plan's changes from those for a schema that has changed since.
+    /// Returns a hash of the plan's changes. It differs if the schema now calls for other changes.
     pub fn digest(&self) -> String {
-        // These two depend on the session, and whoever runs a plan need not have made it.
+        // These two options depend on the session, and another session may run the plan.
         let options = Options {
             search_path: String::new(),
             qualifier: String::new(),
@@ -100,7 +102,7 @@ impl<'a> Plan<'a> {
         scaffold::hash(&step::statements(changes(&subject)).collect::<Vec<_>>().join("\n"), 8)
     }
 
-    /// The call that takes the locks, if the plan still holds.
+    /// Returns the call that checks that the plan is still current, and takes its locks.
     fn begin(&self) -> String {
         let Options { is_online, layout, qualifier, .. } = self.0.options;
         let keys = self.0.survey.keys.iter().map(|key| format!("{}.{}", key.table, key.column));

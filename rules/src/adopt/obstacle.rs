@@ -1,4 +1,4 @@
-//! Why a plan cannot be made. All that is in the way is named at once.
+//! Finding the reasons why a plan cannot be made. They are all reported at once.
 
 use std::collections::{HashMap, HashSet};
 
@@ -8,7 +8,7 @@ use super::{definition, scaffold};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Obstacle {
-    /// Sentences.
+    /// Each reason is one or more full sentences.
     pub reasons: Vec<String>,
     pub hints: Vec<&'static str>,
 }
@@ -24,12 +24,12 @@ const LAYOUT: &str = "If the values come from another generator, pass its layout
     argument, such as layout => 'pgedge'.";
 const UNDER_WAY: &str = "Plan again with online => true to finish that move, or back out of it.";
 
-/// A reason, and any cure.
+/// A reason, and a hint if there is one.
 type Finding = (String, Option<&'static str>);
 
 pub fn check(subject: &Subject) -> Result<(), Obstacle> {
     let mut found: Vec<_> = subject.survey.keys.iter().filter_map(unfit).collect();
-    // A column that is no key is not looked into.
+    // If a column cannot be adopted as a key at all, the other checks are skipped.
     if found.is_empty() {
         found.extend(subject.survey.keys.iter().filter_map(|key| overlap(subject, key)));
         found.extend(subject.survey.citus_columns.iter().filter_map(|it| of_citus(subject, it)));
@@ -85,7 +85,7 @@ fn of_citus(
     Some((reason, Some(UNDISTRIBUTE)))
 }
 
-/// The blockers that apply, in sentences that start with `cannot`.
+/// Returns the blockers that apply, as sentences that start with the text in `cannot`.
 fn sentences(subject: &Subject, cannot: &str, found: &Blockers) -> Vec<Finding> {
     let always = found.blockers.iter().map(|why| (format!("{cannot}: {why}."), Some(REMOVE)));
     let online = found.online_blockers.iter().filter(|_| subject.options.is_online);
@@ -167,8 +167,8 @@ fn add_blockers_of_kind<'a>(
             );
         }
         Kind::Index(index) if index.is_on_view => {}
-        // These run users' functions, and so are rebuilt under the caller's search path. They are
-        // also rebuilt before any view or function is.
+        // Rebuilding these runs users' functions, so it is done under the caller's search path. It
+        // also happens before any view or function is rebuilt.
         kind @ (Kind::Index(_) | Kind::Constraint(_) | Kind::GeneratedColumn { .. }) => {
             let shadowing_overloads = subject
                 .survey

@@ -1,4 +1,4 @@
-//! The plan that takes one transaction, and rewrites each table once.
+//! The offline plan, which runs in one transaction and rewrites each table once.
 
 use std::collections::HashSet;
 
@@ -29,8 +29,8 @@ pub fn lock(subject: &Subject) -> Step {
 pub fn changes(subject: &Subject) -> Vec<Step> {
     let generated: HashSet<_> = rebuild::generated_columns(subject).map(|it| &it.0.id).collect();
     let loosened = loosened(subject);
-    // ALTER TABLE would rebuild any index or constraint. But it would check a foreign key once
-    // for each end, and give the indexes of partitions new names.
+    // ALTER TABLE could rebuild every index and constraint itself. But it would check a foreign key
+    // once for each of its two tables, and give the indexes of partitions new names.
     let is_dropped = |dependent: &Dependent| {
         let is_kept = match &dependent.kind {
             Kind::Index(index) => {
@@ -85,8 +85,8 @@ pub fn changes(subject: &Subject) -> Vec<Step> {
     steps
 }
 
-/// The columns of each family in which a child has its own name for `NOT NULL`. ALTER TABLE would
-/// lose that name, or fail on it.
+/// Returns the narrow columns of each inheritance tree in which a child has its own name for the
+/// `NOT NULL` constraint. ALTER TABLE would lose that name, or fail on it.
 fn loosened<'a>(subject: &Subject<'a>) -> Vec<&'a Column> {
     let family = |column: &'a Column| (column.origin(), &column.name);
     let families: HashSet<_> =
@@ -94,7 +94,7 @@ fn loosened<'a>(subject: &Subject<'a>) -> Vec<&'a Column> {
     subject.narrow().filter(|column| families.contains(&family(column))).collect()
 }
 
-/// Inherited columns follow their parents.
+/// Returns the step that widens the table's own columns. Inherited ones follow their parents.
 fn widen(subject: &Subject, table: &str) -> Option<Step> {
     let own = subject.narrow_in(table).filter(|column| column.ancestors.is_empty());
     let widened = own.map(|column| format!("ALTER COLUMN {} TYPE bigint", column.name));
@@ -110,7 +110,7 @@ fn widen(subject: &Subject, table: &str) -> Option<Step> {
     (!changes.is_empty()).then(|| Step { rewrites: true, ..Step::exclusive(statement, note) })
 }
 
-/// A foreign key is checked by a query, to which a forced policy would hide rows.
+/// A foreign key is checked by a query, and forced row security would hide rows from that query.
 fn force_row_security(subject: &Subject, action: &str) -> Vec<Step> {
     let tables =
         distinct(subject.constraints().flat_map(|(_, it)| &it.forced_tables), |name| *name);

@@ -1,4 +1,4 @@
-//! Dropping what depends on a narrow column, and putting it back as it was.
+//! Dropping the objects that depend on a narrow column, and recreating them as they were.
 
 use super::definition::widen_index;
 use super::step::Step;
@@ -6,7 +6,7 @@ use super::subject::{Subject, distinct};
 use super::survey::{Column, Constraint, Dependent, Index, Kind};
 use super::{notes, sql};
 
-/// Drops the dependents that `is_dropped` picks, each before what it needs.
+/// Drops the dependents that `is_dropped` picks, each before the objects that it depends on.
 pub fn drop(subject: &Subject, is_dropped: impl Fn(&Dependent) -> bool) -> Vec<Step> {
     let drop_constraint = |table, name| format!("ALTER TABLE {table} DROP CONSTRAINT {name}");
     let definitions =
@@ -28,7 +28,7 @@ pub fn drop(subject: &Subject, is_dropped: impl Fn(&Dependent) -> bool) -> Vec<S
         .collect()
 }
 
-/// Each with its table, name and definition.
+/// Returns each generated column with its table, name and definition.
 pub fn generated_columns<'a>(
     subject: &Subject<'a>,
 ) -> impl DoubleEndedIterator<Item = (&'a Dependent, &'a str, &'a str, &'a str)> + use<'a> {
@@ -48,21 +48,22 @@ pub fn restore_statements(dependent: &Dependent) -> impl Iterator<Item = Step> {
     dependent.restore_statements.iter().map(|statement| restored(dependent, statement.clone()))
 }
 
-/// The index's definition for wide columns, with those named by `name`.
+/// Returns the index's definition for wide columns. `name` gives each widened column's name.
 pub fn index_definition(subject: &Subject, index: &Index, name: fn(&Column) -> String) -> String {
     widen_index(&index.definition, |it| {
         subject.column(&index.table, it).filter(|it| it.is_narrow).map(name)
     })
 }
 
-/// `name` is all that stands between `INDEX` and `ON`.
+/// `name` is all the text between `INDEX` and `ON`, so it may include `CONCURRENTLY`.
 pub fn create_index(index: &Index, name: &str, definition: &str) -> String {
     let unique = if index.is_unique { "UNIQUE " } else { "" };
     let only = if index.is_partitioned { "ONLY " } else { "" };
     format!("CREATE {unique}INDEX {name} ON {only}{} {definition}", index.table)
 }
 
-/// Puts back the tables' indexes that `is_dropped` picks. `obtain` gives one that holds rows its name.
+/// Recreates the tables' indexes that `is_dropped` picks. For an index that is not partitioned,
+/// `obtain` returns the statements that build it, or that rename its replacement.
 pub fn indexes(
     subject: &Subject,
     is_dropped: impl Fn(&Dependent) -> bool,
@@ -104,7 +105,8 @@ pub fn add_constraint(table: &str, name: &str, definition: &str) -> String {
     format!("ALTER TABLE {table} ADD CONSTRAINT {name} {definition}")
 }
 
-/// Adds a constraint to its table, which takes over any that a partition has been given first.
+/// Adds a constraint to its table. Partitions that have their own name or comment for it get theirs
+/// first, and the table's constraint then takes those over.
 pub fn add_whole(
     Constraint { table, name, leaves, .. }: &Constraint,
     definition: &str,
@@ -119,7 +121,7 @@ pub fn add_whole(
     statements
 }
 
-/// Puts back the checks and foreign keys that `is_dropped` picks, by the statements of `add`.
+/// Recreates the checks and foreign keys that `is_dropped` picks. `add` returns the statements.
 pub fn constraints(
     subject: &Subject,
     is_dropped: impl Fn(&Dependent) -> bool,
@@ -130,14 +132,14 @@ pub fn constraints(
     let added = dropped.flat_map(|(dependent, constraint)| {
         add(constraint).into_iter().map(|statement| restored(dependent, statement))
     });
-    // One that the swap leaves to the partitions gets its comment afterwards.
+    // A foreign key that the swap adds only to the partitions gets its comment afterwards.
     let present = subject
         .constraints()
         .filter(|(_, it)| !subject.options.is_online || it.partition_substitutes().is_empty());
     added.chain(present.flat_map(|(dependent, _)| restore_statements(dependent))).collect()
 }
 
-/// Puts back the views, triggers and the like. Materialized views are left empty.
+/// Recreates the views, triggers and the like. Materialized views are left empty.
 pub fn definitions(subject: &Subject) -> Vec<Step> {
     let mut steps = Vec::new();
     for (dependent, definition) in subject.definitions() {
@@ -153,13 +155,13 @@ pub fn definitions(subject: &Subject) -> Vec<Step> {
     steps
 }
 
-/// The materialized views that must be filled again, each after those that it reads.
+/// Returns the materialized views that must be refreshed, each after the views that it reads.
 pub fn populated_views<'a>(subject: &Subject<'a>) -> Vec<(&'a Dependent, &'a str)> {
     let views = subject.definitions().into_iter().filter(|(_, view)| view.is_populated);
     views.filter_map(|(it, _)| Some((it, it.relation.as_deref()?))).collect()
 }
 
-/// The relations whose statistics go with what is rebuilt.
+/// Returns the relations whose statistics are dropped along with the objects that are rebuilt.
 pub fn without_statistics<'a>(subject: &Subject<'a>) -> Vec<&'a str> {
     let definitions = subject.definitions().into_iter();
     let lost = definitions.filter(|(_, it)| it.is_populated || it.is_statistics);
@@ -177,7 +179,8 @@ pub fn restore_search_path(subject: &Subject) -> Step {
     Step::unlocked(call, "Goes back to the search path that the plan was made under.")
 }
 
-/// PL/pgSQL keeps the types of a row's fields for as long as a function is not altered.
+/// Returns no-op `ALTER ROUTINE` steps. PL/pgSQL caches the types of a row's fields until the
+/// function is altered.
 pub fn recompile(subject: &Subject) -> Vec<Step> {
     let note = "Changes nothing, but makes open sessions compile it again for the new types.";
     let stale = notes::routines::stale(subject).into_iter().filter(|routine| routine.is_owned);

@@ -1,14 +1,14 @@
-//! The names of what an online plan puts up beside a table's own objects.
+//! The names of an online plan's scaffolding: its temporary columns, triggers, checks and indexes.
 //!
-//! A name follows from what it stands for, so a later plan finds what an earlier one has done. It
-//! needs no quotes, and matches [`PATTERN`].
+//! A name is derived from the column or index that it serves, so a later plan finds what an earlier
+//! one has created. Every name matches [`PATTERN`] and needs no quotes.
 
 use sha2::{Digest, Sha256};
 
 use super::survey::{Column, Index};
 
 pub const PATTERN: &str = "^sequencer_[a-z0-9_]*_[0-9a-f]{8}$";
-/// How the comment starts on an object that a swap has left unfinished.
+/// The start of the comment that a swap puts on an object that it has left unfinished.
 pub const REMINDER: &str = "To finish this, run snowflake_adopt_schema() again. ";
 
 pub(super) fn hash(text: &str, bytes: usize) -> String {
@@ -21,8 +21,8 @@ fn name(label: &str, identity: &str) -> String {
     format!("sequencer_{label}_{}", hash(identity, 4))
 }
 
-/// The `bigint` column that takes this one's place. Only tables of one family share its name, so
-/// that a `NATURAL JOIN` does not come to use it.
+/// The `bigint` column that takes this column's place. Only tables in one inheritance tree share
+/// the name, so that a `NATURAL JOIN` does not start to join on it.
 pub fn shadow(column: &Column) -> String {
     name(&column.name, &format!("{}.{}", column.origin(), column.name))
 }

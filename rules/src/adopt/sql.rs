@@ -1,4 +1,4 @@
-//! Writing SQL in which users' text stays text.
+//! Building SQL text, with users' names and strings quoted so that they cannot be read as SQL.
 
 use std::fmt::Write;
 
@@ -14,7 +14,7 @@ pub fn quote(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 
-/// The name that an identifier from the survey stands for.
+/// Returns the name that a possibly quoted identifier from the survey stands for.
 pub fn unquote(identifier: &str) -> String {
     match identifier.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
         Some(inner) => inner.replace("\"\"", "\""),
@@ -22,7 +22,7 @@ pub fn unquote(identifier: &str) -> String {
     }
 }
 
-/// An array of a type of PostgreSQL's. With the exact type, nobody's overload can be preferred.
+/// Returns an array of a `pg_catalog` type. With the exact type, no user's overload is preferred.
 pub fn array(items: impl IntoIterator<Item = impl AsRef<str>>, element: &str) -> String {
     let items: Vec<_> = items.into_iter().map(|item| literal(item.as_ref())).collect();
     format!("ARRAY[{}]::pg_catalog.{element}[]", items.join(", "))
@@ -40,7 +40,7 @@ pub fn comment_on(object: &str, comment: Option<&str>) -> String {
     format!("COMMENT ON {object} IS {}", comment.map_or_else(|| "NULL".to_owned(), literal))
 }
 
-/// One statement that runs all of these or none, whatever the client does about errors.
+/// Returns a `DO` block that runs all the statements or none, however the client handles errors.
 pub fn block(statements: impl IntoIterator<Item = String>) -> String {
     let mut body = "\nBEGIN\n".to_owned();
     for statement in statements {

@@ -1,8 +1,8 @@
-//! A row of a plan.
+//! A step of a plan, which the user sees as one row, and the lock that it takes.
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Step {
-    /// A step that has none is only a note.
+    /// `None` if the step is only a note.
     pub statement: Option<String>,
     pub lock: Option<Lock>,
     pub rewrites: bool,

@@ -1,4 +1,5 @@
-//! What is to be planned: a survey, the caller's options, and the ways into them.
+//! What a plan is made from: a survey and the caller's options, with look-ups into them. Also
+//! helpers that sort by dependency, remove duplicates and group.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::Hash;
@@ -11,9 +12,9 @@ use super::survey::{Column, Constraint, Definition, Dependent, Index, Kind, Surv
 pub struct Options {
     pub is_online: bool,
     pub layout: Layout,
-    /// The extension's schema, quoted, and a dot.
+    /// The extension's schema, quoted and followed by a dot.
     pub qualifier: String,
-    /// The caller's, under which users' own functions are run.
+    /// The caller's search path, under which users' own functions are run.
     pub search_path: String,
     /// The lowest ID that can be issued from now on.
     pub cutover: i64,
@@ -22,7 +23,7 @@ pub struct Options {
 pub struct Subject<'a> {
     pub survey: &'a Survey,
     pub options: &'a Options,
-    /// The columns that hold the IDs, by their tables.
+    /// The columns that hold the IDs, grouped by table.
     pub tables: BTreeMap<&'a str, Vec<&'a Column>>,
     keys: HashSet<(&'a str, &'a str)>,
 }
@@ -45,7 +46,7 @@ impl<'a> Subject<'a> {
         self.tables.get(table).into_iter().flatten().copied().filter(|column| column.is_narrow)
     }
 
-    /// The tables whose statistics the new types void. A parent stands for its partitions.
+    /// Returns the tables whose statistics the new types invalidate. A parent covers its partitions.
     pub fn tables_to_analyze(&self) -> Vec<&'a str> {
         let columns = self.narrow().filter(|column| !column.is_partition);
         distinct(columns.map(|column| &*column.table), |name| *name)
@@ -59,7 +60,7 @@ impl<'a> Subject<'a> {
         self.keys.contains(&(table, column))
     }
 
-    /// Whether it gets the new default, as a key or as a key's heir.
+    /// Whether the column gets the new default, because it is a key or is inherited from one.
     pub fn gets_default(&self, column: &Column) -> bool {
         column.ancestors.iter().chain([&column.table]).any(|table| self.is_key(table, &column.name))
     }
@@ -80,7 +81,7 @@ impl<'a> Subject<'a> {
         })
     }
 
-    /// Each after those that it needs.
+    /// Returns the views, triggers and the like, each after the objects that it depends on.
     pub fn definitions(&self) -> Vec<(&'a Dependent, &'a Definition)> {
         let definitions = self.survey.dependents.iter().filter_map(|it| match &it.kind {
             Kind::Definition(definition) => Some((it, definition)),
@@ -89,8 +90,8 @@ impl<'a> Subject<'a> {
         needs_first(&definitions.collect::<Vec<_>>(), |(it, _)| &it.id, |(it, _)| &it.needs).0
     }
 
-    /// The tables that are altered, each after those that it references. That is the order in
-    /// which most transactions write them.
+    /// Returns the tables that are altered, each after the tables that it references. That is the
+    /// order in which most transactions write them.
     pub fn altered_tables(&self) -> Vec<&'a str> {
         let columns = self.survey.columns.iter().filter(|it| it.is_narrow || self.gets_default(it));
         let ends = self.constraints().flat_map(|(_, it)| it.references.iter().chain([&it.table]));
@@ -102,7 +103,7 @@ impl<'a> Subject<'a> {
         sorted.into_iter().map(|column| &*column.table).collect()
     }
 
-    /// All that must be locked, in the order in which a statement comes to it.
+    /// Returns the relations to lock, in the order in which a statement would lock them.
     pub fn relations(&self) -> Vec<&'a str> {
         let hosts = self.definitions().into_iter().filter_map(|(it, _)| it.relation.as_deref());
         let views = hosts.rev().filter(|name| !self.tables.contains_key(name));
@@ -116,8 +117,8 @@ impl<'a> Subject<'a> {
     }
 }
 
-/// The items with each after those that it needs, and otherwise in their order. A circle is cut
-/// where it closes, and the items at such cuts come second.
+/// Sorts topologically: each item follows those that it needs, and otherwise keeps its order.
+/// Returns the sorted items, and the items at which a dependency cycle had to be broken.
 pub fn needs_first<'a, T: Copy>(
     items: &[T],
     name: impl Fn(T) -> &'a str,
@@ -133,7 +134,7 @@ pub fn needs_first<'a, T: Copy>(
     let places: HashMap<_, _> = items.iter().map(|&item| name(item)).zip(0..).collect();
     let mut states = vec![State::Unseen; items.len()];
     let (mut sorted, mut cuts) = (Vec::new(), Vec::new());
-    // A chain can be as long as a user likes, so this does not recurse.
+    // A user can make a chain of dependencies arbitrarily long, so this does not recurse.
     let mut pending: Vec<_> = (0..items.len()).rev().map(|place| (place, State::Open)).collect();
     while let Some((place, state)) = pending.pop() {
         match (states[place], state) {
@@ -159,7 +160,7 @@ pub fn needs_first<'a, T: Copy>(
     (sorted, cuts)
 }
 
-/// The first item of each key, in their order.
+/// Returns the first item for each key, in the original order.
 pub fn distinct<T, K: Eq + Hash>(
     items: impl IntoIterator<Item = T>,
     key: impl Fn(&T) -> K,
@@ -168,7 +169,7 @@ pub fn distinct<T, K: Eq + Hash>(
     items.into_iter().filter(|item| seen.insert(key(item))).collect()
 }
 
-/// The items of each key, in the order of their first.
+/// Groups the items by key. The groups are in the order of their first items.
 pub fn grouped<T, K: Eq + Hash>(
     items: impl IntoIterator<Item = T>,
     key: impl Fn(&T) -> K,

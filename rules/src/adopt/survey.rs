@@ -1,7 +1,7 @@
-//! What the catalogs say about the keys that are to be adopted, and about all that this touches.
+//! What the catalogs say about the keys that are to be adopted, and about every affected object.
 //!
-//! Names are quoted, and all but those of columns and constraints are qualified. Every list is in
-//! an order that does not depend on OIDs, so that a copy of a database gives the same plan.
+//! Names are quoted, and those of tables, views and sequences are schema-qualified. Where a list's
+//! order shapes the plan, it does not depend on OIDs, so a copy of a database gives the same plan.
 
 use serde::Deserialize;
 
@@ -10,11 +10,11 @@ pub struct Survey {
     pub keys: Vec<Key>,
     /// The columns that the user says hold the IDs too, each as `table.column`.
     pub also: Vec<String>,
-    /// The serial columns in scope that are no integer keys, written in the same way.
+    /// The serial columns in scope that are not integer keys, each as `table.column`.
     pub passed_over: Vec<String>,
-    /// All that hold the IDs. Those of a family are together, with parents before children.
+    /// Every column that holds the IDs, grouped by inheritance tree, with parents before children.
     pub columns: Vec<Column>,
-    /// All that depends on the narrow ones, with that of parents before that of children.
+    /// Every object that depends on a narrow column, with parents' objects before children's.
     pub dependents: Vec<Dependent>,
     /// Why the caller must leave the plan to the objects' owner, as sentences.
     pub foreign_code: Vec<String>,
@@ -27,7 +27,7 @@ pub struct Survey {
     pub scaffolding: Vec<Scaffolding>,
     /// What earlier swaps have left to do.
     pub unfinished: Vec<Unfinished>,
-    /// All of the database's, whether or not they are among `columns`.
+    /// Every column of the database's Citus tables, whether or not it is among `columns`.
     pub citus_columns: Vec<CitusColumn>,
 }
 
@@ -38,14 +38,14 @@ pub struct Key {
     pub column: String,
     pub is_integer: bool,
     pub is_narrow: bool,
-    /// Whether a sequence or a volatile function fills it.
+    /// Whether a sequence or a volatile function fills the column.
     pub is_generated: bool,
-    /// Whether it is inherited from a column that is generated.
+    /// Whether the column is inherited from one that has a default or is an identity column.
     pub is_inherited: bool,
     /// Whether its default generates Snowflake IDs.
     #[serde(skip)]
     pub is_adopted: bool,
-    /// Its highest value, unless its type alone shows that this is low enough.
+    /// The column's highest value. It is not read if the type alone keeps it below the cutover ID.
     #[serde(skip)]
     pub highest: Option<i64>,
 }
@@ -55,13 +55,14 @@ pub struct Column {
     pub table: String,
     pub name: String,
     pub schema: String,
-    /// The tables that it is inherited from, nearest first.
+    /// The tables that the column is inherited from, nearest first.
     pub ancestors: Vec<String>,
-    /// Whether its table declares it, which a child may do as well as inherit it.
+    /// Whether the table itself declares the column. A child may both declare and inherit it.
     pub is_local: bool,
     pub is_narrow: bool,
     pub is_not_null: bool,
-    /// Whether it inherits `NOT NULL` under another name than its parent's, as it can from PostgreSQL 18.
+    /// Whether the column inherits `NOT NULL` under a different constraint name than its parent's,
+    /// which is possible from PostgreSQL 18.
     pub has_own_not_null: bool,
     /// Whether it has an identity sequence of its own.
     pub is_identity: bool,
@@ -74,24 +75,25 @@ pub struct Column {
     pub is_partitioned: bool,
     pub default: Option<String>,
     pub owned_sequences: Vec<String>,
-    /// Statements that give a new column all else that this one has.
+    /// Statements that give a replacement column this one's `NOT NULL`, grants, comment and options.
     #[serde(skip)]
     pub restore_statements: Vec<String>,
     /// The tables that its table's foreign keys reference.
     pub references: Vec<String>,
-    /// The last name, unquoted, among the triggers that can change a new row of its table.
+    /// The name, unquoted, that sorts last among the table's row-level `BEFORE` triggers.
     pub last_trigger: Option<String>,
     pub publications: Vec<String>,
-    /// The bounds of its table's partitions, if it alone decides among them by range or list.
+    /// The bounds of the table's partitions, if this column leads a range or list partition key.
     pub bounds: Option<Vec<String>>,
-    /// Checks, indexes and columns that compute with it. Only running them would show if they suit IDs.
+    /// Checks, indexes and columns that compute with this column. Only running them would show
+    /// whether they can handle the new IDs.
     pub expressions: Vec<String>,
     #[serde(flatten)]
     pub blockers: Blockers,
 }
 
 impl Column {
-    /// The table that it first appears in.
+    /// Returns the topmost table that the column is inherited from, or else its own table.
     pub fn origin(&self) -> &str {
         self.ancestors.last().unwrap_or(&self.table)
     }
@@ -100,13 +102,13 @@ impl Column {
         format!("{}.{}", self.table, self.name)
     }
 
-    /// The statement that alters it in its own table, and not in that table's children.
+    /// Returns the statement that alters the column in its own table, but not in the children.
     pub(super) fn alter(&self, action: &str) -> String {
         format!("ALTER TABLE ONLY {} ALTER COLUMN {} {action}", self.table, self.name)
     }
 }
 
-/// Why something cannot be done, each as a clause.
+/// The reasons why something cannot be done, each worded as a clause for an error's detail.
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct Blockers {
     pub blockers: Vec<String>,
@@ -116,19 +118,19 @@ pub struct Blockers {
 /// An object that must be dropped for a column to be widened, and then be rebuilt.
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct Dependent {
-    /// Its address in the catalogs, which only serves to tell it from others.
+    /// The object's address in the catalogs, used only to tell it from other objects.
     pub id: String,
     pub description: String,
-    /// The table or view that it is, or is on.
+    /// The object itself if it is a view, or else the table or view that it belongs to.
     pub relation: Option<String>,
-    /// The ids of what it depends on.
+    /// The `id` of each object that this one depends on.
     pub needs: Vec<String>,
-    /// The names by which its definition can only mean a narrow column.
+    /// The column names that, in the object's definition, can only refer to a narrow column.
     pub narrow_names: Vec<String>,
-    /// Whether it comes and goes with its counterpart in a parent table.
+    /// Whether the object is dropped and created along with its counterpart in a parent table.
     pub is_inherited: bool,
     pub comment: Option<String>,
-    /// Statements that give it back its owner, grants, comments and settings.
+    /// Statements that restore the object's owner, grants, comments and settings.
     #[serde(skip)]
     pub restore_statements: Vec<String>,
     #[serde(flatten)]
@@ -154,7 +156,7 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// Its definition, as PostgreSQL prints it.
+    /// Returns the object's definition, as PostgreSQL prints it.
     pub(super) fn text(&self) -> &str {
         match self {
             Self::Index(Index { definition, .. })
@@ -176,18 +178,18 @@ pub struct Index {
     pub definition: String,
     /// Pairs of a table column's name and the index's own name for it.
     pub columns: Vec<(String, String)>,
-    /// The index that it is a partition of.
+    /// The partitioned index that this index is a partition of.
     pub parent: Option<String>,
     pub is_partitioned: bool,
     pub is_on_view: bool,
     pub constraint: Option<IndexConstraint>,
 }
 
-/// It has its index's name.
+/// A primary key, unique or exclusion constraint. It has the same name as its index.
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct IndexConstraint {
     pub definition: String,
-    /// `PRIMARY KEY` or `UNIQUE`, if it can take an index that exists.
+    /// `PRIMARY KEY` or `UNIQUE`, if the constraint can be added with `USING INDEX`.
     pub keyword: Option<String>,
     /// Empty, or a space and `DEFERRABLE` with what follows it.
     pub timing: String,
@@ -204,14 +206,16 @@ pub struct Constraint {
     pub references: Option<String>,
     /// For a foreign key of a partitioned table, its counterparts in the partitions that hold rows.
     pub leaves: Option<Vec<Leaf>>,
-    /// Whether it can be added as `NOT VALID`, which such a key cannot before PostgreSQL 18.
+    /// Whether it can be added as `NOT VALID`. A partitioned table's foreign key cannot before
+    /// PostgreSQL 18.
     pub can_be_unchecked: bool,
-    /// The tables at a foreign key's ends that force row security on their owner.
+    /// The tables at either end of a foreign key that force row security on their owner.
     pub forced_tables: Vec<String>,
 }
 
 impl Constraint {
-    /// The foreign keys of partitions that stand in for it online, until they have been validated.
+    /// Returns the partitions' foreign keys that an online plan adds in place of this one, until
+    /// they have been validated.
     pub(super) fn partition_substitutes(&self) -> &[Leaf] {
         self.leaves.as_deref().filter(|_| !self.can_be_unchecked).unwrap_or_default()
     }
@@ -222,7 +226,7 @@ pub struct Leaf {
     pub table: String,
     pub name: String,
     pub comment: Option<String>,
-    /// How many levels of partitioning above it the foreign key is declared.
+    /// How many levels of partitioning above this partition the foreign key is declared.
     pub depth: usize,
 }
 
@@ -232,19 +236,19 @@ pub struct Definition {
     pub create: String,
     /// Whether it is a materialized view that has been filled.
     pub is_populated: bool,
-    /// Whether it is lost unless its relation is analyzed.
+    /// Whether it is a statistics object, whose data is lost until its relation is analyzed.
     pub is_statistics: bool,
 }
 
-/// A sequence that a key owns or draws from.
+/// A sequence that a key owns, or that a key's default uses.
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct OldSequence {
     pub name: String,
-    /// An identity's sequence goes with the identity.
+    /// An identity's sequence is dropped along with the identity.
     pub is_identity: bool,
-    /// Whether any default draws from it.
+    /// Whether the default of a key, or of a column inherited from one, uses the sequence.
     pub is_drawn_from: bool,
-    /// The functions that have its name in a string.
+    /// The functions whose bodies have the sequence's name in a string.
     pub named_by: Vec<String>,
     /// Why it cannot be dropped.
     pub blockers: Vec<String>,
@@ -257,28 +261,29 @@ pub struct Routine {
     pub body: String,
     /// Whether an argument or the result is a narrow integer.
     pub has_narrow_signature: bool,
-    /// Whether it is handed rows of these tables, as a trigger or an argument.
+    /// Whether it receives rows of the affected tables, as a trigger or as an argument.
     pub takes_rows: bool,
     pub returns_rows: bool,
-    /// Whether sessions keep it compiled, with the types that it first saw.
+    /// Whether sessions cache it in compiled form, with the column types that it first saw.
     pub is_compiled: bool,
     pub is_owned: bool,
-    /// A change that changes nothing.
+    /// A no-op `ALTER ROUTINE` that makes open sessions compile the function again.
     pub noop_alter: String,
 }
 
-/// The place of an argument, counting from 0, at which no function of a name takes `bigint`.
+/// An argument position, counting from 0, at which some function of this name takes a narrow
+/// integer and none takes `bigint`.
 #[derive(Clone, Debug, Deserialize)]
 pub struct NarrowParameter {
     pub function: String,
     pub place: usize,
 }
 
-/// Another role's function or operator, which could be taken for one of PostgreSQL's.
+/// Another role's function or operator, which the parser could choose over a built-in one.
 #[derive(Clone, Debug, Deserialize)]
 pub struct ShadowingOverload {
     pub description: String,
-    /// How a use of its name is printed.
+    /// How a use of it appears in a printed definition, such as `abs(` or ` + `.
     pub usage: String,
 }
 
@@ -288,18 +293,18 @@ pub struct SuspectedReference {
     pub schema: String,
     pub table: String,
     pub name: String,
-    /// Whether a column beside it names a table, as `owner_type` does for `owner_id`.
+    /// Whether another column of the table names a table, as `owner_type` does for `owner_id`.
     pub is_polymorphic: bool,
     /// Whether it is a plain `integer` or `smallint`, which adoption could widen.
     pub is_plain: bool,
 }
 
-/// A column, trigger, constraint or index whose name is of the kind that online plans give.
+/// A column, trigger, constraint or index whose name matches the pattern that online plans use.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Scaffolding {
     pub table: String,
     pub kind: ScaffoldingKind,
-    /// Not qualified. A trigger has its function's.
+    /// Not qualified. For a trigger, this is the name of its function.
     pub name: String,
     pub is_valid: bool,
     /// For an index, the shadow columns that it uses.
@@ -315,13 +320,13 @@ pub enum ScaffoldingKind {
     Index,
 }
 
-/// A constraint or a materialized view whose comment is a reminder.
+/// A constraint or materialized view whose comment is a reminder that a swap left it unfinished.
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct Unfinished {
     pub relation: String,
     pub constraint: Option<String>,
     pub comment: String,
-    /// Without `NOT VALID`.
+    /// The constraint's definition, without `NOT VALID`.
     pub definition: String,
     pub is_valid: bool,
     pub references: Option<String>,
@@ -344,7 +349,7 @@ pub struct CitusColumn {
 pub enum CitusKind {
     Distribution,
     Identity,
-    /// It can be given a default, but not a type.
+    /// Citus lets such a column be given a new default, but not a new type.
     Serial,
     Plain,
 }

@@ -1,8 +1,9 @@
-//! The order in which a fill takes a table's rows.
+//! The order in which a table's rows are visited to fill their shadow columns.
 //!
-//! A new version that fits on its row's page needs no index entries, which are half of its cost. A
-//! full page has no room until some rows have left and their transaction has committed. So several
-//! passes follow each other through the table, and each uses the room that the one before has freed.
+//! A new row version that fits on the same page (a HOT update) needs no index entries, which are
+//! half of an update's cost. A full page has no room until some rows have moved off it and their
+//! transaction has committed. So several passes follow each other through the table, and each uses
+//! the room that the previous pass has freed.
 
 use std::ops::Range;
 
@@ -12,7 +13,7 @@ pub struct Sweep {
     /// The first page that each pass has not done.
     next: [u32; PASSES],
     end: u32,
-    /// The pass that had the last batch.
+    /// The pass that ran the most recent batch.
     turn: usize,
 }
 
@@ -23,7 +24,7 @@ pub struct Batch {
 }
 
 impl Batch {
-    /// Whether the row at this place in its page is due. In the last pass, all are.
+    /// Whether this batch updates the row at `offset` in its page. The last pass takes every row.
     pub fn takes(&self, offset: u16) -> bool {
         usize::from(offset) % PASSES <= self.pass
     }
@@ -34,10 +35,10 @@ impl Sweep {
         Self { next: [0; PASSES], end: pages, turn: 0 }
     }
 
-    /// Has `work` do the start of the next batch, and say at which page it stopped.
+    /// Calls `work` on the next batch. `work` may stop early, and returns the first page not done.
     ///
-    /// Later passes go first, so that a batch has passed since the one whose room they need. By
-    /// then no short transaction can see the old versions.
+    /// Later passes go first, so another batch runs between the one that frees room and the one
+    /// that needs it. By then no short transaction can see the old row versions.
     pub fn advance(&mut self, work: impl FnOnce(Batch) -> u32) {
         let batch = |pass: usize| {
             let limit = pass.checked_sub(1).map_or(self.end, |leader| self.next[leader]);

@@ -33,7 +33,7 @@ pub(super) fn parse<T: DeserializeOwned>(json: &str) -> Result<T, InputError> {
     reader.end().map(|()| options).map_err(|_| InputError::NotAnObject)
 }
 
-/// A whole number within limits. JSON does not tell `1000` from `1000.0`, and nor does this.
+/// A whole number within limits. As in JSON itself, `1000` and `1000.0` are the same number.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Whole<const MIN: i64, const MAX: i64 = { i64::MAX }>(pub i64);
 

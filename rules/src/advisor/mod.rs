@@ -1,4 +1,4 @@
-//! Choosing a scheme: [`advice`] computes what fits, and [`stress`] tries it in a [`simulation`].
+//! Choosing an ID scheme: [`advice`] computes which fit, and [`stress`] runs one in a [`simulation`].
 
 pub mod advice;
 mod json;
@@ -40,7 +40,7 @@ impl Scheme {
     }
 }
 
-/// How an ID picks its shard.
+/// How an ID is mapped to a shard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Sharding {

@@ -1,9 +1,9 @@
 //! A simulated server for the shipped generators to run on: a clock that misbehaves on request,
-//! shared memory that a crash wipes, and WAL that a crash loses unless it was flushed.
+//! shared memory that a crash wipes, and pages whose WAL a crash loses unless it was flushed.
 //!
-//! There are no threads. Whenever the generator reaches out to its host, a [`Session`] calls
-//! back into its driver, which may run other backends, move the clock, cancel the call or crash
-//! the server before it returns. One seed therefore gives one run.
+//! There are no threads. Whenever the generator calls its host, a [`Session`] calls back into the
+//! code that drives the simulation. That driver may run other backends, move the clock, cancel the
+//! call or crash the server before it returns. The same seed therefore gives the same results.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -19,7 +19,7 @@ use sequencer_core::snowflake::{Backend, Call, Failure, Host, Step};
 /// True time in Unix microseconds, which all machines share and only the driver moves.
 pub type Time = Rc<Cell<i64>>;
 
-/// A machine's idea of the time.
+/// A machine's own clock, which may be offset from true time or stopped.
 #[derive(Debug)]
 pub struct Clock {
     time: Time,
@@ -60,9 +60,9 @@ pub struct Machine {
     pub databases: Vec<Database>,
     pub fingerprint: Cell<Fingerprint>,
     pub on_copy: Cell<OnCopy>,
-    /// The node ID that a new session would get, once it has been changed under open ones.
+    /// The node ID that a new session would get, if it was changed while sessions were open.
     pub renumbered: Cell<Option<u32>>,
-    /// Each report of a copy, and whether it was news.
+    /// The `is_news` argument of each call to `report_copy`.
     pub copies_reported: RefCell<Vec<bool>>,
     slots: usize,
     shared: RefCell<Rc<SharedState<Vec<Slot>>>>,
@@ -89,7 +89,7 @@ impl Machine {
         machine
     }
 
-    /// Starts a base backup of this machine, with its configuration, at another port.
+    /// Boots a copy of this machine from a base backup, with the same configuration but another port.
     pub fn copy(&self, clock: Clock, port: u16) -> Self {
         let copy = Self::boot(clock, self.databases.len(), self.slots);
         for (to, from) in copy.databases.iter().zip(&self.databases) {
@@ -135,7 +135,7 @@ fn fingerprint(port: u16) -> Fingerprint {
     Fingerprint::of(b"simulation", port, b"")
 }
 
-/// Where a session is when it lets its driver act.
+/// The points at which a session lets the driver act.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Point {
     /// Just before or after a clock reading. As in the server, a cancel has no effect here.
@@ -144,7 +144,7 @@ pub enum Point {
     Mark,
     /// About to read or write the claim.
     Claim,
-    /// About to flush both.
+    /// About to flush the mark and the claim.
     Flush,
 }
 
@@ -189,7 +189,7 @@ impl<F> Drop for Session<'_, F> {
 }
 
 impl<F: FnMut(Point) -> Result<(), Cancelled>> Session<'_, F> {
-    /// Takes a call one step further as the server does, which tries the streak first.
+    /// Advances a call by one step. Like the real server, this tries the fast path first.
     pub fn step(
         &mut self,
         backend: &mut Backend,
@@ -221,7 +221,7 @@ impl<F: FnMut(Point) -> Result<(), Cancelled>> MarkStore for Session<'_, F> {
         Ok(self.database.mark.page.get())
     }
 
-    /// The holder is further up the stack and cannot go on, so a wait ends as a timeout would.
+    /// The lock's holder is further up the stack and cannot run, so a wait ends as a timeout would.
     fn lock(&mut self) -> Result<(), Cancelled> {
         if self.try_lock()? { Ok(()) } else { Err(Cancelled) }
     }
@@ -300,7 +300,7 @@ impl<F: FnMut(Point) -> Result<(), Cancelled>> Host for Session<'_, F> {
     }
 }
 
-/// Every record holds the whole page, so only the last one matters.
+/// A simulated sequence. Every WAL record holds the whole page, so only the last one is kept.
 #[derive(Clone, Debug)]
 pub struct Sequence {
     buffer: (Tuple, Lsn),
@@ -331,7 +331,7 @@ impl Sequence {
         self.write_out();
     }
 
-    /// Commits a copy of the page as it stands, as `ALTER SEQUENCE` and `CREATE DATABASE` do.
+    /// Commits a copy of the page to a new file, as `ALTER SEQUENCE` and `CREATE DATABASE` do.
     pub fn copy(mut self: &mut Self) {
         self.file += 1;
         let tuple = self.tuple();
@@ -339,7 +339,7 @@ impl Sequence {
         self.flush();
     }
 
-    /// The same under `wal_level = minimal`, where the copy may be synced and have no record.
+    /// Like `copy` under `wal_level = minimal`, where the new file may be synced with no WAL record.
     pub fn copy_unlogged(&mut self) {
         self.file += 1;
         self.on_disk = self.buffer;

@@ -1,4 +1,4 @@
-//! The audit's rules. Each takes what the catalogs say of one object, and gives its findings.
+//! The audit's rules. Each takes the facts about one object, and returns its findings.
 
 pub mod sequences;
 
@@ -13,7 +13,7 @@ use serde::Deserialize;
 
 use crate::partition::in_other_layout;
 
-/// The gravest sorts first.
+/// The most severe sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
     Error,
@@ -99,7 +99,8 @@ pub fn check_node_id(object: &str, layout: &Layout, node_id: u32) -> Option<Find
     })
 }
 
-/// Checks a call of `decoder` that reads more than the time, on a column whose default generates IDs.
+/// Checks a call of `decoder` that reads more than the time, on a column whose default generates
+/// IDs. The `decoded` and `generated` layouts must be equal.
 pub fn check_decoder(
     object: &str,
     decoder: &str,
@@ -117,13 +118,13 @@ pub fn check_decoder(
     })
 }
 
-/// A call that gets a column's times wrong.
+/// A call that misreads the times of a column's IDs.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Mistake {
     pub function: &'static str,
-    /// With its table.
+    /// The column's name, qualified with its table's.
     pub column: String,
-    /// What [`Kind::misreads`](crate::Kind::misreads) said.
+    /// The reason that [`Kind::misreads`](crate::Kind::misreads) returned.
     pub reason: String,
 }
 
@@ -132,7 +133,7 @@ impl Mistake {
         format!("{}() does not match the IDs in column {}", self.function, self.column)
     }
 
-    /// As a finding on the `object` that holds the call.
+    /// Returns the mistake as a finding on the `object` that contains the call.
     pub fn finding(&self, object: &str, right_call: &str) -> Finding {
         Severity::Error.finding(
             object,
@@ -142,13 +143,13 @@ impl Mistake {
     }
 }
 
-/// What a node said when it was asked for its node ID.
+/// A Citus node's reply when it was asked for its node ID.
 #[derive(Debug, Deserialize)]
 pub struct Answer {
     /// Its host and port.
     pub node: String,
     pub success: bool,
-    /// The node ID, nothing if that is invalid or lost, or else the error.
+    /// The node ID, or empty if it is invalid or lost. Without `success`, the error message.
     pub result: String,
 }
 
@@ -181,7 +182,7 @@ pub fn check_citus(answers: &[Answer]) -> Vec<Finding> {
     findings
 }
 
-/// Judges the fuller of the present term and the next, in the layout that was last asked for.
+/// Warns if the current or the next term is running out of leases, in the layout last requested.
 pub fn check_leases(setting: &str, nodes: Nodes, book: Book, now_ms: i64) -> Option<Finding> {
     let now = Term::holding(now_ms);
     let (used, capacity) =
@@ -195,7 +196,7 @@ pub fn check_leases(setting: &str, nodes: Nodes, book: Book, now_ms: i64) -> Opt
     })
 }
 
-/// Checks one bound of a range partition, on a column whose default uses `own`.
+/// Checks one bound of a range partition, on a column whose default uses the layout `own`.
 pub fn check_bound(object: &str, bound: i64, own: &Layout, now_ms: i64) -> Option<Finding> {
     let (other, time_ms) = in_other_layout(bound, own, now_ms)?;
     let meant = Iso(time_ms);

@@ -1,4 +1,4 @@
-//! Sequences that are running out.
+//! The audit's rules for sequences that are running out, or that the caller may not read.
 
 use super::{Finding, Severity};
 
@@ -6,7 +6,7 @@ const WARNING_SHARE: f64 = 0.75;
 const ERROR_SHARE: f64 = 0.9;
 const NAMES_SHOWN: usize = 5;
 
-/// A sequence's definition, and how far it has got.
+/// A sequence's definition, and its current position.
 #[derive(Clone, Copy, Debug)]
 pub struct Progress {
     pub start: i64,
@@ -15,15 +15,15 @@ pub struct Progress {
     pub max: i64,
     pub cycle: bool,
     pub last_value: i64,
-    /// Whether it fills a unique column, in which a value that comes again is an error.
+    /// Whether the sequence fills a unique column, in which a repeated value is an error.
     pub fills_key: bool,
     /// Whether that column is known to hold positive values.
     pub has_positive: bool,
 }
 
 impl Progress {
-    /// The first value ahead that old rows have. A key that has run out is often restarted at its
-    /// lowest negative value, and then counts up to the first of them.
+    /// Returns the next value that old rows already use, if any. A key that has run out is often
+    /// restarted at its lowest negative value, and then counts up towards the old rows' values.
     fn next_taken(&self) -> Option<i64> {
         let is_restarted = self.fills_key && self.increment > 0 && self.last_value < 0;
         is_restarted
@@ -37,7 +37,7 @@ impl Progress {
 #[derive(Clone, Copy, Debug)]
 pub struct Column<'a> {
     pub name: &'a str,
-    /// From 1 to 64, with the sign.
+    /// The width of the column's type, from 1 to 64, including the sign bit.
     pub bits: u32,
 }
 
@@ -88,7 +88,7 @@ pub fn check(name: &str, progress: Progress, column: Option<Column>) -> Option<F
     Some(severity.finding(name, finding, hint))
 }
 
-/// Silence would pass for a clean bill of health.
+/// Reports the sequences that could not be read, so that silence is not taken to mean they are fine.
 pub fn report_unread(mut names: Vec<&str>) -> Option<Finding> {
     let count = Some(names.len()).filter(|&count| count > 0)?;
     names.sort_unstable();

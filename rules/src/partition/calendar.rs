@@ -1,4 +1,4 @@
-//! Intervals, and the periods into which one divides time. All of it is in UTC.
+//! Intervals, the periods into which they divide time, and dates in partition names, all in UTC.
 
 use jiff::civil::{Date, DateTime};
 use jiff::tz::Offset;
@@ -23,7 +23,7 @@ impl Interval {
         self.months < 0 || self.days < 0 || self.micros < 0
     }
 
-    /// The millisecond that lies this long before a time, if the calendar goes back that far.
+    /// Returns `time_ms` minus this interval, or `None` if the calendar does not go back that far.
     pub(super) fn before(self, time_ms: i64) -> Option<i64> {
         let months = Span::new().try_months(self.months).ok()?;
         let days = SignedDuration::from_hours(24 * i64::from(self.days));
@@ -33,7 +33,7 @@ impl Interval {
 }
 
 /// The length of a partition. Periods are numbered from the start of 1970, or for whole weeks from
-/// its first Monday, so every run finds the same ones. Each starts on a tick of every layout.
+/// its first Monday, so every call finds the same periods. Each starts on a tick of every layout.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Period {
     Months(i64),
@@ -41,7 +41,7 @@ pub(super) enum Period {
 }
 
 impl Period {
-    /// `None` unless it is a positive number of months, or else of minutes.
+    /// Returns `None` unless `every` is a positive whole number of either months or minutes.
     pub fn new(every: Interval) -> Option<Self> {
         let length_us =
             i128::from(every.days) * i128::from(DAY_MS) * 1000 + i128::from(every.micros);
@@ -54,7 +54,7 @@ impl Period {
         }
     }
 
-    /// The number of the period that holds a time.
+    /// Returns the number of the period that contains a time.
     pub fn holding(self, time_ms: i64) -> Option<i64> {
         let time = to_civil(time_ms)?;
         Some(match self {
@@ -66,7 +66,7 @@ impl Period {
         })
     }
 
-    /// When a period starts, if the calendar has that time.
+    /// Returns the time at which a period starts, or `None` if that is outside the calendar.
     pub fn start_ms(self, number: i64) -> Option<i64> {
         to_ms(match self {
             Self::Months(months) => {
@@ -79,7 +79,7 @@ impl Period {
         })
     }
 
-    /// A partition's start as the end of its name: to the month, day or minute, as it needs.
+    /// Formats a partition's start as the suffix of its name, to the month, day or minute as needed.
     pub fn label(self, start_ms: i64) -> Option<String> {
         let (start, is_midnight) = (to_civil(start_ms)?, start_ms % DAY_MS == 0);
         let format = match self {
@@ -92,7 +92,7 @@ impl Period {
     }
 }
 
-/// The last date in a partition's name, written as in `_2025_06_02`, `_y2025m06` or `_p20250602`.
+/// Returns the last date in a partition's name, as in `_2025_06_02`, `_y2025m06` or `_p20250602`.
 pub(super) fn labelled_ms(name: &str) -> Option<i64> {
     let numbers =
         Vec::from_iter(name.split(|it: char| !it.is_ascii_digit()).filter(|it| !it.is_empty()));
@@ -113,7 +113,7 @@ fn to_civil(time_ms: i64) -> Option<DateTime> {
     Some(Offset::UTC.to_datetime(Timestamp::from_millisecond(time_ms).ok()?))
 }
 
-/// It rounds down.
+/// Converts to Unix milliseconds, rounding down.
 fn to_ms(time: DateTime) -> Option<i64> {
     Some(Offset::UTC.to_timestamp(time).ok()?.as_microsecond().div_euclid(1000))
 }

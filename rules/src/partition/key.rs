@@ -1,4 +1,5 @@
-//! What a partition key holds, and how its bounds and times correspond.
+//! Converting between a partition key's bounds and times, and guessing whether a bound was computed
+//! in another layout.
 
 use std::fmt;
 use std::ops::Range;
@@ -13,7 +14,7 @@ use sequencer_core::id::uuid_v7::UuidV7;
 use super::calendar;
 use crate::kind::Kind;
 
-/// One end of a partition, in PostgreSQL's order. It displays as SQL.
+/// One end of a partition's range. Bounds sort as they do in PostgreSQL, and display as SQL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Bound {
     MinValue,
@@ -48,8 +49,8 @@ impl Kind {
         Some(parse(from)?..parse(to)?)
     }
 
-    /// The bound just below the IDs of the tick that holds a time. After a layout's end, that is
-    /// the bound just above all that it generates, none of which is negative.
+    /// Returns the bound just below the IDs of the tick that contains a time. After a layout expires,
+    /// returns the bound just above all the IDs that it generates, none of which is negative.
     pub fn bound_at(self, time_ms: i64) -> Bound {
         match self {
             Self::Snowflake(layout) if time_ms >= layout.expiry_ms() => {
@@ -61,21 +62,21 @@ impl Kind {
         }
     }
 
-    /// The time at a bound, or else the nearer end of the key's lifetime.
+    /// Returns the time at a bound, or the nearer end of `lifetime_ms` if the bound has no time.
     pub fn time_ms(self, bound: Bound) -> i64 {
         let lifetime_ms = self.lifetime_ms();
         let time_ms = match (self, bound) {
             (_, Bound::MinValue | Bound::Bigint(..0)) => Some(lifetime_ms.start),
             (Self::Snowflake(layout), Bound::Bigint(id)) => layout.decode(id).map(|it| it.time_ms),
-            // A bound need not have a version.
+            // A bound need not have a UUID's version bits, so read it as a ULID.
             (_, Bound::Uuid(id)) => Ulid.time_ms(id),
             _ => None,
         };
         time_ms.unwrap_or(lifetime_ms.end)
     }
 
-    /// Whether a partition reaches down to values that tell no time: adopted serial values, which
-    /// pass for the first day's IDs, and negative ones, which in 64 bits are the very latest.
+    /// Whether a partition starts low enough to hold values with no real time: adopted serial values,
+    /// which look like the first day's IDs, and negative values, which are a 64-bit layout's latest.
     pub(super) fn may_hold_ids_without_time(self, bounds: &Range<Bound>) -> bool {
         bounds.start < self.bound_at(self.lifetime_ms().start + DAY_MS)
     }
@@ -86,8 +87,8 @@ impl Kind {
             && self.lifetime_ms().end - self.time_ms(bounds.start) > YEAR_MS
     }
 
-    /// When a partition seems to start, if that is not when this key has it start. It was then made
-    /// for another layout, as its name or its bounds show, and its rows may be younger than they look.
+    /// If a partition's name or bounds suggest that it was made for another layout, returns the
+    /// start time that they suggest. Its rows may then be newer than this layout makes them look.
     pub fn start_in_other_layout(
         self,
         name: &str,
@@ -98,7 +99,7 @@ impl Kind {
         let (Self::Snowflake(layout), Bound::Bigint(start)) = (self, bounds.start) else {
             return None;
         };
-        // A name can give the end instead, and in any time zone.
+        // A name may give the partition's end rather than its start, and in any time zone.
         let by_name =
             calendar::labelled_ms(name).filter(|&it| it > self.time_ms(bounds.end) + DAY_MS);
         let by_gap =
@@ -106,8 +107,8 @@ impl Kind {
         by_name.or_else(|| Some(in_other_layout(start, &layout, now_ms)?.1)).or_else(by_gap)
     }
 
-    /// When a partition starts in a preset that differs only by a later epoch, if a change from that
-    /// preset would explain the gap after it. Such a change moves all old partitions back in time.
+    /// Returns a partition's start in a preset that differs only by a later epoch, if switching from
+    /// that preset would explain the gap after it. Such a switch makes old partitions look older.
     pub(super) fn start_in_later_epoch(
         self,
         bounds: &Range<Bound>,
@@ -126,7 +127,7 @@ impl Kind {
         })
     }
 
-    /// The longest time without a partition that lies between two partitions, from `after` on.
+    /// Returns the longest gap in time between two consecutive partitions, from `after` on.
     fn widest_gap_ms(self, after: Bound, all: &[Range<Bound>]) -> i64 {
         let mut later = Vec::from_iter(all.iter().filter(|it| it.end >= after));
         later.sort_by_key(|it| it.start);
@@ -135,8 +136,8 @@ impl Kind {
         gaps_ms.max().unwrap_or(0)
     }
 
-    /// Whether any ID lies within bounds. No version 7 UUID does from a millisecond's first ULID
-    /// to its first version 7 UUID.
+    /// Whether any ID lies within the bounds. For example, no version 7 UUID lies between a
+    /// millisecond's first ULID and its first version 7 UUID.
     pub(super) fn has_ids_within(self, bounds: &Range<Bound>) -> bool {
         bounds.start.max(self.bound_at(self.time_ms(bounds.start))) < bounds.end
     }
@@ -151,17 +152,17 @@ impl Kind {
 }
 
 const MINUTE_MS: i64 = 60_000;
-/// The hours of every time zone start on one.
+/// In every time zone, an hour starts on a quarter hour of UTC.
 const QUARTER_HOUR_MS: i64 = 15 * MINUTE_MS;
-/// How far from the present another layout may put a bound, and still be suspected.
+/// How far from the present a bound's time in another layout may be, for us to suspect that layout.
 const NEARBY_MS: u64 = 10 * YEAR_MS.unsigned_abs();
 
-/// The preset that a bound seems to have been worked out in, and its time there.
+/// Returns the preset that a bound seems to have been computed in, and its time in that preset.
 ///
-/// A bound is stored as a bare number, so this is a guess. People cut partitions at round times, and
-/// a number is the first ID of a round time in a layout by design far more often than by chance.
+/// A bound is stored as a bare number, so this is a guess. People split partitions at round times,
+/// and a number is rarely the first ID of a round time in a layout by mere chance.
 pub fn in_other_layout(bound: i64, own: &Layout, now_ms: i64) -> Option<(&'static str, i64)> {
-    // Tools that take the key for a plain integer count their periods from the epoch.
+    // Tools that treat the key as a plain integer count their periods from the layout's epoch.
     let is_round = |time_ms: i64| {
         time_ms % MINUTE_MS == 0
             || (time_ms - own.epoch_ms()) % MINUTE_MS == 0 && time_ms.abs_diff(now_ms) <= NEARBY_MS
@@ -169,17 +170,17 @@ pub fn in_other_layout(bound: i64, own: &Layout, now_ms: i64) -> Option<(&'stati
     if starting_time_ms(own, bound).is_some_and(is_round) {
         return None;
     }
-    // The default comes first, and a forgotten argument is the likeliest cause.
+    // The default layout is tried first, since a forgotten argument is the likeliest cause.
     presets().find_map(|(name, other)| {
         let time_ms = starting_time_ms(&other, bound).filter(|it| it % QUARTER_HOUR_MS == 0)?;
-        // Serial values lie in every layout's first day.
+        // Old serial values decode to the first day of every layout, so ignore that day.
         let is_likely =
             time_ms - other.epoch_ms() >= DAY_MS && time_ms.abs_diff(now_ms) <= NEARBY_MS;
         (is_likely && !other.agrees_on_time(own)).then_some((name, time_ms))
     })
 }
 
-/// The time whose first ID this is, if any.
+/// Returns the ID's time if it is the first ID of its tick.
 fn starting_time_ms(layout: &Layout, id: i64) -> Option<i64> {
     let time_ms = layout.decode(id)?.time_ms;
     (layout.min_id(time_ms) == id).then_some(time_ms)

@@ -1,7 +1,7 @@
-//! Keeping range partitions on an ID: from the bounds that a table has to the changes that it needs.
+//! Maintaining range partitions on an ID: which to create and remove, given a table's bounds.
 //!
-//! Times become bounds, and bounds are then compared as PostgreSQL compares them. So a partition
-//! that was made by hand need not start on a period, or even on a tick.
+//! Times are converted to bounds, which are then compared as PostgreSQL compares them. So a
+//! partition that was made by hand need not start on a period, or even on a tick.
 
 mod calendar;
 mod key;
@@ -14,33 +14,33 @@ use calendar::Period;
 use crate::kind::Kind;
 pub use key::{Bound, in_other_layout};
 
-/// How many periods before the present one are made up for, after runs were missed.
+/// The most past periods that get a partition after scheduled calls were missed.
 pub const MAX_MISSED: i64 = 100;
 
-/// Each list is in the key's order. A partition that exists is known by its place among those given.
+/// Each list is in key order. An existing partition is identified by its index in `existing`.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Plan {
     pub create: Vec<NewPartition>,
     pub remove: Vec<usize>,
-    /// Those that stay although the caller would expect otherwise.
+    /// The partitions that are kept although the caller would expect otherwise.
     pub keep: Vec<(usize, Reason)>,
 }
 
 /// Why a partition stays.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
-    /// It is old enough to go, but may hold values that tell no time.
+    /// It is old enough to remove, but may hold values that have no real time.
     SerialValues,
-    /// It seems old enough, but so would every partition if the clock or the layout were wrong.
+    /// It seems old enough, but no partition covers the present, so the clock or layout may be wrong.
     NoPresent,
     /// It ends at `MAXVALUE`, and so takes the place of the partitions that were asked for.
     OpenEnded,
-    /// It is old enough only if `keep` really means these minutes, and not months.
+    /// It is old enough only if `keep` really means this many minutes, and not months.
     KeepInMinutes(i64),
 }
 
-/// Whether the present has a partition. One that ends at `MAXVALUE` would hold any time, however
-/// wrong, and so counts only where the layout itself ends there.
+/// Whether a partition covers the present. A partition that ends at `MAXVALUE` would hold any time,
+/// however wrong, so it counts only if the layout itself is about to end there.
 pub fn covers_present(key: Kind, existing: &[Range<Bound>], now_ms: i64) -> bool {
     let now = key.bound_at(now_ms);
     existing.iter().any(|bounds| bounds.contains(&now) && !key.is_open_ended(bounds))
@@ -49,7 +49,7 @@ pub fn covers_present(key: Kind, existing: &[Range<Bound>], now_ms: i64) -> bool
 #[derive(Debug, PartialEq, Eq)]
 pub struct NewPartition {
     pub bounds: Range<Bound>,
-    /// What its name ends in.
+    /// The suffix of the partition's name.
     pub label: String,
 }
 
@@ -100,8 +100,8 @@ impl Plan {
     }
 }
 
-/// What the periods lack, from the latest partition that has begun to the last period ahead.
-/// A gap further back is left alone, since somebody has removed what was there.
+/// Returns the partitions to create, from the latest partition that has begun to the last period
+/// ahead. An earlier gap is left alone, since somebody has removed what was there.
 fn missing(
     key: Kind,
     sorted: &[Range<Bound>],
@@ -111,7 +111,8 @@ fn missing(
 ) -> Option<Vec<NewPartition>> {
     let present = period.holding(now_ms)?;
     let latest = sorted.iter().rfind(|bounds| bounds.start <= key.bound_at(now_ms));
-    // Where a partition of serial values or of another layout ends says nothing of when the last run was.
+    // The end of a partition of serial values, or of another layout, does not show when partitions
+    // were last created.
     let covered_until_ms = latest
         .filter(|bounds| !key.may_hold_ids_without_time(bounds))
         .filter(|bounds| {
@@ -134,7 +135,7 @@ fn missing(
     Some(partitions)
 }
 
-/// The parts of `within` before, between and after the partitions. Some may be empty.
+/// Returns the parts of `within` before, between and after the partitions. Some may be empty.
 fn gaps(within: Range<Bound>, sorted: &[Range<Bound>]) -> Vec<Range<Bound>> {
     let later = &sorted[sorted.partition_point(|bounds| bounds.end <= within.start)..];
     let (mut gaps, mut start) = (Vec::new(), within.start);
@@ -146,8 +147,8 @@ fn gaps(within: Range<Bound>, sorted: &[Range<Bound>]) -> Vec<Range<Bound>> {
     gaps
 }
 
-/// A transaction holds several locks for each partition that it creates, and the server has room
-/// for some thousands.
+/// A transaction holds several locks for each partition that it creates, and the server's lock
+/// table has room for some thousands.
 pub const MAX_AHEAD: i32 = 500;
 
 const MINUTE_US: i64 = 60_000_000;
@@ -175,8 +176,8 @@ pub enum PolicyError {
 }
 
 impl Policy {
-    /// Partitions of length `every`, for the present and `ahead` more, that stay for `keep` after
-    /// their end or else for ever.
+    /// Asks for partitions of length `every`, for the present period and `ahead` more. Each is kept
+    /// for `keep` after its end, or for ever if `keep` is `None`.
     pub fn new(every: Interval, ahead: i32, keep: Option<Interval>) -> Result<Self, PolicyError> {
         let period = Period::new(every).ok_or(PolicyError::Every)?;
         if !(0..=MAX_AHEAD).contains(&ahead) {
@@ -202,9 +203,10 @@ impl Policy {
         self.keep.is_some()
     }
 
-    /// The minutes in `keep`, if they were probably meant as months: PostgreSQL reads `'6M'` as
-    /// minutes. That is so if they stand beside days or months, as in `'1y 6m'`, or alone are shorter
-    /// than a partition that they would remove. From 360 on, a number is more likely to be minutes.
+    /// Returns the minutes in `keep` if they were probably meant as months: PostgreSQL reads `'6M'`
+    /// as minutes. We suspect that if they come with days or months, as in `'1y 6m'`, or if alone
+    /// they are shorter than the partition to be removed. From 360 on, minutes are the likelier
+    /// meaning.
     fn mistaken_minutes(&self, partition_ms: i64) -> Option<i64> {
         let Interval { months, days, micros } = self.keep?;
         let is_mistaken = match (months, days) {

@@ -1,4 +1,4 @@
-//! From what the caller has named to the columns that are meant.
+//! Resolving the schemas, tables and columns that the caller has named into the columns to adopt.
 
 use std::collections::HashSet;
 
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::pg::error::{Code, Error};
 use crate::pg::spi::{self, json};
 
-/// An object as pg_depend gives it. In JSON an OID is a string.
+/// An object's address, as in `pg_depend`. PostgreSQL writes an OID to JSON as a string.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub struct Address {
     pub classid: String,
@@ -21,7 +21,7 @@ pub struct Address {
 pub struct Column {
     #[serde(flatten)]
     pub address: Address,
-    /// Quoted, after its table's qualified name.
+    /// The column's quoted name, as `schema.table.column`.
     pub name: String,
 }
 
@@ -35,7 +35,7 @@ pub struct Scope {
     pub tables: Vec<String>,
 }
 
-/// How the caller's session reads names and strings.
+/// The settings that decide how the caller's session reads names and strings.
 #[derive(Deserialize)]
 pub struct Session {
     pub search_path: String,
@@ -62,7 +62,7 @@ struct Table {
 }
 
 impl Scope {
-    /// With neither `schemas` nor `tables`, it is the current schema.
+    /// With neither `schemas` nor `tables`, the scope is the current schema.
     pub fn of_tables(
         schemas: Option<Vec<String>>,
         tables: Option<Vec<String>>,
@@ -98,7 +98,7 @@ impl Scope {
         Ok(Self { keys: keys.into_iter().map(|it| it.column).collect(), ..Self::default() })
     }
 
-    /// The scope that a plan was made for.
+    /// Rebuilds the scope that a plan was made for, from the column names in the plan.
     pub fn of_names(keys: &[String], also: &[String]) -> Result<Self, Error> {
         Ok(Self { keys: find_named(keys, &[])?, also: find_named(also, &[])?, ..Self::default() })
     }
@@ -109,7 +109,7 @@ fn no_schema() -> Error {
         .hint("Pass schemas or tables.")
 }
 
-/// Those that are named must be tables of the caller's.
+/// Returns the `named` tables, which the caller must own, and the tables in `schemas`.
 fn find_tables(named: &[String], schemas: &[String]) -> Result<Vec<Table>, Error> {
     let tables: Vec<Table> = spi::survey(TABLES_SQL, &[&json(named), &json(schemas)]);
     let mut missing: HashSet<_> = named.iter().collect();
@@ -144,7 +144,7 @@ struct Found {
     is_integer: bool,
 }
 
-/// The columns with these tables' OIDs and these names.
+/// Looks up columns, each given as its table's OID and its own name.
 fn find_columns(pairs: &[(String, String)]) -> Result<Vec<Found>, Error> {
     find_tables(&pairs.iter().map(|(table, _)| table.clone()).collect::<Vec<_>>(), &[])?;
     let found: Vec<Found> = spi::survey(COLUMNS_SQL, &[&json(pairs)]);
@@ -158,7 +158,7 @@ fn find_columns(pairs: &[(String, String)]) -> Result<Vec<Found>, Error> {
     }
 }
 
-/// The integer columns that are written as `table.column`.
+/// Looks up columns that are written as `table.column`. Each must be of an integer type.
 fn find_named(names: &[String], schemas: &[String]) -> Result<Vec<Column>, Error> {
     #[derive(Deserialize)]
     struct Named {
@@ -192,7 +192,7 @@ fn find_named(names: &[String], schemas: &[String]) -> Result<Vec<Column>, Error
     find_columns(&pairs)?.into_iter().map(integer).collect()
 }
 
-/// For each pair in $1 of a table and a column's name, that column if there is one.
+/// For each pair in $1 of a table's OID and a column name, that column. `objsubid` is 0 if missing.
 const COLUMNS_SQL: &str = "
     SELECT 'pg_class'::regclass::oid AS classid, c.oid AS objid, coalesce(a.attnum, 0) AS objsubid,
            format('%s.%I.%I', c.relnamespace::regnamespace, c.relname, pair->>1) AS name,
@@ -206,8 +206,8 @@ const COLUMNS_SQL: &str = "
     LEFT JOIN pg_type AS t ON t.oid = a.atttypid
     ORDER BY place";
 
-/// The relations $1 that exist, and the tables of the schemas $2.
-/// regclass would leave a temporary table's name unqualified.
+/// The relations $1 that exist, and the tables of the schemas $2. Names are built with `format`,
+/// since `regclass` would leave a temporary table's name unqualified.
 const TABLES_SQL: &str = "
     SELECT c.oid,
            format('%s.%I', c.relnamespace::regnamespace, c.relname) AS name,

@@ -1,5 +1,5 @@
--- The columns $1, each written as table.column or schema.table.column. A table is looked for among
--- the temporary ones, and then in the schemas $2.
+-- Resolves the columns $1, each written as table.column or schema.table.column. An unqualified
+-- table is looked for among the temporary tables, and then in the schemas $2.
 SELECT written, cardinality(parts) IN (2, 3) AS is_well_formed, found.*
 FROM json_array_elements_text($1::json) WITH ORDINALITY AS given (written, place)
 CROSS JOIN parse_ident(written) AS parts

@@ -1,5 +1,6 @@
--- The serial and identity columns of the tables $1. One that is filled as its parent's is comes with
--- that, and is listed only if its table is among $2, the tables that were named, without its parent.
+-- The serial and identity columns of the tables $1. A column that is inherited from one with a
+-- default or an identity is adopted along with the parent's. It is listed only if its table is
+-- among $2, the tables that the caller named, and the parent is not among $1.
 WITH scope (relid) AS (SELECT json_array_elements_text($1::json)::oid)
 SELECT 'pg_class'::regclass::oid AS classid, c.oid AS objid, a.attnum AS objsubid,
        format('%s.%I.%I', c.relnamespace::regnamespace, c.relname, a.attname) AS name,

@@ -1,4 +1,4 @@
--- The columns of Citus's tables, and why it does not let ALTER TABLE change some.
+-- The columns of Citus tables, each with the kind that decides whether ALTER TABLE may change it.
 SELECT format('%s.%I', c.relnamespace::regnamespace, c.relname) AS table, quote_ident(a.attname) AS column, kind
 FROM pg_dist_partition AS p
 JOIN pg_class AS c ON c.oid = p.logicalrelid

@@ -1,5 +1,5 @@
--- The columns $1, those that must be as wide, and what prevents widening each.
--- $2 matches the names of scaffolding.
+-- The columns $1, the columns that must be widened with them, and what prevents widening each. $2
+-- matches the names of scaffolding.
 WITH RECURSIVE reached (relid, attnum) AS (
     SELECT objid, objsubid FROM json_to_recordset($1::json) AS given (objid oid, objsubid smallint)
     UNION
@@ -14,7 +14,7 @@ WITH RECURSIVE reached (relid, attnum) AS (
         WHERE d.refclassid = 'pg_class'::regclass AND d.refobjid = a.attrelid AND d.refobjsubid = a.attnum
           AND c.confrelid = a.attrelid AND k.referenced = a.attnum
         UNION ALL
-        -- An inherited column has one type in the whole family.
+        -- An inherited column has the same type in the whole inheritance tree.
         SELECT kin.attrelid, kin.attnum
         FROM pg_attribute AS kin
         WHERE kin.attname = a.attname AND kin.attrelid = ANY (
@@ -91,7 +91,7 @@ SELECT c.tableoid AS classid, c.oid AS objid, a.attnum AS objsubid,
            FROM pg_depend
            WHERE classid = c.tableoid AND objid = c.oid AND objsubid = a.attnum AND refobjid = c.oid AND deptype = 'i'
            UNION ALL
-           -- Through arrays, domains and other rows.
+           -- Columns that store this table's row type, even within arrays, domains and other rows.
            (WITH RECURSIVE holders (typid, relid, attnum, relkind) AS (
                 SELECT c.reltype, c.oid, 0, c.relkind
                 UNION
@@ -119,7 +119,7 @@ SELECT c.tableoid AS classid, c.oid AS objid, a.attnum AS objsubid,
            WHERE EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND concat(indexprs, indpred) LIKE '%:varattno 0 %')
               OR EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND conbin LIKE '%:varattno 0 %')
            UNION ALL
-           -- A subscriber finds a row by its key, or else by all its columns, the shadow among them.
+           -- A subscriber finds a row by its key, or else by all its columns, including the shadow.
            SELECT 'its table is published, and has no key as its replica identity'
            WHERE published.has_updates AND c.relkind = 'r' AND NOT EXISTS (
                SELECT FROM pg_index
@@ -153,7 +153,8 @@ CROSS JOIN LATERAL (
     WHERE d.refclassid = c.tableoid AND d.refobjid = c.oid AND d.refobjsubid = a.attnum
 ) AS sequences (is_identity, owned)
 CROSS JOIN LATERAL (
-    -- Of those that fire BEFORE, FOR EACH ROW. A partition's fire among those of its table.
+    -- The last name among the BEFORE ROW triggers. A partition's triggers count too, since they
+    -- fire in one name order with those of the partitioned table.
     SELECT max(t.tgname)
     FROM pg_trigger AS t JOIN pg_proc AS p ON p.oid = t.tgfoid
     WHERE t.tgrelid = ANY (c.oid || ARRAY(SELECT relid::oid FROM pg_partition_tree(c.oid) WHERE c.relkind = 'p'))

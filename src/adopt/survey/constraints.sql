@@ -1,4 +1,4 @@
--- The checks and foreign keys of tables among the objects $1.
+-- The check and foreign key constraints of tables, among the objects $1.
 SELECT given.*, 'constraint' AS kind,
        quote_ident(k.conname) AS name,
        format('%s.%I', t.relnamespace::regnamespace, t.relname) AS table,
@@ -9,7 +9,7 @@ SELECT given.*, 'constraint' AS kind,
            WITH RECURSIVE tree (oid, depth) AS (
                SELECT k.oid, 0
                UNION ALL
-               -- The others stand for partitions of the table that is referenced.
+               -- Children with another confrelid belong to partitions of the referenced table.
                SELECT child.oid, depth + 1
                FROM tree JOIN pg_constraint AS child ON child.conparentid = tree.oid AND child.confrelid = k.confrelid
            )

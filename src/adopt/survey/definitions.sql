@@ -1,4 +1,5 @@
--- How to drop and create the objects $1 that take no time to create.
+-- How to drop and create the views, triggers and the like among the objects $1: all that take no
+-- time to create.
 SELECT given.*, 'definition' AS kind,
        coalesce(how.drop, format('DROP %s %s', how.keyword, what.identity)) AS drop,
        rtrim(how.create, E';\n') AS create,
@@ -47,7 +48,8 @@ CROSS JOIN LATERAL (
         AS alter_column
     WHERE given.classid = ad.tableoid AND ad.oid = given.objid
     UNION ALL
-    -- A list of columns or a row filter. PostgreSQL 14 has neither, nor the columns that hold them.
+    -- A publication's column list or row filter. PostgreSQL 14 has neither, nor their catalog
+    -- columns, so there before_15 supplies nulls.
     SELECT NULL, format('ALTER PUBLICATION %I DROP TABLE ONLY %s', pubname, prrelid::regclass), concat(
         format('ALTER PUBLICATION %I ADD TABLE ONLY %s', pubname, prrelid::regclass),
         (SELECT ' (' || string_agg(quote_ident(attname), ', ' ORDER BY attname) || ')'

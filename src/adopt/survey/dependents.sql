@@ -1,6 +1,6 @@
--- All that depends on the columns $1, and on that in turn. $2 matches the names of scaffolding.
--- An object stands for its parts: a view for its rule and row type, an index for its constraint,
--- and a generated column for its expression.
+-- Every object that depends on the columns $1, directly or not. $2 matches scaffolding's names. An
+-- object is listed in place of its parts: a view for its rule and row type, an index for its
+-- constraint, and a generated column for its expression.
 WITH RECURSIVE seeds AS MATERIALIZED (
     SELECT classid, objid, objsubid, attname, reltype
     FROM json_to_recordset($1::json) AS given (classid oid, objid oid, objsubid int)
@@ -25,12 +25,13 @@ WITH RECURSIVE seeds AS MATERIALIZED (
         SELECT refclassid, refobjid, 0, false
         FROM pg_depend WHERE c.relkind IN ('i', 'I') AND classid = c.tableoid AND objid = c.oid AND deptype = 'i'
         UNION ALL
-        -- A view keeps the types of the rows that a function gives it, and does not always say so.
+        -- A view stores the column types of a function's rows, but pg_depend may not record that.
         SELECT p.tableoid, p.oid, 0, true
         FROM pg_depend AS d JOIN pg_proc AS p ON d.classid = p.tableoid AND p.oid = d.objid
         WHERE graph.needs IS NULL AND d.refclassid = 'pg_type'::regclass AND d.refobjid = c.reltype AND p.prorettype = c.reltype
         UNION ALL
-        -- So does any stored expression that names the row type. Since 15.20, ALTER TABLE refuses to go on beside one.
+        -- Any stored expression that names the row type also keeps its column types. Since
+        -- PostgreSQL 15.20, ALTER TABLE fails while such an expression exists.
         SELECT t.tableoid, unnest(ARRAY[t.oid, t.typarray]), 0, true FROM pg_type AS t WHERE t.oid = c.reltype AND graph.needs IS NULL
     ) AS part (classid, objid, objsubid, is_by_position)
     JOIN pg_depend AS d ON d.refclassid = part.classid AND d.refobjid = part.objid AND part.objsubid IN (0, d.refobjsubid)
@@ -59,7 +60,7 @@ WITH RECURSIVE seeds AS MATERIALIZED (
           WHEN 'pg_type'::regclass THEN (SELECT typdefaultbin IS NOT NULL FROM pg_type WHERE oid = d.objid)
           ELSE d.classid = ANY ('{pg_attrdef,pg_constraint,pg_policy,pg_statistic_ext,pg_trigger}'::regclass[])
       END)
-      -- These are parts of a column or a view, or come with a constraint.
+      -- Skip objects that are parts of a column or a view, or are created with a constraint.
       AND NOT coalesce(
           d.deptype = 'i' OR graph.needs IS NULL AND (r.relkind = 'S' OR ad.adrelid = graph.objid AND ad.adnum = graph.objsubid)
           OR k.contype IN ('n', 't') OR k.contype = 'f' AND k.conparentid <> 0, false)

@@ -1,8 +1,8 @@
--- Why the caller must not run a plan on the objects $1, as sentences.
+-- The reasons why the caller must not run a plan on the objects $1, as sentences.
 --
 -- ALTER TABLE, and the queries that check foreign keys, evaluate a table's expressions as the
--- caller. Creating a view or the like again evaluates the checks of domains. That is safe if the
--- object's owner has the caller's rights anyway, or if the owner can choose none of that code.
+-- caller. Recreating a view or the like evaluates the checks of domains. That is safe if the
+-- object's owner has the caller's rights anyway, or if the owner cannot choose any of that code.
 WITH RECURSIVE given AS (
     SELECT DISTINCT object.*
     FROM json_to_recordset($1::json) AS given (classid oid, objid oid)
@@ -29,12 +29,13 @@ WITH RECURSIVE given AS (
     SELECT next.classid, next.objid, used.owner, next.is_evaluated
     FROM used
     CROSS JOIN LATERAL (
-        -- What it names.
+        -- The types, operators and functions that the object uses.
         SELECT refclassid, refobjid, true FROM pg_depend
         WHERE (classid, objid) = (used.classid, used.objid)
           AND (refclassid = 'pg_type'::regclass OR used.is_evaluated AND refclassid IN ('pg_operator'::regclass, 'pg_proc'::regclass))
         UNION ALL
-        -- Its parts: a view's rule, and the indexes, checks, statistics and generated columns of a table.
+        -- The object's parts: a view's rule, and a table's indexes, checks, statistics and
+        -- generated columns.
         SELECT d.classid, d.objid, d.classid <> 'pg_rewrite'::regclass
                AND (d.classid <> 'pg_attrdef'::regclass OR d.deptype = 'i')
         FROM pg_depend AS d
@@ -50,12 +51,12 @@ WITH RECURSIVE given AS (
     SELECT classid, objid, owner FROM used
     LEFT JOIN pg_proc AS p ON (p.tableoid, p.oid) = (classid, objid)
     LEFT JOIN pg_operator AS o ON (o.tableoid, o.oid) = (classid, objid)
-    -- A domain can be given a check while the plan holds its locks.
+    -- A domain counts as code, since it can be given a check while the plan holds its locks.
     LEFT JOIN pg_type AS t ON (t.tableoid, t.oid) = (classid, objid) AND typtype = 'd'
     WHERE is_evaluated AND NOT pg_has_role(coalesce(proowner, oprowner, typowner), current_user, 'USAGE')
       AND NOT EXISTS (SELECT FROM pg_depend AS d WHERE (d.classid, d.objid) = (p.tableoid, p.oid) AND deptype = 'i')
     UNION ALL
-    -- PostgreSQL's own functions leave no dependency, and some of them run queries or a domain's checks.
+    -- Built-in functions leave no dependency, and some of them run queries or a domain's checks.
     SELECT p.tableoid, p.oid, owner FROM used
     JOIN pg_constraint AS k ON (k.tableoid, k.oid) = (classid, objid)
     CROSS JOIN regexp_matches(k.conbin::text, ':(?:op)?funcid ([0-9]+) ', 'g') AS part

@@ -21,7 +21,7 @@ SELECT given.*, 'index' AS kind,
        c.relkind = 'I' AS is_partitioned,
        t.relkind = 'm' AS is_on_view,
        (SELECT json_build_object(
-            -- It prints the options of an exclusion constraint's index only.
+            -- pg_get_constraintdef() prints the index's options only for an exclusion constraint.
             'definition', concat(
                 regexp_replace(pg_get_constraintdef(k.oid), timing || '$', ''),
                 CASE WHEN k.contype <> 'x' THEN ' WITH (' || array_to_string(c.reloptions, ', ') || ')' END, timing),
@@ -48,7 +48,7 @@ CROSS JOIN format('%s.%I', t.relnamespace::regnamespace, t.relname) AS own ("tab
 CROSS JOIN pg_get_indexdef(c.oid) AS whole
 CROSS JOIN concat(' WHERE ' || pg_get_expr(i.indpred, t.oid)) AS predicate
 CROSS JOIN substring(whole FROM '^(?:"[^"]*"|[^"])*? (?=USING )') AS head
--- The session's default must not move an index out of the database's own tablespace.
+-- The session's default_tablespace must not move an index out of the database's own tablespace.
 LEFT JOIN pg_tablespace AS s ON s.oid = CASE
     WHEN c.reltablespace = 0 AND c.relkind = 'i' AND current_setting('default_tablespace') <> ''
     THEN (SELECT dattablespace FROM pg_database WHERE datname = current_database())

@@ -1,4 +1,4 @@
--- What fills each of the columns $1.
+-- For each of the columns $1, its type and what generates its values.
 SELECT format('%s.%I', c.relnamespace::regnamespace, c.relname) AS table,
        quote_ident(a.attname) AS column,
        a.atttypid IN ('int2'::regtype, 'int4'::regtype, 'int8'::regtype) AS is_integer,

@@ -1,4 +1,4 @@
-//! Reading what the catalogs say. Each query takes the addresses of its objects as JSON.
+//! Taking the survey from the catalogs. A query about given objects takes their addresses as JSON.
 
 use std::collections::HashMap;
 
@@ -13,7 +13,7 @@ use crate::pg::spi::{self, json};
 use crate::pg::{subtransaction, user};
 use crate::planner::nodes::functions::Function;
 
-/// A row that is about one object.
+/// A query's row about one object, with the object's address.
 #[derive(Deserialize)]
 struct About<T> {
     #[serde(flatten)]
@@ -22,7 +22,7 @@ struct About<T> {
     facts: T,
 }
 
-/// Facts that join others, and what stands in the way as far as they show.
+/// More facts about an object from a further query, and the blockers that this query found.
 #[derive(Deserialize)]
 struct Part<T> {
     #[serde(flatten)]
@@ -42,7 +42,8 @@ struct ForeignCode {
     reason: String,
 }
 
-/// It reads a key's highest value unless its type keeps it below `cutover`. It keeps no lock.
+/// Takes the survey, and keeps no lock. Reads each key's highest value, unless the key's type keeps
+/// it below `cutover`.
 pub fn take(scope: &Scope, cutover: i64) -> Survey {
     subtransaction::discarding(|| {
         let keys = json(&Vec::from_iter(scope.keys.iter().map(|key| &key.address)));
@@ -88,7 +89,7 @@ pub fn take(scope: &Scope, cutover: i64) -> Survey {
                 .unwrap_or_default()
         };
         let columns = columns.into_iter().map(|About { address, facts: mut column }| {
-            // Offline, a column keeps all that it has.
+            // Offline, the column is not replaced, so these blockers apply only online.
             let mut found = Blockers::default();
             column.restore_statements = restore(&address, &mut found);
             column.blockers.online_blockers.extend(found.blockers);
@@ -168,7 +169,8 @@ fn read_keys(addresses: &str, cutover: i64, may_read_rows: bool) -> Vec<Key> {
     spi::survey(include_str!("keys.sql"), &[addresses]).into_iter().map(complete).collect()
 }
 
-/// The places at which a function takes a narrow integer, and none of its name takes a bigint.
+/// The argument positions at which a function takes a narrow integer, and no function of the same
+/// name takes a `bigint`.
 const NARROW_PARAMETERS_SQL: &str = r#"
     SELECT concat(nullif(pronamespace, 'pg_catalog'::regnamespace)::regnamespace || '.', quote_ident(proname)) AS function,
            place - 1 AS place
@@ -177,8 +179,8 @@ const NARROW_PARAMETERS_SQL: &str = r#"
     HAVING bool_or(type IN ('int2'::regtype, 'int4'::regtype))
        AND NOT bool_or(type = ANY ('{int8,numeric,float4,float8,"\"any\"",anyelement,anynonarray,anycompatible}'::regtype[]))"#;
 
-/// Other roles' functions and operators that take a bigint, and have the names of PostgreSQL's own.
-/// An expression that is read again for a wider column could come to mean one of them.
+/// Other roles' operators that take a `bigint`, and their functions that do and share a built-in's
+/// name. An expression that is parsed again for a wider column could resolve to one of them.
 const SHADOWING_OVERLOADS_SQL: &str = "
     SELECT usage, pg_describe_object(classid, objid, 0) AS description
     FROM (

@@ -1,4 +1,5 @@
--- The statements that give each of the objects $1, once it is created again, all else that it has.
+-- For each of the objects $1, the statements that restore its owner, grants, settings, comments and
+-- security labels once it has been created again.
 WITH parts AS MATERIALIZED (
     SELECT given.*, part.*, what.identity,
            CASE WHEN part.subid > 0 THEN 'COLUMN'
@@ -39,7 +40,7 @@ CROSS JOIN LATERAL (
            coalesce(p.proacl, CASE WHEN parts.subid = 0 THEN c.relacl END)
 ) AS own (host, owner, acl_kind, acl)
 CROSS JOIN LATERAL (
-    -- Whoever creates it gives these roles rights on it.
+    -- Default privileges give these roles rights on the object when the caller creates it.
     SELECT array_agg(DISTINCT grantee)
     FROM pg_default_acl, aclexplode(defaclacl)
     WHERE own.owner IS NOT NULL AND defaclrole = quote_ident(current_user)::regrole AND defaclobjtype = own.acl_kind
@@ -72,16 +73,16 @@ CROSS JOIN LATERAL (
     ) AS grants (place, grantor, statement)
     UNION ALL
     SELECT 4, 0, format('ALTER TABLE %s ADD CONSTRAINT %I %s', own.host, k.conname, pg_get_constraintdef(k.oid)), NULL
-    -- NOT NULL, unless the parent's will bring all that it is.
+    -- A NOT NULL constraint, unless inheriting the parent's would restore it in full.
     WHERE k.contype = 'n' AND (k.conislocal OR obj_description(k.oid, 'pg_constraint') IS NOT NULL OR NOT EXISTS (
         SELECT FROM pg_inherits JOIN pg_constraint ON conrelid = inhparent WHERE inhrelid = k.conrelid AND conname = k.conname))
     UNION ALL
     SELECT 4, 0, format('ALTER TABLE ONLY %s ALTER COLUMN %I %s', own.host, a.attname, action), NULL
     FROM unnest(ARRAY[
-        -- From PostgreSQL 18 on, it is a constraint with a name.
+        -- From PostgreSQL 18 on, NOT NULL is a named constraint, which the branch above restores.
         CASE WHEN a.attnotnull AND current_setting('server_version_num')::int < 180000 THEN 'SET NOT NULL' END,
         'SET STATISTICS ' || nullif(a.attstattarget, -1),
-        -- Some releases keep options of their own here.
+        -- Some PostgreSQL releases store internal options here, with names that start with pg_.
         (SELECT 'SET (' || string_agg(format('%I = %L', option_name, option_value), ', ') || ')'
          FROM pg_options_to_table(a.attoptions) WHERE NOT starts_with(option_name, 'pg_')),
         (SELECT 'SET STORAGE ' || CASE a.attstorage WHEN 'p' THEN 'PLAIN' WHEN 'e' THEN 'EXTERNAL' WHEN 'm' THEN 'MAIN' ELSE 'EXTENDED' END

@@ -1,5 +1,5 @@
--- Users' functions and procedures. Those that take or return rows of the relations $1 are marked.
--- $2 matches the names of scaffolding.
+-- Users' functions and procedures, and whether each takes or returns rows of the relations $1. $2
+-- matches the names of scaffolding.
 WITH relations AS MATERIALIZED (
     SELECT oid, reltype FROM pg_class WHERE oid IN (SELECT objid FROM json_to_recordset($1::json) AS given (objid oid))
 )

@@ -1,4 +1,4 @@
--- What online plans have put on the tables of the columns $1. $2 matches its names.
+-- The scaffolding that online plans have put on the tables of the columns $1. $2 matches its names.
 SELECT format('%s.%I', c.relnamespace::regnamespace, c.relname) AS table, piece.*
 FROM pg_class AS c
 CROSS JOIN LATERAL (

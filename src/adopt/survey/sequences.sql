@@ -1,4 +1,4 @@
--- The sequences that the columns $1 and their heirs own or draw from, and what else needs them.
+-- The sequences that the columns $1 and their children own or use, and what else needs them.
 WITH RECURSIVE family (relid, attname) AS (
     SELECT attrelid, attname
     FROM json_to_recordset($1::json) AS given (objid oid, objsubid int)
@@ -17,7 +17,8 @@ WITH RECURSIVE family (relid, attname) AS (
     SELECT objid, deptype = 'i', false FROM pg_depend JOIN columns ON refobjid = attrelid AND refobjsubid = attnum
     WHERE refclassid = 'pg_class'::regclass AND classid = 'pg_class'::regclass AND deptype IN ('a', 'i')
 ), texts (classid, objid, text) AS (
-    -- A name that is text until it is run leaves no dependency. These show a cast to regclass.
+    -- A name that stays text until run time leaves no dependency, so we search the source for it.
+    -- The patterns with 2205 find casts to regclass.
     SELECT tableoid, oid, pg_get_expr(adbin, adrelid) FROM pg_attrdef
     WHERE adbin ~ ':(func)?resulttype 2205 ' AND oid NOT IN (SELECT default_oid FROM columns WHERE default_oid > 0)
     UNION ALL

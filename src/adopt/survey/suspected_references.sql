@@ -1,4 +1,4 @@
--- The columns that are too small for 19 digits, and that no sequence fills and no foreign key constrains.
+-- The columns too small for 19 digits that no sequence fills and no foreign key constrains.
 SELECT c.relnamespace::regnamespace AS schema,
        format('%s.%I', c.relnamespace::regnamespace, c.relname) AS table,
        quote_ident(a.attname) AS name,

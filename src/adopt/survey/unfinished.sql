@@ -1,6 +1,6 @@
--- The caller's constraints and materialized views whose comments start with $2.
--- Whoever owns an object can write such a comment, so it counts only on what a plan for the tables
--- $1 could have rebuilt: those tables, their families, and all that depends on them.
+-- The caller's constraints and materialized views whose comments start with the reminder text $2.
+-- Any object's owner can write such a comment, so it counts only on objects that a plan for the
+-- tables $1 could have rebuilt: those tables, their inheritance trees, and all their dependents.
 WITH RECURSIVE scope (classid, objid) AS (
     SELECT 'pg_class'::regclass::oid, json_array_elements_text($1::json)::oid
     UNION

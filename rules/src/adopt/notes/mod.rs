@@ -1,4 +1,4 @@
-//! What the catalogs cannot settle, and a person must.
+//! A plan's warnings and advice: what the catalogs cannot decide, and a person must check.
 
 pub mod routines;
 mod suspected_references;
@@ -10,7 +10,7 @@ use super::{definition, scaffold, sql};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Note {
     pub text: String,
-    /// Whether something is likely to break if nobody reads it.
+    /// Whether something is likely to break if nobody reads the note.
     pub is_warning: bool,
 }
 
@@ -123,7 +123,8 @@ pub fn narrowing_casts(subject: &Subject) -> Vec<String> {
     dependents.chain(defaults).collect()
 }
 
-/// A note for each materialized view that is filled again, and whether a policy may decide with what.
+/// Returns a note for each materialized view that is refreshed, and whether row security policies
+/// may affect which rows the views get.
 pub fn materialized_views(subject: &Subject) -> (Vec<String>, bool) {
     let has_policies = subject.survey.columns.iter().any(|column| column.has_row_security);
     let mut more = String::new();
@@ -197,7 +198,7 @@ pub fn reordering(subject: &Subject) -> Vec<String> {
     Vec::from_iter((!moved.is_empty()).then_some(note))
 }
 
-/// What is different for a while, online.
+/// Returns notes on what behaves differently while an online plan is under way.
 pub fn meanwhile(subject: &Subject) -> Vec<String> {
     let deferrable = subject.indexes().filter(|(it, index)| {
         !it.is_inherited && index.constraint.as_ref().is_some_and(|it| !it.timing.is_empty())

@@ -1,4 +1,5 @@
-//! Users' functions. PostgreSQL does not know what their bodies use, so this goes by their words.
+//! Finding the user's functions that adoption may affect, and writing notes on them. PostgreSQL
+//! does not record what a function's body uses, so we search its text.
 
 use std::collections::HashMap;
 
@@ -13,11 +14,11 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|it| !is_in_word(it) || it == '$').filter(|word| !word.is_empty())
 }
 
-/// Each function, with the relations that change and that its body names.
+/// Returns each function, with the changed tables and views that its body names.
 fn with_relations<'a>(subject: &Subject<'a>) -> Vec<(&'a Routine, Vec<&'a str>)> {
     let tables = subject.narrow().map(|column| &*column.table);
     let views = subject.definitions().into_iter().filter_map(|(it, _)| it.relation.as_deref());
-    // A name is looked up by its first word, and then looked for whole.
+    // A relation's name is looked up by its first word, and then searched for in full.
     let mut by_word = HashMap::<_, Vec<_>>::new();
     for relation in distinct(tables.chain(views), |name| *name) {
         let name = unquote(unqualified(relation)).to_ascii_lowercase();
@@ -33,7 +34,7 @@ fn with_relations<'a>(subject: &Subject<'a>) -> Vec<(&'a Routine, Vec<&'a str>)>
     subject.survey.routines.iter().map(named).collect()
 }
 
-/// Those that open sessions have compiled for the old types.
+/// Returns the functions that open sessions may have compiled for the old column types.
 pub fn stale<'a>(subject: &Subject<'a>) -> Vec<&'a Routine> {
     let is_stale = |it: &Routine, named: &[_]| {
         it.is_compiled && (it.takes_rows || it.returns_rows || !named.is_empty())
@@ -42,7 +43,7 @@ pub fn stale<'a>(subject: &Subject<'a>) -> Vec<&'a Routine> {
     all.filter(|(routine, named)| is_stale(routine, named)).map(|(routine, _)| routine).collect()
 }
 
-/// A note for each function that has narrow integers, and one for each other that uses the tables.
+/// Returns notes on functions that use narrow integers, and on others that name changed relations.
 pub fn that_need_bigint(subject: &Subject) -> (Vec<String>, Vec<String>) {
     let (mut likely, mut possible) = (Vec::new(), Vec::new());
     let is_widening = subject.narrow().next().is_some();

@@ -1,4 +1,4 @@
-//! Narrow columns that have no foreign key, but whose names suggest that they hold the IDs.
+//! Notes on narrow columns that have no foreign key, but whose names suggest they hold the IDs.
 
 use std::collections::{HashMap, HashSet};
 
@@ -8,7 +8,7 @@ use crate::adopt::sql::{literal, unquote};
 use crate::adopt::subject::Subject;
 use crate::adopt::survey::{Key, SuspectedReference};
 
-/// `ownerID` and `owner_id` are both `owner` and `id`.
+/// Splits a name into lower-case words: `ownerID` and `owner_id` both give `owner` and `id`.
 fn words(identifier: &str) -> Vec<String> {
     let (mut words, mut follows_small) = (vec![String::new()], false);
     for character in unquote(identifier).chars() {
@@ -24,7 +24,7 @@ fn words(identifier: &str) -> Vec<String> {
     words
 }
 
-/// What a row of the table may be called, with its words run together.
+/// Returns the possible singular forms of a table's name, with its words run together.
 fn singulars(table: &str) -> impl Iterator<Item = String> {
     let table = words(unqualified(table)).concat();
     let endings = [("", ""), ("s", ""), ("es", ""), ("ies", "y")].into_iter();
@@ -33,13 +33,13 @@ fn singulars(table: &str) -> impl Iterator<Item = String> {
     })
 }
 
-/// What tells whose IDs a column holds.
+/// Names that suggest which table's IDs a column holds.
 struct Clues<'a> {
-    /// By the names that a reference to each would have.
+    /// The keys, by the names that a referencing column would have, such as `userid`.
     references: HashMap<String, &'a Key>,
-    /// By the names of their rows.
+    /// The keys, by the singular forms of their tables' names.
     tables: HashMap<String, &'a Key>,
-    /// The words of the triggers on these tables.
+    /// The words in the bodies of functions, such as triggers, that take rows of these tables.
     written: HashSet<String>,
     schemas: HashSet<&'a String>,
 }
@@ -66,11 +66,11 @@ impl<'a> Clues<'a> {
         }
     }
 
-    /// `name` is the words of the column's name.
+    /// Describes whose IDs the column seems to hold, if any. `name` has the words of its name.
     fn whose(&self, column: &SuspectedReference, name: &[String]) -> Option<String> {
         let referred =
             (0..name.len()).find_map(|start| self.references.get(&name[start..].concat()));
-        // Such as `users_history.id`, or `old_users.id`.
+        // A copy of a key, such as `users_history.id` or `old_users.id`.
         let table = words(unqualified(&column.table));
         let parts = (0..table.len()).flat_map(|cut| [table[..cut].concat(), table[cut..].concat()]);
         let copied =
@@ -87,7 +87,7 @@ impl<'a> Clues<'a> {
     }
 }
 
-/// A note for each column that is likely to hold the IDs, and one for all others that may.
+/// Returns a note for each column that likely holds the IDs, and one note for all others that may.
 pub fn notes(subject: &Subject) -> (Vec<String>, Vec<String>) {
     const ALSO: &str = "in the also argument of snowflake_adopt_schema()";
     let clues = Clues::new(subject);

@@ -1,8 +1,8 @@
-//! What the swap leaves for later, and how a later plan learns of it.
+//! The steps after the swap, and how a later plan finds those that have not been run.
 //!
-//! The swap gives each constraint that is still to be validated, and each materialized view that
-//! is still to be filled, a comment that says so. Whoever owns the object can write that too, so it
-//! holds only names and the real comment, and never SQL.
+//! The swap puts a reminder in the comment of each constraint that is still to be validated, and of
+//! each materialized view that is still to be refreshed. The object's owner can write such a
+//! comment too, so a reminder holds only names and the original comment, and never SQL.
 
 use serde::{Deserialize, Serialize};
 
@@ -22,8 +22,8 @@ impl Reminder {
         format!("{}{}", scaffold::REMINDER, serde_json::to_string(self).expect("it is plain data"))
     }
 
-    /// It accepts only what a swap would have written. Other JSON could spell characters that the
-    /// database's encoding lacks.
+    /// Accepts only the exact text that a swap would have written. Other JSON could use escapes for
+    /// characters that the database's encoding lacks.
     fn from_comment(comment: &str) -> Option<Self> {
         let reminder: Self =
             serde_json::from_str(comment.strip_prefix(scaffold::REMINDER)?).ok()?;
@@ -31,7 +31,7 @@ impl Reminder {
     }
 }
 
-/// The foreign key of a partitioned table, which is added once those of its partitions are valid.
+/// A partitioned table's foreign key, which is added once its partitions' foreign keys are valid.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Parent {
     /// Not quoted.
@@ -43,11 +43,11 @@ pub struct Parent {
 #[derive(Clone, Debug, Default)]
 pub struct Task {
     pub relation: String,
-    /// A task that has none is for a materialized view.
+    /// `None` if the task is to refresh a materialized view.
     pub constraint: Option<String>,
     pub reminder: Reminder,
     pub is_valid: bool,
-    /// These three describe the foreign key that the reminder names as the parent.
+    /// This field and the next two describe the foreign key that the reminder names as the parent.
     pub parent_table: Option<String>,
     pub definition: String,
     pub references: Option<String>,
@@ -77,14 +77,14 @@ impl Task {
     }
 }
 
-/// The tasks that earlier swaps have left.
+/// Returns the tasks that earlier swaps have left, read from their reminders.
 pub fn recall(unfinished: &[Unfinished]) -> Vec<Task> {
     let all: Vec<_> = unfinished.iter().collect();
     let task = |it: &Unfinished| {
         let reminder = Reminder::from_comment(&it.comment)?;
         let depth = reminder.parent.as_ref().and_then(|parent| parent.depth.checked_sub(1));
         let parent = reminder.parent.iter().flat_map(|it| it.comment.iter().chain([&it.name]));
-        // JSON can spell a character that no SQL can hold.
+        // JSON can encode a NUL character, which SQL text cannot hold.
         let is_text = !parent.chain(&reminder.comment).any(|text| text.contains('\0'));
         is_text.then(|| Task {
             relation: it.relation.clone(),
@@ -112,7 +112,7 @@ pub fn steps(qualifier: &str, tasks: &[Task]) -> Vec<Step> {
 
 fn refresh(task: &Task) -> Step {
     let view = &task.relation;
-    // After a swap that failed, the old view is there, and its readers are left in peace.
+    // If the swap failed, the old view is still populated, and we avoid blocking its readers.
     let statement = format!(
         "IF NOT relispopulated FROM pg_catalog.pg_class WHERE oid = {}::pg_catalog.regclass::pg_catalog.oid \
          THEN REFRESH MATERIALIZED VIEW {view}; END IF",
@@ -137,7 +137,7 @@ fn add_parent(qualifier: &str, leaves: &[&Task]) -> Option<Step> {
     let Task { parent_table, reminder, definition, references, .. } = leaves[0];
     let (table, parent) = (parent_table.as_ref()?, reminder.parent.as_ref()?);
     let name = sql::quote(&parent.name);
-    // If one has failed before, it must not be checked while writes are blocked.
+    // Validate before locking, so a partition that failed earlier is not scanned under the lock.
     let mut statements: Vec<_> = leaves.iter().filter_map(|it| it.validation(qualifier)).collect();
     statements.push(super::lock(qualifier, references.iter().chain([table]).map(|it| &**it)));
     statements.push(rebuild::add_constraint(table, &name, definition));

@@ -1,12 +1,12 @@
-//! The plan that blocks no write while it scans or builds.
+//! The online plan, which blocks no write while it scans a table or builds an index.
 //!
-//! 1. [`prepare`]: each narrow column gets a shadow, a trigger that keeps it equal, and a check that
-//!    proves so once the old rows are filled. Its indexes are built again on the shadow.
+//! 1. [`prepare`]: each narrow column gets a shadow, a trigger that keeps the two equal, and a
+//!    check that proves it once the old rows are filled. Its indexes are built again on the shadow.
 //! 2. [`swap`]: one short transaction puts the shadows in the columns' places.
-//! 3. [`finish`]: constraints are validated and materialized views filled.
+//! 3. [`finish`]: constraints are validated and materialized views refreshed.
 //!
-//! Any step may fail or never be run. What is done shows in the catalogs, and the swap refuses
-//! unless a new survey leaves nothing to prepare.
+//! Any step may fail or never be run. The catalogs show what has been done, and the swap refuses to
+//! run unless a new survey finds nothing left to prepare.
 
 pub mod finish;
 pub mod prepare;
@@ -14,12 +14,12 @@ pub mod swap;
 
 use super::sql;
 
-/// The call that locks tables without holding up their writers for long.
+/// Returns the call that locks tables without blocking their writers for long.
 fn lock<'a>(qualifier: &str, tables: impl IntoIterator<Item = &'a str>) -> String {
     format!("SELECT {qualifier}snowflake_adopt_lock({})", sql::array(tables, "regclass"))
 }
 
-/// The call that validates a constraint with no more rights than its table's owner has.
+/// Returns the call that validates a constraint with no more rights than its table's owner has.
 fn validate(qualifier: &str, table: &str, constraint: &str) -> String {
     let [table, name] = [table, &sql::unquote(constraint)].map(sql::literal);
     format!(

@@ -1,4 +1,4 @@
-//! The steps before the swap, less those that have been taken.
+//! The steps before the swap, leaving out those that have already been run.
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
@@ -8,7 +8,7 @@ use crate::adopt::subject::{Subject, grouped};
 use crate::adopt::survey::{Column, Index, ScaffoldingKind};
 use crate::adopt::{rebuild, scaffold, sql};
 
-/// Whether each piece of scaffolding that stands is valid.
+/// The scaffolding that exists, by table, kind and name, and whether each piece is valid.
 struct Existing<'a>(HashMap<(&'a str, ScaffoldingKind, &'a str), bool>);
 
 impl Existing<'_> {
@@ -21,7 +21,7 @@ impl Existing<'_> {
     }
 }
 
-/// A check on a column's shadow. A partition has those of its parent.
+/// A check constraint on a column's shadow. A partition inherits its parent's checks.
 pub struct Proof {
     pub name: String,
     condition: String,
@@ -52,7 +52,7 @@ pub fn steps(subject: &Subject) -> Vec<Step> {
 
     let mut steps: Vec<_> =
         families.iter().filter_map(|it| shadow(subject, &existing, it)).collect();
-    // A partitioned table is proven once its partitions are, with no further scan.
+    // Once its partitions' checks are valid, a partitioned table's are validated with no scan.
     let (partitioned, plain): (Vec<_>, Vec<_>) = subject
         .altered_tables()
         .into_iter()
@@ -63,7 +63,8 @@ pub fn steps(subject: &Subject) -> Vec<Step> {
     steps
 }
 
-/// `family` is the narrow columns that one table is the origin of, with their heirs.
+/// Returns the step that adds the missing shadows, triggers and checks for `family`: the narrow
+/// columns that first appear in one table, and the same columns in its children.
 fn shadow(subject: &Subject, existing: &Existing, family: &[&Column]) -> Option<Step> {
     let mut statements = Vec::new();
     // A child that declares the column itself must declare the shadow first.
@@ -81,7 +82,7 @@ fn shadow(subject: &Subject, existing: &Existing, family: &[&Column]) -> Option<
         {
             statements.extend(sync(column));
         }
-        // The children of a plain table have triggers, and so checks, of their own.
+        // The children of a plain table get their own triggers, and so their own checks.
         let reach = if column.is_partitioned { "" } else { " NO INHERIT" };
         for Proof { name, condition } in proofs(subject, column) {
             if existing.get(&column.table, ScaffoldingKind::Constraint, &name).is_none() {
@@ -105,7 +106,7 @@ fn shadow(subject: &Subject, existing: &Existing, family: &[&Column]) -> Option<
     is_needed.then(|| Step::exclusive(sql::block(start.into_iter().chain(statements)), note))
 }
 
-/// A stored plan may be run again when it has long been finished.
+/// Returns a guard that fails if a column is already wide: a saved plan may be run again later.
 fn refuse_if_wide(table: &str, columns: impl Iterator<Item = String>) -> String {
     format!(
         "IF EXISTS (SELECT FROM pg_attribute WHERE attrelid = {}::regclass AND attname = ANY ({}) AND attlen = 8) \
@@ -119,26 +120,26 @@ fn refuse_if_wide(table: &str, columns: impl Iterator<Item = String>) -> String 
 fn sync(column: &Column) -> [String; 4] {
     let Column { table, name, schema, last_trigger, .. } = column;
     let (shadow, function) = (scaffold::shadow(column), scaffold::sync(column));
-    // Triggers fire in the order of their names, and this one must see what all others have done.
+    // Triggers fire in name order, and this one must fire last to see the others' changes.
     let prefix = last_trigger.as_deref().filter(|last| *last >= "~").unwrap_or("");
     let trigger = sql::quote(&format!("{prefix}~sequencer{}", &function[function.len() - 9..]));
     let field = sql::quote(&sql::unquote(name));
     let body =
         sql::dollar_quote("sync", &format!("BEGIN NEW.{shadow} := NEW.{field}; RETURN NEW; END"));
     [
-        // Replacing one that another role had put there would leave it that role's to change.
+        // CREATE OR REPLACE would keep the owner of another role's function, who could then edit it.
         format!("DROP FUNCTION IF EXISTS {schema}.{function}() CASCADE"),
         format!("CREATE FUNCTION {schema}.{function}() RETURNS trigger LANGUAGE plpgsql AS {body}"),
         format!(
             "CREATE TRIGGER {trigger} BEFORE INSERT OR UPDATE ON {table} FOR EACH ROW \
              WHEN (NEW.{shadow} IS DISTINCT FROM NEW.{name}) EXECUTE FUNCTION {schema}.{function}()"
         ),
-        // Else it would not fire for a subscription, or under session_replication_role.
+        // Otherwise the trigger would not fire for a subscription, or under session_replication_role.
         format!("ALTER TABLE {table} ENABLE ALWAYS TRIGGER {trigger}"),
     ]
 }
 
-/// The checks on a column, its own and its parents', that are not valid yet.
+/// Returns the names of the shadow's checks, including inherited ones, that are not valid yet.
 fn unproven(subject: &Subject, existing: &Existing, column: &Column) -> Vec<String> {
     let parents = column.ancestors.iter().filter(|_| column.is_partition);
     let parents = parents.filter_map(|table| subject.column(table, &column.name));
@@ -206,7 +207,7 @@ fn indexes(subject: &Subject, existing: &Existing) -> Vec<Step> {
     steps
 }
 
-/// Nothing shows whether this has been done, so every plan does it.
+/// The catalogs do not show whether `ANALYZE` has been run, so every plan includes these steps.
 pub fn analyze(subject: &Subject) -> Vec<Step> {
     let note = "Gives the shadows statistics, so that queries are planned well from the swap on.";
     let analyze = |table| Step::new(format!("ANALYZE {table}"), Lock::ShareUpdateExclusive, note);

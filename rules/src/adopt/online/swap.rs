@@ -1,4 +1,5 @@
-//! The one transaction that puts the shadows in the columns' places. It reads no row.
+//! The swap, one transaction that puts the shadows in the columns' places and reads no row, and the
+//! list of tasks that it leaves for later.
 
 use std::collections::HashSet;
 
@@ -9,7 +10,7 @@ use crate::adopt::subject::Subject;
 use crate::adopt::survey::{Column, Constraint, Index};
 use crate::adopt::{defaults, rebuild, scaffold, sql};
 
-/// The swap, and the steps after it.
+/// Returns the swap and the steps after it.
 pub fn steps(subject: &Subject, begin: String) -> Vec<Step> {
     let swap = sql::block([begin].into_iter().chain(step::statements(changes(subject))));
     let note = "The swap: all or nothing, in a moment. It fails unless the steps before it have \
@@ -46,7 +47,7 @@ fn columns(subject: &Subject) -> Vec<String> {
             let (schema, function) = (&column.schema, scaffold::sync(column));
             statements.push(format!("DROP FUNCTION {schema}.{function}() CASCADE"));
         }
-        // A sequence would go with its column, though another default may still draw from it.
+        // Dropping a column drops the sequences that it owns, which another default may still use.
         let sequences = column.owned_sequences.iter();
         statements.extend(sequences.map(|it| format!("ALTER SEQUENCE {it} OWNED BY NONE")));
     }
@@ -101,7 +102,7 @@ fn add_unchecked(constraint: &Constraint) -> Vec<String> {
         [] if constraint.is_valid && constraint.can_be_unchecked => {
             rebuild::add_whole(constraint, &unchecked)
         }
-        // It was not valid before, or its table has no rows.
+        // The constraint was not valid before, or its table has no rows.
         [] => rebuild::add_whole(constraint, &constraint.definition),
         leaves => leaves
             .iter()
@@ -110,7 +111,7 @@ fn add_unchecked(constraint: &Constraint) -> Vec<String> {
     }
 }
 
-/// What the swap leaves for later, since it would have to read rows.
+/// Returns the tasks that the swap leaves for later, because they have to read rows.
 fn tasks(subject: &Subject) -> Vec<Task> {
     let views = rebuild::populated_views(subject).into_iter().map(|(dependent, view)| Task {
         relation: view.to_owned(),

@@ -1,11 +1,11 @@
-//! Sharing out a Snowflake ID's bits between years, nodes and rate.
+//! Choosing a layout: dividing a Snowflake ID's bits between years, nodes and rate.
 
 use sequencer_core::id::layout::{Layout, MAX_SEQUENCE_BITS, MAX_SLOT_BITS, MAX_WORKER_BITS, Tick};
 use sequencer_core::id::time::{DAY_MS, Iso};
 
 use super::requirements::{Order, Requirements};
 
-/// As many as the default layout has.
+/// As many slot bits as the default layout has.
 const USEFUL_SLOT_BITS: u8 = 5;
 
 /// The fewest bits that meet the requirements at one tick length and rate.
@@ -14,14 +14,14 @@ struct Budget {
     tick: Tick,
     time: u8,
     node: u8,
-    /// For the slot and the sequence together.
+    /// The bits for the slot and the sequence together.
     rate: u8,
 }
 
-/// A layout that meets the requirements, or a reason that says how many bits are lacking.
+/// Returns a layout that meets the requirements, or a reason that says how many bits are lacking.
 ///
-/// Headroom matters more than a fine tick. The best is that one node could take twice the whole
-/// peak, and the least that each can take its even share.
+/// Headroom matters more than a short tick. Ideally one node could take twice the whole peak rate.
+/// At the least, each node must be able to take its even share.
 pub(super) fn layout(needs: &Requirements, now_ms: i64) -> Result<Layout, String> {
     // Two days back, so that the epoch has passed on the slowest clock too.
     let epoch_ms = (now_ms.div_euclid(DAY_MS) - 2) * DAY_MS;
@@ -59,7 +59,7 @@ fn serves(layout: &Layout, needs: &Requirements, rate: u128, now_ms: i64) -> boo
         && (needs.order != Order::Strict || layout.slot().bits == 0)
 }
 
-/// The bits that tell `count` things apart.
+/// Returns the number of bits needed for `count` distinct values.
 fn bits_for(count: u128) -> u8 {
     count.next_power_of_two().trailing_zeros() as u8
 }
@@ -73,7 +73,7 @@ impl Budget {
         self.time + self.node + self.rate
     }
 
-    /// The layout, with spare bits dealt out in turn, unless the budget is too large.
+    /// Returns the layout, with spare bits given to each field in turn, or `None` if it cannot fit.
     fn spend(self, needs: &Requirements, epoch_ms: i64) -> Option<Layout> {
         let Self { tick, mut time, mut node, rate } = self;
         let mut spare = needs.integer_bits().checked_sub(self.total())?;
@@ -132,7 +132,7 @@ impl Budget {
     }
 }
 
-/// A count of bits, in words.
+/// Formats a count as "1 bit" or "2 bits".
 pub(super) fn bits(count: impl Into<f64>) -> String {
     let count = count.into();
     format!("{count} {}", if count == 1.0 { "bit" } else { "bits" })

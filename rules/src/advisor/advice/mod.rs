@@ -16,14 +16,14 @@ pub struct Advice {
     pub scheme: Scheme,
     pub fits: bool,
     pub layout: Option<Layout>,
-    /// A column's type and default. There is none for Snowflake IDs without a layout.
+    /// A column's type and default. `None` for Snowflake IDs if no layout fits.
     pub column_sql: Option<String>,
-    /// The needs that the scheme fails, then what to know about it.
+    /// The requirements that the scheme fails, followed by its properties.
     pub reasons: Vec<String>,
 }
 
 impl Requirements {
-    /// Advice on every scheme, those that fit first. `prefix` qualifies the extension's names.
+    /// Assesses every scheme, and lists those that fit first. `prefix` qualifies our SQL names.
     pub fn advise(&self, now_ms: i64, prefix: &str) -> Vec<Advice> {
         let mut ranked = Vec::from(Scheme::ALL.map(|scheme| self.assess(scheme, now_ms, prefix)));
         ranked.sort_by_key(|advice| !advice.fits);
@@ -54,7 +54,7 @@ impl Requirements {
                 )
             }
             Scheme::Sequence => "bigint GENERATED ALWAYS AS IDENTITY".to_owned(),
-            // As text the name is looked up late, so each node can make its own stripe afterwards.
+            // A text name is resolved at run time, so each node can create its ticket later.
             Scheme::Ticket => {
                 format!("bigint DEFAULT {prefix}ticket_generate('ids'::text::regclass)")
             }

@@ -1,4 +1,4 @@
-//! The needs that a scheme fails: which, by how much, and what to relax.
+//! The requirements that a scheme fails: which, by how much, and what to relax.
 
 use sequencer_core::id::time::YEAR_MS;
 use sequencer_core::id::timed;

@@ -1,4 +1,4 @@
-//! What to know about a scheme under given requirements, whether or not it fits.
+//! Describing a scheme's properties under given requirements, whether or not it fits them.
 
 use sequencer_core::id::layout::Layout;
 use sequencer_core::id::time::Iso;
@@ -67,7 +67,8 @@ fn services(needs: &Requirements, scheme: Scheme, layout: Option<Layout>) -> Opt
         Scheme::Ticket => "each takes blocks with ticket_reserve, and keeps one in hand".to_owned(),
         Scheme::Snowflake => {
             let (last, slot_bits) = (layout?.node().max(), layout?.slot().bits);
-            // Half of the node IDs if they can be spared, since changing the range costs a gap.
+            // Suggest half of the node IDs if they can be spared, since changing the range later
+            // causes a gap in which no lease is granted.
             let half = last.div_ceil(2).max(needs.nodes.0.cast_unsigned());
             let first = half.min(last + 1 - needs.lease_nodes(slot_bits));
             let nodes = Nodes { first: first as u32, last: last as u32 };

@@ -61,27 +61,27 @@ impl Requirements {
         }
     }
 
-    /// Whether more than one clock dates the IDs.
+    /// Whether the IDs get their times from more than one clock.
     pub(super) fn is_spread(&self) -> bool {
         self.nodes.0 > 1 || self.services.0 > 0
     }
 
-    /// The leases that a term needs, so that every service can restart once in it.
+    /// Returns the leases that a term needs, so that every service can restart once in it.
     pub(super) fn leases(&self) -> u64 {
         2 * self.services.0.cast_unsigned()
     }
 
-    /// The node IDs that hold those leases in each half of their workers.
+    /// Returns the node IDs needed for those leases, given that a term uses only half of the workers.
     pub(super) fn lease_nodes(&self, slot_bits: u8) -> u64 {
         (2 * self.leases()).div_ceil(1 << slot_bits)
     }
 
-    /// The node IDs that servers and services need together.
+    /// Returns the number of node IDs that servers and services need together.
     pub(super) fn node_ids(&self, slot_bits: u8) -> u64 {
         self.nodes.0.cast_unsigned() + self.lease_nodes(slot_bits)
     }
 
-    /// The bits that a non-negative `bigint` may use.
+    /// Returns the number of bits that a non-negative `bigint` may use.
     pub(super) fn integer_bits(&self) -> u8 {
         self.max_bits.0.min(63) as u8
     }
@@ -103,7 +103,7 @@ impl Requirements {
 
     /// The chance that any two of a random scheme's IDs are equal, by the birthday bound.
     pub(super) fn collision_odds(&self, scheme: Scheme) -> Option<f64> {
-        // Only IDs of one millisecond can collide if they start with it.
+        // IDs that start with a timestamp can collide only within one millisecond.
         let per_ms = self.ids_per_second.0 as f64 / 1000.0;
         let (candidates, random_bits) = match scheme {
             Scheme::Ulid => (per_ms, 80),

@@ -1,4 +1,4 @@
-//! Simulated nodes whose backends draw IDs of any scheme.
+//! Simulated nodes whose backends draw IDs of any scheme, and services that draw them with leases.
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -19,7 +19,7 @@ use super::plan::{Plan, Scenario};
 use crate::advisor::Scheme;
 use crate::advisor::simulation::{Clock, Machine, Sequence, Time};
 
-/// `ticket_create`'s default.
+/// The default block size of `ticket_create`.
 const TICKET_BLOCK: i64 = 1000;
 /// PostgreSQL's `nextval` logs this many values ahead, and leaves the flush to others.
 const VALUES_LOGGED_AHEAD: i64 = 32;
@@ -27,7 +27,7 @@ const VALUES_LOGGED_AHEAD: i64 = 32;
 const WAL_WRITER_DELAY_US: i64 = 200_000;
 const NEVER_ENDS: &str = "a plan is far smaller than bigint";
 
-/// What a backend keeps between calls, for whichever scheme it is asked.
+/// What a backend keeps between calls, for each of the schemes.
 struct Process {
     snowflake: Backend,
     call: Call,
@@ -73,7 +73,7 @@ impl<'a> Cluster<'a> {
         cluster
     }
 
-    /// Makes the second server a base backup of the first, once that has been in use.
+    /// Makes the second server a base backup of the first, taken after the first has drawn an ID.
     fn clone_first_server(&mut self) {
         while let Draw::Sleep(duration_us) = self.draw(0, 0) {
             self.time.update(|time| time + duration_us);
@@ -100,7 +100,7 @@ impl<'a> Cluster<'a> {
         self.services.book.recover();
     }
 
-    /// A service does for any other scheme what one more backend of the first node would.
+    /// Draws an ID in a service. Except for Snowflake IDs, it acts as one more backend of node 0.
     pub(super) fn draw_in_service(&mut self, service: usize) -> Draw {
         match self.plan.scheme {
             Scheme::Snowflake => self.services.draw(service, &self.servers[0].machine),
@@ -213,7 +213,7 @@ pub(super) enum Draw {
     Unleased(grantor::Refusal),
 }
 
-/// None of them forks.
+/// The process ID of every simulated service. None of them forks.
 const PROCESS: u32 = 0;
 
 pub(super) struct Services {
@@ -226,7 +226,7 @@ pub(super) struct Services {
 }
 
 impl Services {
-    /// They get every node ID that the `servers` leave, and clocks up to `skew_us` ahead.
+    /// Services get the node IDs that the `servers` do not use, and clocks up to `skew_us` ahead.
     pub(super) fn start(plan: &Plan, servers: u32, time: &Time, skew_us: i64) -> Self {
         let (layout, count) = (plan.layout.0, plan.services.0);
         let member =

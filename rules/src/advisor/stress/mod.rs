@@ -1,4 +1,4 @@
-//! Runs a scheme through simulated load and faults, and counts what comes out.
+//! Runs a scheme through simulated load and faults, counts the results and gives a verdict.
 
 mod cluster;
 mod plan;
@@ -26,7 +26,7 @@ pub struct Outcome {
     pub ids: i64,
     pub duplicates: i64,
     pub refused: i64,
-    /// The longest that the generator kept a call from its ID, queueing included.
+    /// The longest that a call waited for its ID, including time queued behind earlier calls.
     pub longest_wait_ms: f64,
     /// The longest time between an ID and a later one that sorts below it.
     pub worst_disorder_ms: f64,
@@ -62,7 +62,7 @@ const BURST_CALLS_PER_US: i64 = 10;
 const SECOND_US: i64 = 1_000_000;
 const STEPS_BETWEEN_CANCEL_CHECKS: u32 = 1 << 14;
 
-/// When each call is due. Of the backends and services, caller *b* makes calls *b*, *b* + `callers`, ...
+/// When each call is due. Caller *b*, a backend or a service, makes calls *b*, *b* + `callers`, ...
 struct Load {
     scenario: Scenario,
     start_us: i64,
@@ -135,7 +135,7 @@ fn simulate(
         }
         tally.record(&draw, now_us, now_us - due_us);
 
-        // In a bulk insert the fault waits for a sleeping call to hit, if the scheme has any.
+        // In a bulk insert, delay the fault until a call is sleeping, if the scheme ever sleeps.
         let is_ripe =
             !scenario.is_bursty() || matches!(draw, Draw::Sleep(_)) || finished >= calls * 3 / 4;
         if fault_is_pending && finished >= calls / 2 && is_ripe {
@@ -252,7 +252,7 @@ impl Plan {
     }
 }
 
-/// The verdict on calls that were refused so, and the end of a sentence about them.
+/// Returns the verdict on calls that got this refusal, and the end of a sentence about them.
 fn explain(refusal: Refusal) -> (Verdict, String) {
     let fail = |cause: String| (Verdict::Fail, format!(": {cause}"));
     let warn = |place: &str| (Verdict::Warn, format!(" on the {place} rather than repeat an ID"));

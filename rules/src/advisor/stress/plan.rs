@@ -132,8 +132,9 @@ impl Plan {
         Ok(plan)
     }
 
-    /// The present would make runs differ, so it is used only to show that a layout has no room
-    /// for it. Otherwise a run starts where a rollback leaves it after the epoch.
+    /// Returns the simulated start time. Starting at `now_ms` would make results vary, so we do
+    /// that only to show that the layout cannot hold the present. Otherwise we start just late
+    /// enough that a clock rollback does not go back past the epoch.
     pub(super) fn start_ms(&self, now_ms: i64) -> i64 {
         let layout = self.layout.0;
         let is_unusable = self.scheme == Scheme::Snowflake && layout.ticks_at(now_ms).is_err();
@@ -148,7 +149,7 @@ impl Plan {
         if self.sharding == Sharding::None { 1 } else { self.shards.0 }
     }
 
-    /// How far clocks are set back: by the skew, as when it is corrected.
+    /// Returns how far clocks are set back: by the skew, as when it is corrected, but at least 10 ms.
     pub(super) fn rollback_ms(&self) -> i64 {
         self.clock_skew_ms.0.max(10)
     }

@@ -1,4 +1,4 @@
-//! Exact counts of a run, in bounded memory.
+//! Exact counts of a simulation's results, in bounded memory.
 
 use std::num::NonZeroU64;
 
@@ -28,15 +28,15 @@ pub(super) struct Tally<'a> {
     per_shard: Vec<u32>,
     /// `None` for the buckets that another pass keeps.
     buckets: Vec<Option<Vec<u128>>>,
-    /// The highest ID so far at the end of each period in which it rose, and the period's start.
+    /// For each period in which the highest ID rose: that ID at the period's end, and its start time.
     peaks: Vec<(u128, i64)>,
-    /// One millisecond, until a run is so long that `peaks` has to be thinned.
+    /// One millisecond at first. It doubles whenever `peaks` fills up and has to be halved.
     period_ms: i64,
 }
 
 impl<'a> Tally<'a> {
-    /// Counts a run. If its IDs do not all fit in memory it is repeated, which gives the same
-    /// IDs, and each pass compares those in some of the buckets.
+    /// Counts the results of `run`. If the IDs do not all fit in memory, `run` is repeated, which
+    /// gives the same IDs, and each pass looks for duplicates in some of the buckets.
     pub(super) fn of(plan: &'a Plan, check_for_cancel: &dyn Fn(), run: impl Fn(&mut Self)) -> Self {
         let passes = (plan.calls() as usize).div_ceil(IDS_KEPT_AT_ONCE);
         let count = |pass| {
@@ -103,7 +103,7 @@ impl<'a> Tally<'a> {
         f64::from(self.per_shard.iter().copied().max().unwrap_or(0)) / self.ids.max(1) as f64
     }
 
-    /// Whether a shard has half again its share, and more than chance would give it.
+    /// Whether a shard has over 1.5 times its fair share, by more than chance would explain.
     pub(super) fn has_hot_shard(&self) -> bool {
         let fair = self.ids as f64 / self.per_shard.len() as f64;
         self.hottest_shard_share() * self.ids as f64 > 1.5 * fair + 4.0 * fair.sqrt() + 4.0
