@@ -1,4 +1,4 @@
-//! Auditing a database.
+//! `sequencer_audit()`, which runs every check and returns the findings in order.
 
 use pgrx::iter::SetOfIterator;
 use pgrx::pg_extern;

@@ -1,4 +1,4 @@
-//! Defaults, generated columns, indexes and partition keys that use the extension wrongly.
+//! Finds defaults, generated columns, indexes, partition keys and views that misuse the extension.
 //!
 //! The expressions are read and never evaluated: they are other roles' code.
 
@@ -23,23 +23,23 @@ use crate::planner::nodes::tree::Tree;
 struct Stored {
     table: u32,
     object: String,
-    /// The number of the column whose default this is.
+    /// The column's number, if the expression is a column's default.
     default_of: Option<i16>,
     is_inherited: bool,
-    /// `None` if it is too large to check.
+    /// The `pg_node_tree`, or `None` if it is too large to check.
     tree: Option<String>,
-    /// One for each expression in the tree whose value is stored.
+    /// The collation of each expression in the tree whose value is stored.
     collations: Vec<u32>,
     column_type: Option<String>,
     column_bits: Option<i32>,
 }
 
-/// A call in a stored expression, and the collation of what that expression gives.
+/// A call in a stored expression, and the collation of that expression's result.
 struct Use<'t> {
     stored: &'t Stored,
     known: KnownCall<'t>,
     collation: u32,
-    /// Whether the call gives the expression's value, and not just an ingredient.
+    /// Whether the call is the whole expression, apart from casts, and not just a part of it.
     is_value: bool,
 }
 
@@ -87,7 +87,7 @@ fn report_unread(stored: &Stored) -> Finding {
 
 fn uses_in<'t>(builder: Builder<'t>, stored: &'t Stored) -> Vec<Use<'t>> {
     clock::check_for_cancel();
-    // SAFETY: the query read it from a catalog.
+    // SAFETY: the query read the tree from a catalog.
     let tree = stored.tree.as_ref().and_then(|tree| unsafe { builder.parse(tree) });
     let collations = stored.collations.iter().copied().chain(std::iter::repeat(0));
     let in_expression = |(expression, collation): (Tree<'t>, u32)| {
@@ -141,7 +141,7 @@ fn check_collation(found: &Use, verdicts: &mut HashMap<(u32, &[u8]), bool>) -> O
         Role::Generator | Role::Prefixer => function.digits?,
         Role::Time | Role::Part | Role::Whole | Role::Bound => return None,
     };
-    // No collation would mend an alphabet whose bytes are out of order.
+    // If an alphabet's bytes are out of order, no collation would sort it correctly.
     let is_sound = !digits.is_sorted()
         || *verdicts.entry((collation, digits)).or_insert_with(|| keeps_order(collation, digits));
     (!is_sound).then(|| {
@@ -153,7 +153,8 @@ fn check_collation(found: &Use, verdicts: &mut HashMap<(u32, &[u8]), bool>) -> O
     })
 }
 
-/// Tries every pair of digits, since some languages sort a pair as one letter.
+/// Whether a collation keeps the digits' order. Tries every pair, since some languages sort a pair
+/// as one letter.
 fn keeps_order(collation: u32, digits: &[u8]) -> bool {
     let pairs = digits.iter().flat_map(|&high| digits.iter().map(move |&low| [high, low]));
     // SAFETY: both strings have two bytes of ASCII, and the collation is a column's.
@@ -172,7 +173,7 @@ pub fn check_views() -> Vec<Finding> {
 
 fn check_view(&View { oid, ref object }: &View) -> Vec<Finding> {
     // A view's tree can take megabytes, so each is freed before the next is read.
-    // SAFETY: no tree leaves the scope, and what does is in Rust's memory.
+    // SAFETY: no tree leaves the scope, and the results are in Rust's memory.
     let found = unsafe {
         PgMemoryContexts::new("sequencer view")
             .switch_to(|_| builder::scope(|builder| layout_check::in_view(builder, oid.into())))

@@ -1,5 +1,5 @@
--- The stored expressions that call one of the extension's functions, and with no tree, those
--- that are too large to tell.
+-- The stored expressions that call one of the extension's functions. An expression that is too
+-- large to search is listed too, with a null tree.
 WITH ours (pattern) AS (
     SELECT ':funcid (' || string_agg(oid::text, '|') || ') '
     FROM pg_proc
@@ -12,7 +12,7 @@ WITH ours (pattern) AS (
            d.tree,
            ARRAY[a.attcollation::bigint] AS collations,
            format_type(a.atttypid, a.atttypmod) AS column_type,
-           -- The bits of a whole number that it holds. A domain has its base type's output function.
+           -- How many bits of an integer the column holds. A domain has its base type's output function.
            CASE t.typoutput::text
                WHEN 'int2out' THEN 15 WHEN 'float4out' THEN 24 WHEN 'int4out' THEN 31 WHEN 'float8out' THEN 53
                WHEN 'numeric_out' THEN
@@ -44,7 +44,7 @@ WITH ours (pattern) AS (
     FROM pg_partitioned_table
 )
 SELECT "table", object, default_of, is_inherited, collations, column_type, column_bits,
-       -- Without its place in the statement, a partition's copy reads as its parent's does.
+       -- With the locations erased, a partition's copy of a tree is equal to its parent's.
        CASE WHEN NOT is_huge THEN regexp_replace(tree, ':location [0-9]+', ':location -1', 'g') END AS tree
 FROM stored, LATERAL (SELECT octet_length(tree) > 256 * 1024) AS size (is_huge)
 WHERE CASE WHEN is_huge THEN true ELSE tree ~ (TABLE ours) END

@@ -32,6 +32,6 @@ WHERE tree ~ ':consttype (17|1001) [^}]*:constisnull false|:arg \{CONST [^}]*\} 
        JOIN pg_proc ON oid = call[1]::oid AND (provolatile = 'i' OR oid < 16384)
    )
 UNION
--- A body that is a string records no dependency.
+-- A function whose body is a string records no dependencies, so search its source.
 SELECT oid::regprocedure::text FROM pg_proc
 WHERE oid >= 16384 AND prosrc ~* '(id|uuid)_(un)?mask\s*\(' AND prosrc ~* '''[{"\\]*x?[0-9a-f]{32}\M'

@@ -1,4 +1,5 @@
-//! Looking through the current database's catalogs for IDs at risk.
+//! Searches the current database's catalogs for IDs at risk. This file checks sequences, keys,
+//! defaults that look like serials, and access; the submodules have the other checks.
 
 mod api;
 mod expressions;
@@ -23,7 +24,7 @@ struct Row {
     column_bits: u32,
     fills_key: bool,
     has_positive: bool,
-    /// Null if it has just been dropped.
+    /// `None` if the sequence has just been dropped.
     is_readable: Option<bool>,
 }
 
@@ -150,8 +151,8 @@ pub fn check_access(extension: Extension) -> Vec<Finding> {
     findings
 }
 
-/// Columns whose default calls one of the extension's functions that has "nextval" in its name.
-/// Partitions would only repeat their parent.
+/// Finds columns whose default calls one of the extension's functions with "nextval" in its name. A
+/// partition is left out if it would only repeat its parent's finding.
 const FALSE_SERIALS_SQL: &str = "
     SELECT d.adrelid::regclass || '.' || quote_ident(a.attname) AS column,
            split_part(f.prosrc, '_', 1) AS scheme
@@ -168,7 +169,7 @@ const FALSE_SERIALS_SQL: &str = "
           WHERE inhrelid = d.adrelid AND above.attname = a.attname
             AND same.refclassid = f.tableoid AND same.refobjid = f.oid)";
 
-/// Integer columns that reference a wider one.
+/// Finds integer foreign key columns that are narrower than the column that they reference.
 const NARROW_FOREIGN_KEYS_SQL: &str = "
     WITH pairs AS MATERIALIZED (
         SELECT conname, conrelid, confrelid, unnest(conkey) AS referencing, unnest(confkey) AS referenced
@@ -186,7 +187,7 @@ const NARROW_FOREIGN_KEYS_SQL: &str = "
     JOIN pg_type AS t ON t.oid = f.atttypid
     WHERE f.attlen < k.attlen AND t.typoutput IN ('int2out'::regproc, 'int4out'::regproc)";
 
-/// The roles that may write the extension's sequences, but do not administer it.
+/// Finds the roles that may update the extension's sequences, but do not administer the extension.
 const WRITERS_SQL: &str = "
     SELECT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS role,
            string_agg(DISTINCT c.oid::regclass::text, ', ') AS sequences

@@ -1,4 +1,4 @@
-//! The node's ID, claim and clock.
+//! Checks this server's node ID, settings, claim and clock, and the node IDs of a Citus cluster.
 
 use pgrx::pg_sys::Oid;
 use sequencer_core::node::claim::Claim;
@@ -87,7 +87,8 @@ pub fn check_citus(extension: Extension) -> Vec<Finding> {
     audit::check_citus(&spi::query(CITUS_SQL, &[&question]))
 }
 
-/// On a worker, Citus sets each narrow sequence to its end, so that only the coordinator uses it.
+/// Returns the sequences narrower than `bigint` that Citus has set to their end on this worker, so
+/// that only the coordinator uses them.
 pub fn closed_sequences() -> Vec<Oid> {
     #[derive(Deserialize)]
     struct Row {
@@ -102,7 +103,8 @@ pub fn closed_sequences() -> Vec<Oid> {
     spi::query::<Row>(sql, &[]).into_iter().map(|row| row.oid.into()).collect()
 }
 
-/// If there are workers, what each node answers to $1 in a new session. Citus need not list the coordinator.
+/// Runs query $1 on each node in a new session, if there are workers. The coordinator may be
+/// missing from `pg_dist_node`.
 const CITUS_SQL: &str = "
     SELECT coalesce(node.nodename || ':' || node.nodeport, 'the coordinator') AS node, success, result
     FROM run_command_on_all_nodes($1) AS answer

@@ -1,5 +1,5 @@
 -- The tables that are partitioned by the range of a column that could hold IDs. Reading a default
--- partition would lock it, so its statistics must do.
+-- partition would lock it, so we use its statistics to tell whether it has rows.
 SELECT c.oid::bigint,
        EXISTS (
            SELECT FROM pg_partition_ancestors(c.oid) JOIN pg_partitioned_table AS above ON above.partrelid = relid

@@ -1,5 +1,6 @@
-//! Tables that are partitioned by an ID: bounds that seem to be in another layout than the key's
-//! default, partitions that have run out, and partitions that bypass row security.
+//! Checks tables that are partitioned by an ID, for bounds that seem to be in another layout than
+//! the key's default, no partition for the present, rows in the default partition, and partitions
+//! that bypass row security.
 
 use sequencer_rules::Kind;
 use sequencer_rules::audit::{self, Finding, Severity};
@@ -28,7 +29,7 @@ struct Partition {
 #[derive(Deserialize)]
 struct Partitioned {
     oid: u32,
-    /// Whether it is under a table that is partitioned by range, and so need not hold the present.
+    /// Whether an ancestor is partitioned by range, so that this table need not cover the present.
     is_in_range: bool,
     default_with_rows: Option<String>,
     exposed: Vec<String>,
@@ -40,7 +41,7 @@ pub fn check() -> Vec<Finding> {
     keys.iter().flat_map(check_key).chain(tables.iter().filter_map(check_table).flatten()).collect()
 }
 
-/// It is `None` unless the table's key is an ID.
+/// Returns the table's findings, or `None` if its partition key is not an ID.
 fn check_table(found: &Partitioned) -> Option<Vec<Finding>> {
     let table = Table::find(found.oid.into())?;
     let key = table.key().ok()?;
@@ -84,8 +85,8 @@ fn check_key(key: &Key) -> Vec<Finding> {
     key.partitions.iter().flat_map(check_partition).collect()
 }
 
-/// Each table whose ranges start with a bigint, and its partitions' bounds on that column.
-/// A bound names no column, and given no table pg_get_expr locks none.
+/// Finds each table whose range partition key starts with a bigint, and its partitions' bounds on
+/// that column. A bound names no column, so pg_get_expr is given no table and locks none.
 const PARTITIONS_SQL: &str = "
     SELECT k.partrelid::bigint AS table, a.attnum AS column,
            json_agg(json_build_object(

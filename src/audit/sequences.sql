@@ -1,4 +1,5 @@
--- The sequences other than $1 and the extension's, each with the narrowest column that it fills.
+-- The sequences other than those in $1 and the extension's, each with the narrowest column it
+-- fills, if that is a smallint or an integer.
 WITH feeds (sequence, relid, attnum) AS MATERIALIZED (
     SELECT objid, refobjid, refobjsubid
     FROM pg_depend
@@ -10,7 +11,8 @@ WITH feeds (sequence, relid, attnum) AS MATERIALIZED (
     JOIN pg_depend AS d ON d.classid = 'pg_attrdef'::regclass AND d.objid = ad.oid
     WHERE d.refclassid = 'pg_class'::regclass AND d.deptype = 'n'
     UNION ALL
-    -- A name that is text until it is run leaves no dependency. Given no table, pg_get_expr locks none.
+    -- A default that names its sequence as text has no dependency on it, so search the default's
+    -- SQL. pg_get_expr is given no table, so it locks none.
     SELECT s.oid, ad.adrelid, ad.adnum
     FROM (SELECT adrelid, adnum, adbin FROM pg_attrdef
           JOIN pg_attribute ON attrelid = adrelid AND attnum = adnum AND attgenerated = ''
@@ -22,7 +24,8 @@ WITH feeds (sequence, relid, attnum) AS MATERIALIZED (
         FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE relkind = 'S'
     ) AS s ON s.name = CASE WHEN given.name LIKE '%"%' THEN replace(given.name, '"', '') ELSE lower(given.name) END
 ), keys AS MATERIALIZED (
-    -- The sequences that fill a unique column, and whether one that can be negative has given positive values.
+    -- The sequences that fill a unique column. For a sequence that can be negative, has_positive
+    -- says whether the column's statistics show positive values.
     SELECT sequence, bool_or(CASE WHEN seqmin < 0 THEN EXISTS (
                SELECT FROM pg_stats AS s
                WHERE s.schemaname = n.nspname AND s.tablename = c.relname AND s.attname = a.attname

@@ -1,4 +1,4 @@
-//! Maintaining partitions.
+//! `sequencer_maintain_partitions()`, which creates coming partitions and removes expired ones.
 
 use pgrx::iter::SetOfIterator;
 use pgrx::pg_sys::Oid;

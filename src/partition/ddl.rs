@@ -1,9 +1,8 @@
-//! The statements that add and remove one partition.
+//! The statements that create and remove one partition, and the locks that they need.
 //!
-//! The locks of a table that has foreign keys.
-//!
-//! Attaching and detaching lock the tables at both ends of a key, and writers take those in either
-//! order. So they are all taken beforehand, with no long wait for one while another is held.
+//! If the table has foreign keys, attaching and detaching lock the tables at both ends of each key,
+//! and writers lock those in either order. So [`lock_together`] takes all the locks beforehand, and
+//! never waits long for one while it holds another.
 
 use std::ops::Range;
 
@@ -19,8 +18,8 @@ pub enum Removal {
     Drop,
 }
 
-/// A name beside the table's that ends in `label`, or else in `label_v2` and so on. A table needs
-/// its name for its row type too.
+/// Returns an unused name in the table's schema: the table's name with `label`, or else `label_v2`
+/// and so on. No type may have the name either, because the partition's row type needs it.
 pub fn free_name(table: &Table, label: &str) -> String {
     #[derive(Deserialize)]
     struct Name {
@@ -36,9 +35,9 @@ pub fn free_name(table: &Table, label: &str) -> String {
         .expect("a schema has fewer names than that")
 }
 
-/// Makes what `CREATE TABLE … PARTITION OF` would, without its exclusive lock on the table.
-/// Attaching adds the indexes, foreign keys and triggers. The partition also gets the table's
-/// protections.
+/// Creates what `CREATE TABLE … PARTITION OF` would, without its exclusive lock on the parent.
+/// Attaching adds the indexes, foreign keys and triggers. `protections.sql` then restricts access
+/// to the partition as the parent does, and copies the replica identity.
 pub fn create(table: &Table, name: &str, bounds: &Range<Bound>) {
     #[derive(Deserialize)]
     struct Protection {
@@ -66,14 +65,15 @@ pub fn create(table: &Table, name: &str, bounds: &Range<Bound>) {
     });
 }
 
-/// It always detaches first. `DROP TABLE` refuses any partition of a table that a foreign key
-/// references, while detaching refuses only one whose rows are referenced.
+/// Detaches the partition, even if it is to be dropped. `DROP TABLE` refuses any partition of a
+/// table that a foreign key references, while detaching refuses only one whose rows are referenced.
 pub fn remove(table: &Table, partition: &Partition, removal: Removal) {
-    // This lock waits out autovacuum before writers are stopped, and keeps the name from changing.
+    // This lock waits for autovacuum before writers are blocked, and keeps the name from changing.
     lock::wait_for(partition.oid.into(), lock::SHARE_UPDATE_EXCLUSIVE);
     let name = name_of(partition.oid);
     user::as_owner(table.owner.into(), || {
-        // Detaching looks for referencing rows. With this off, a policy that would hide some raises an error.
+        // Detaching looks for referencing rows. With `row_security` off, a policy that would hide
+        // some raises an error instead.
         setting::with(&[(c"row_security", c"off")], || {
             let detach = format!("ALTER TABLE {} DETACH PARTITION {name}", table.name);
             spi::seeing_own_rows(|| spi::execute(&detach));
@@ -88,7 +88,7 @@ pub fn remove(table: &Table, partition: &Partition, removal: Removal) {
     });
 }
 
-/// The default partition's name, if the table has one and it holds rows.
+/// Returns the default partition's name, if the table has one and it holds rows.
 pub fn default_with_rows(table: &Table) -> Option<String> {
     let oid = table.default_partition?;
     let name = name_of(oid);
@@ -107,10 +107,11 @@ fn name_of(relation: u32) -> String {
     spi::query::<Named>("SELECT $1::oid::regclass AS name", &[&relation.to_string()]).remove(0).name
 }
 
-/// Far less than `deadlock_timeout`, after which a writer would find the cycle and fail.
+/// How long to wait for further locks once one is held. It is far less than `deadlock_timeout`,
+/// after which a writer would detect the deadlock and fail.
 const GRACE_US: i64 = 20_000;
 
-/// A relation's OID, and a mode.
+/// A relation's OID, and a lock mode.
 type Lock = (u32, u32);
 
 pub fn locks_for_creating(table: &Table) -> Vec<Lock> {
@@ -118,7 +119,7 @@ pub fn locks_for_creating(table: &Table) -> Vec<Lock> {
     table.neighbours.iter().map(|&it| (it, lock::SHARE_ROW_EXCLUSIVE)).chain(default).collect()
 }
 
-/// The partitions come first, so that autovacuum is waited out before writers are stopped.
+/// The partitions come first, so that we wait for autovacuum before we block writers.
 pub fn locks_for_removing<'a>(
     table: &Table,
     partitions: impl Iterator<Item = &'a Partition>,
@@ -129,8 +130,8 @@ pub fn locks_for_removing<'a>(
     partitions.chain(tables.map(|it| (it, lock::ACCESS_EXCLUSIVE))).collect()
 }
 
-/// Takes all, or fails with 55P03 once `lock_timeout`, which must be set, has passed. Each attempt
-/// starts with the lock that the last did not get.
+/// Takes all the locks, or fails with 55P03 after `lock_timeout`, which must be set. Each attempt
+/// starts with the lock that the previous attempt did not get.
 pub fn lock_together(mut locks: Vec<Lock>) {
     let deadline_us = clock::monotonic_us() + lock::timeout_ms().unwrap_or(0) * 1000;
     loop {

@@ -1,4 +1,4 @@
-//! Keeping a table's range partitions in step with the clock.
+//! Keeps a table's range partitions in step with the clock, and reports what was done to each.
 
 mod api;
 mod ddl;
@@ -43,13 +43,15 @@ pub fn maintain(table: Oid, policy: Policy, removal: Removal) -> Result<Vec<Outc
         kept.extend(default.map(|name| Outcome::kept(&name, note)));
     });
 
-    // A failed removal harms nobody yet. A table that can get no partition soon takes no rows, so
-    // that is an error, unless later ones may well succeed: 23514 is a row in the default partition.
+    // A failed removal harms nobody yet. A failed creation is an error, because the table will soon
+    // refuse rows. The exceptions are failures after which later creations may well succeed: lock
+    // contention, and a check violation (23514), which means a row in the default partition.
     let mut removals = Steps::tolerating(|_| true);
     let mut creations =
         Steps::tolerating(|code| is_contention(code) || code == Code::ERRCODE_CHECK_VIOLATION);
 
-    // Otherwise the lock that stops the table's writers comes last. A failure shows in each step's row.
+    // With foreign keys, take all locks now; a failure shows in each step's row. Without them, the
+    // lock that blocks the table's writers is taken last, by the removals.
     if !table.neighbours.is_empty() {
         if !plan.remove.is_empty() {
             let expired = plan.remove.iter().map(|&place| &partitions[place]);
@@ -141,10 +143,10 @@ fn describe(key: Kind, bounds: &Range<Bound>) -> String {
     format!("From {} to {}.", Iso(key.time_ms(bounds.start)), Iso(key.time_ms(bounds.end)))
 }
 
-/// Steps of one kind, which need much the same locks.
+/// Runs steps of one kind, creations or removals, which need much the same locks.
 struct Steps {
     tolerates: fn(Code) -> bool,
-    /// Why a step did not get a lock. Writers queue behind each such wait, so there is no second.
+    /// Why a step did not get a lock. Writers queue behind each such wait, so later steps do not try.
     blocked_by: Option<Code>,
 }
 
@@ -161,7 +163,7 @@ impl Steps {
         let patience = lock::timeout_ms().is_none().then_some((c"lock_timeout", c"2s"));
         let result = subtransaction::catching(self.tolerates, || {
             setting::with(patience.as_slice(), step);
-            // A timeout that came just as a lock did belongs to this step.
+            // A timeout that fired just as a lock was granted must fail this step, not the next.
             clock::check_for_cancel();
         });
         result
@@ -185,7 +187,7 @@ impl Outcome {
         Self { action: "kept", partition: partition.to_owned(), note: note.to_string() }
     }
 
-    /// It also sends a warning, since a scheduler throws rows away but the server keeps its log.
+    /// Also sends a warning, because a scheduler discards the result rows but the server keeps its log.
     pub fn failed(verb: &str, partition: String, cause: Error) -> Self {
         let note = match &cause.detail {
             Some(detail) => format!("Could not {verb} it: {}. {detail}", cause.message),

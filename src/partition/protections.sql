@@ -1,5 +1,5 @@
--- The statements that keep the new partition $1 from showing more than its table $2 does, and that
--- give it the table's replica identity. Default privileges may have granted it to anybody.
+-- The statements that keep the new partition $1 from exposing more than its parent $2 does, and that
+-- copy the parent's replica identity. Default privileges may have granted anybody access to $1.
 SELECT statement
 FROM pg_class AS own
 JOIN pg_class AS parent ON parent.oid = $2::oid

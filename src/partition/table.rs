@@ -1,4 +1,5 @@
-//! What the catalogs say of a partitioned table. Names are quoted and qualified, unless they say not.
+//! Reads a partitioned table from the catalogs: its partitions, and the kind of ID in its key.
+//! Names are quoted and qualified, unless a comment says otherwise.
 
 use std::ops::Range;
 
@@ -24,11 +25,12 @@ pub struct Table {
     pub tablespace: Option<String>,
     pub access_method: Option<String>,
     pub default_partition: Option<u32>,
-    /// The tables at the other end of its foreign keys, in either direction, and their partitions.
+    /// The tables at the other end of this table's foreign keys, in either direction, and their
+    /// partitions.
     pub neighbours: Vec<u32>,
     is_owned: bool,
     is_by_range: bool,
-    /// The partition key, if that is one column in its usual order.
+    /// The partition key, if it is a single column with its default operator class.
     column: Option<Column>,
 }
 
@@ -37,7 +39,7 @@ pub struct Partition {
     pub oid: u32,
     pub name: String,
     pub is_foreign: bool,
-    /// `DETACH … CONCURRENTLY` has begun. It takes no rows, and no other can have its range.
+    /// `DETACH … CONCURRENTLY` has begun. The partition takes no rows, and no other can have its range.
     pub is_half_detached: bool,
     /// `FOR VALUES …`
     pub clause: String,
@@ -61,10 +63,11 @@ impl Table {
         spi::query(include_str!("table.sql"), &[&oid.to_u32().to_string()]).pop()
     }
 
-    /// Reads a table of the caller's, under a lock that holds up no reader or writer. Until the
+    /// Reads a table that the caller owns, under a lock that blocks no reader or writer. Until the
     /// transaction ends, nobody else can change its definition or the set of its partitions.
     pub fn lock(oid: Oid) -> Result<Self, Error> {
-        // Only an owner may have the lock, and whoever had it before may have changed anything.
+        // Read first, as only an owner may take the lock, and again, as the table may have changed
+        // since.
         Self::read(oid)?;
         lock::wait_for(oid, lock::SHARE_UPDATE_EXCLUSIVE);
         Self::read(oid)
@@ -98,7 +101,7 @@ impl Table {
         self.column.as_ref().ok_or_else(unsupported)?.key()
     }
 
-    /// All but the default partition.
+    /// Returns all partitions but the default one.
     pub fn partitions(&self) -> Vec<Partition> {
         spi::query(PARTITIONS_SQL, &[&self.oid.to_string()])
     }
@@ -108,10 +111,10 @@ impl Table {
 pub struct Column {
     name: String,
     type_name: String,
-    /// Its type's output function, which a domain shares with its base type.
+    /// The output function of the column's type, which a domain shares with its base type.
     output: u32,
-    /// The stored trees of its default, and of those in the tables of which its own is a partition.
-    /// A row may come by way of any of them.
+    /// The stored trees of the column's default, in this table and in each of its ancestors. A row
+    /// may be inserted through any of those tables.
     defaults: Vec<String>,
 }
 
@@ -139,10 +142,10 @@ impl Column {
         }
     }
 
-    /// What its defaults generate, if it has any and they agree.
+    /// Returns the kind of ID that the column's defaults generate, if it has any and they agree.
     fn generated(&self) -> Option<Kind> {
         builder::scope(|builder| {
-            // SAFETY: the query read them from a catalog.
+            // SAFETY: the query read the trees from a catalog.
             let trees = self.defaults.iter().map(|stored| unsafe { builder.parse(stored) });
             let mut keys = trees.map(|tree| generated_by(tree?));
             let first = keys.next()??;
@@ -169,12 +172,12 @@ fn generated_by(default: Tree) -> Option<Kind> {
     let call = default.uncast().as_call()?;
     match KnownCall::recognize(call) {
         Some(known) => known.kind().filter(|_| known.function.role == Role::Generator),
-        // PostgreSQL 18's own. The one that shifts the time has another name.
+        // PostgreSQL 18's `uuidv7()`. The variant that shifts the time has another C name.
         None => (function::built_in_name(call.function)? == "uuidv7").then_some(Kind::UuidV7),
     }
 }
 
-/// The partitions of table $1, but for the default. Given a relation, pg_get_expr would lock it.
+/// The partitions of table $1, except the default. pg_get_expr gets no relation, as it would lock it.
 const PARTITIONS_SQL: &str = "
     SELECT c.oid::bigint, c.oid::regclass AS name, c.relkind = 'f' AS is_foreign,
            i.inhdetachpending AS is_half_detached, pg_get_expr(c.relpartbound, 0) AS clause

@@ -1,4 +1,4 @@
--- Relation $1, and what its partition key is, if it has one.
+-- Describes relation $1 and its partition key, if it has one.
 SELECT c.oid::bigint, c.oid::regclass AS name, c.relname AS bare_name,
        c.relnamespace::regnamespace AS schema,
        c.relowner::bigint AS owner, pg_has_role(c.relowner, 'USAGE') AS is_owned,

@@ -1,4 +1,4 @@
-//! What time filters need for every kind of ID.
+//! The planner support function, and the SQL functions that rewritten filters and COPY call.
 
 use pgrx::pg_extern;
 use sequencer_core::id::timeline::Edge;

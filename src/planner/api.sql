@@ -1,4 +1,4 @@
--- What time filters need for every kind of ID.
+-- The planner support function, and the functions that rewritten filters and COPY call.
 
 CREATE FUNCTION @extschema@.sequencer_time_support(internal) RETURNS internal
     IMMUTABLE STRICT PARALLEL SAFE
@@ -84,7 +84,7 @@ CREATE FUNCTION @extschema@.sequencer_per_branch(condition boolean) RETURNS bool
 COMMENT ON FUNCTION @extschema@.sequencer_per_branch(boolean) IS
     'planner support: a condition to rewrite for each branch of a UNION ALL';
 
--- What COPY calls in place of any volatile function that has SUPPORT sequencer_time_support.
+-- COPY calls this wrapper in place of any volatile function with SUPPORT sequencer_time_support.
 
 CREATE FUNCTION @extschema@.sequencer_copy_default(internal) RETURNS "any"
     STABLE STRICT PARALLEL UNSAFE COST 100

@@ -1,9 +1,9 @@
-//! Where the planner calls in: the support function, and the only chain of hooks.
+//! The planner's entry points into the extension: the support function and all our planner hooks.
 //!
 //! The library needs no preloading, because the extension's functions have a support function. The
-//! planner calls that as it simplifies a query's expressions, which loads the library and so sets the
-//! hooks before the query's tables are looked up. The hooks skip every statement that has called
-//! none of our decoders or bounds.
+//! planner calls it while simplifying a query's expressions, which loads the library and sets the
+//! hooks before the query's tables are looked up. The hooks skip every statement that calls none of
+//! our decoders or bounds, nor `id_typeid_encode`.
 
 use std::cell::Cell;
 use std::collections::HashSet;
@@ -28,13 +28,15 @@ use crate::pg::{BackendLocal, function};
 /// What the hooks remember while one statement is planned.
 #[derive(Default)]
 struct Statement {
-    /// Whether it calls a decoder or a bound, other than one that was folded to a constant.
+    /// Whether the statement calls a decoder, a bound or `id_typeid_encode`. A call that was folded
+    /// to a constant does not count.
     uses_our_functions: bool,
     uses_horizon: bool,
     checked_levels: HashSet<*mut PlannerInfo>,
     reported: HashSet<Mistake>,
-    /// The tables that still have their hints. Another extension's hook may plan a table's scans
-    /// again after ours has run, as pg_hint_plan's does, and needs the hints to find the index.
+    /// The tables whose hints have not been removed yet. Another extension's hook, such as
+    /// pg_hint_plan's, may rebuild a table's paths after ours has run, and needs the hints to find
+    /// the index.
     hinted: Vec<(*mut PlannerInfo, *mut RelOptInfo)>,
 }
 
@@ -61,8 +63,8 @@ pub fn init() {
     }
 }
 
-/// `sequencer_time_support`. Stored catalogs name this one symbol for all our functions. Besides
-/// loading the library, it has a job for each kind of function.
+/// Implements `sequencer_time_support`. Existing catalogs name this one support function for all
+/// our functions, so besides loading the library it does a different job for each kind of function.
 pub fn on_support_request<'t>(builder: Builder<'t>, request: &SupportRequest) -> Option<Tree<'t>> {
     // SAFETY: the requests and the root are the planner's.
     unsafe {
@@ -71,10 +73,10 @@ pub fn on_support_request<'t>(builder: Builder<'t>, request: &SupportRequest) ->
         }
         let (call, root) = request.to_simplify(builder)?;
         if function::is_volatile(call.function) {
-            // A generator. COPY simplifies its defaults outside any query.
+            // The call is a generator's. COPY simplifies its defaults with no `PlannerInfo`.
             root.is_null().then(|| copy_from::simplify(builder, call))?
         } else if let Some(known) = KnownCall::recognize(call) {
-            // A decoder or a bound, which the hooks will deal with.
+            // A decoder, a bound or `id_typeid_encode`. Note the statement for the hooks.
             STATEMENTS.with(Planning::of(root)?, |statement| {
                 statement.uses_our_functions = true;
                 statement.uses_horizon |= known.function.is_horizon();
@@ -89,10 +91,10 @@ pub fn on_support_request<'t>(builder: Builder<'t>, request: &SupportRequest) ->
     }
 }
 
-// The three hooks have no `#[pg_guard]`, which would cost every query something. An error may jump
-// over their frames, which hold nothing to drop.
+// The three hooks have no `#[pg_guard]`, which would slow every query a little. An error may
+// `longjmp` over their frames, which hold nothing to drop.
 
-/// The planner has looked a table up. The conditions are still plain lists, as the query wrote them.
+/// Runs when the planner has looked a table up. The quals are still plain lists in the `Query`.
 unsafe extern "C-unwind" fn on_table(
     root: *mut PlannerInfo,
     oid: Oid,
@@ -114,7 +116,7 @@ unsafe extern "C-unwind" fn on_table(
     }
 }
 
-/// The planner has found its own ways to scan a table.
+/// Runs when the planner has built its own paths for a relation.
 unsafe extern "C-unwind" fn on_scans(
     root: *mut PlannerInfo,
     rel: *mut RelOptInfo,
@@ -133,7 +135,7 @@ unsafe extern "C-unwind" fn on_scans(
     }
 }
 
-/// The planner has finished a stage of one level of the query.
+/// Runs when the planner has finished an upper relation of one query level.
 unsafe extern "C-unwind" fn on_stage(
     root: *mut PlannerInfo,
     stage: UpperRelationKind::Type,
@@ -147,7 +149,7 @@ unsafe extern "C-unwind" fn on_stage(
             previous(root, stage, input, output, extra);
         }
         if stage == UpperRelationKind::UPPERREL_FINAL && Planning::of(root).is_some_and(is_ours) {
-            // The level may have no table, or a bound only in a subquery that was planned late.
+            // `on_table` misses a level with no table, or with a bound only in a subquery planned late.
             check_layouts(root);
             finish_level(root);
         }
@@ -166,7 +168,7 @@ fn wants_time_filters(planning: Planning) -> bool {
         && time_filter::is_on()
 }
 
-/// Checks each level once, and reports each mistake once.
+/// Runs the layout check once for each query level, and reports each mistake once.
 ///
 /// # Safety
 /// `root` is the planner's, and its expressions have been simplified.
@@ -190,13 +192,13 @@ unsafe extern "C-unwind" fn check_layouts(root: *mut PlannerInfo) {
 }
 
 /// # Safety
-/// Both are the planner's.
+/// `root` and `rel` are the planner's.
 #[pg_guard]
 unsafe extern "C-unwind" fn edit_conditions(root: *mut PlannerInfo, rel: *mut RelOptInfo) {
     // SAFETY: the caller's promise.
     builder::scope(|builder| unsafe {
         let table = Table::new(builder, root, rel);
-        // Partitions inherit their parent's conditions.
+        // Partitions inherit their parent's quals, so only a base relation's are rewritten.
         if (*rel).reloptkind == pg_sys::RelOptKind::RELOPT_BASEREL {
             time_filter::edit_conditions(table, &|conditions| {
                 time_filter::all_of(table, conditions)
@@ -208,7 +210,7 @@ unsafe extern "C-unwind" fn edit_conditions(root: *mut PlannerInfo, rel: *mut Re
 }
 
 /// # Safety
-/// Both are the planner's.
+/// `root` and `rel` are the planner's.
 #[pg_guard]
 unsafe extern "C-unwind" fn edit_scans(root: *mut PlannerInfo, rel: *mut RelOptInfo) {
     // SAFETY: the caller's promise.
@@ -229,7 +231,7 @@ unsafe extern "C-unwind" fn edit_scans(root: *mut PlannerInfo, rel: *mut RelOptI
 /// `root` is the planner's.
 #[pg_guard]
 unsafe extern "C-unwind" fn finish_level(root: *mut PlannerInfo) {
-    // SAFETY: the caller's promise. The tables are of this statement, which has not freed them.
+    // SAFETY: the caller's promise. The tables belong to this statement, which has not freed them.
     builder::scope(|builder| unsafe {
         let Some(planning) = Planning::of(root) else { return };
         let (hinted, uses_horizon) =
@@ -241,7 +243,7 @@ unsafe extern "C-unwind" fn finish_level(root: *mut PlannerInfo) {
         if uses_horizon && let Some(level) = Level::of_planner(builder, root) {
             remote_horizon::refuse_remote_tables(builder, &level);
         }
-        // The next statement may be planned in the same memory.
+        // Forget this statement, because the next one may be planned in the same memory context.
         if (*root).parent_root.is_null() {
             STATEMENTS.forget(planning);
             planning::forget_folded(planning);

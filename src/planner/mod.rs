@@ -1,14 +1,14 @@
-//! All that the extension does inside PostgreSQL's planner.
+//! Everything that the extension does inside PostgreSQL's planner.
 //!
 //! | Module | Job |
 //! |---|---|
-//! | [`hooks`] | Receives every call from the planner, and passes it to one of the others |
+//! | [`hooks`] | Receives every call from the planner, and passes it to one of the modules below |
 //! | [`time_filter`] | Turns a filter on an ID's time into a range of IDs |
 //! | [`order`] | Lets the ID's index serve `ORDER BY` its time |
 //! | [`layout_check`] | Notices a query that reads a column's IDs in the wrong layout |
-//! | [`copy_from`] | Lets COPY batch its inserts under a generator's default |
+//! | [`copy_from`] | Lets COPY batch its inserts when a column's default calls a generator |
 //! | [`uuid_operators`] | Lets an index on a `uuid` serve a comparison with a `ulid` |
-//! | [`nodes`] | Reads and builds PostgreSQL's trees. Other features use it too |
+//! | [`nodes`] | Reads and builds PostgreSQL's `Node` trees. Other features use it too |
 
 mod api;
 mod copy_from;

@@ -1,4 +1,4 @@
-//! Comparisons of a `ulid`, restated with `uuid`'s operators where only those will serve.
+//! Rewrites a `ulid` comparison with `uuid`'s operators, where an index or partition key needs them.
 //!
 //! The two types compare alike, but an index or partition key in one of `uuid`'s operator families
 //! knows nothing of `ulid`'s operators, and PostgreSQL's families are not ours to extend.
@@ -10,10 +10,10 @@ use super::nodes::operator;
 use super::nodes::tree::{Call, Tree};
 use crate::pg::function;
 
-/// Restates a comparison of a `uuid` column with a `ulid`.
+/// Returns a comparison of a `uuid` column with a `ulid`, rewritten with `uuid`'s operator.
 ///
-/// One with a `uuid` constant stays. The planner would not see that `uuid`'s `=` pins a column of
-/// a `ulid` index, and would sort what that index has in order.
+/// A `ulid` column compared with a `uuid` constant is left alone. The planner would not see that
+/// `uuid`'s `=` fixes a column of a `ulid` index, and would sort rows that the index has in order.
 pub fn simplify<'t>(builder: Builder<'t>, call: Call<'t>) -> Option<Tree<'t>> {
     let operands = [call.argument(0)?, call.argument(1)?];
     let reads_uuid_column = |it: &Tree| it.result_type() == UUIDOID && it.reads_a_column();
@@ -23,7 +23,7 @@ pub fn simplify<'t>(builder: Builder<'t>, call: Call<'t>) -> Option<Tree<'t>> {
     builder.comparison(uuid_operator(call.function)?, operands)
 }
 
-/// Lets an index in one of `uuid`'s classes, such as btree_gin's, serve a comparison of a `ulid`.
+/// Returns index quals that let a `uuid` operator class, such as btree_gin's, serve a `ulid` comparison.
 ///
 /// # Safety
 /// The request is the planner's.
@@ -32,7 +32,7 @@ pub unsafe fn index_conditions<'t>(
     request: &mut pg_sys::SupportRequestIndexCondition,
 ) -> Option<Tree<'t>> {
     // SAFETY: the caller's promise. For an operator, the planner has checked that the other
-    // operand can be worked out ahead of the scan.
+    // operand can be evaluated before the scan.
     unsafe {
         let (_, mut operands) = builder.take(request.node)?.as_operator()?;
         let mut operator = uuid_operator(request.funcid)?;
@@ -49,7 +49,7 @@ pub unsafe fn index_conditions<'t>(
     }
 }
 
-/// The operator of `uuid` whose code `function` runs.
+/// Returns the `uuid` operator that runs the same built-in code as `function`.
 fn uuid_operator(function: Oid) -> Option<Oid> {
     let strategy = match function::built_in_name(function)?.as_str() {
         "uuid_lt" => pg_sys::BTLessStrategyNumber,

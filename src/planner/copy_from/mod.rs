@@ -1,21 +1,24 @@
-//! Letting COPY batch its inserts, as it does for a serial column.
+//! Lets COPY batch its inserts when a default calls a generator, as it does for a serial column.
 //!
-//! COPY inserts row by row if a default is volatile, in case it reads the table. It makes an
-//! exception only for `nextval`. So while COPY prepares its defaults, we replace a generator's call
-//! with a call of a STABLE wrapper, `sequencer_copy_default`. The wrapper's argument is an opaque
-//! constant that holds the original call, which the wrapper evaluates for each row.
+//! COPY inserts row by row if a default is volatile, in case the default reads the table. It makes
+//! an exception only for `nextval`. So while COPY prepares its defaults, we replace a generator's
+//! call with a call of a STABLE wrapper, `sequencer_copy_default`. The wrapper's argument is an
+//! opaque constant that holds the original call, which the wrapper evaluates for each row.
 //!
-//! PostgreSQL may call a STABLE function less often than that, or more often:
+//! Elsewhere, PostgreSQL may call a STABLE function less or more often than once for each row:
 //!
-//! - `ADD COLUMN` would call it once, and give every row that ID. So SQL cannot write the constant:
-//!   it has type `internal` with the length of a C string. Nor is the wrapper used in any statement
-//!   that a COPY runs in turn. That relies on C code running its statements through SPI, or in a trigger.
-//! - A SQL function around it would be inlined with a call for each use of the parameter. The wrapper's
-//!   `COST` prevents that, and it is not used under settings that cancel the cost.
+//! - `ADD COLUMN` would call the wrapper once, and give every row the same ID. So the constant is
+//!   one that SQL cannot write: it has type `internal` with the `typlen` of a C string. Nor do we
+//!   use the wrapper in a statement nested in a COPY. Detecting such a statement relies on C code
+//!   running it through SPI, or in a trigger.
+//! - Inlining a SQL function that takes the wrapper as an argument would repeat the call for each
+//!   use of the parameter. The wrapper's `COST` prevents that, and we do not use the wrapper under
+//!   settings that cancel the cost.
 //!
-//! COPY's `WHERE` and a statement trigger's `WHEN` get the wrapper too, as does a domain's `CHECK` if COPY
-//! is the session's first statement to plan it. Each calls it once for each value. The domain keeps
-//! it for the rest of the session, so a later role there needs `EXECUTE` on it.
+//! COPY's `WHERE` and a statement trigger's `WHEN` get the wrapper too, as does a domain's `CHECK`
+//! if COPY is the session's first statement to plan it. Each calls the wrapper once for each value.
+//! The domain keeps the wrapper for the rest of the session, so a role that uses the domain later
+//! in that session needs `EXECUTE` on the wrapper.
 
 use pgrx::pg_sys::{self, Datum, INTERNALOID, NodeTag, Oid};
 use pgrx::{PgList, is_a};
@@ -30,7 +33,7 @@ use crate::pg::extension::Extension;
 /// The `typlen` of a type whose values end with a zero byte.
 const C_STRING_LENGTH: i32 = -2;
 
-/// The wrapper's call, for a generator's call that is being simplified outside any query.
+/// Returns the wrapper call to replace a generator call that is simplified outside any query.
 pub fn simplify<'t>(builder: Builder<'t>, call: Call<'t>) -> Option<Tree<'t>> {
     // An argument might read the table, or need something that only COPY's own executor has.
     let inner = call.tree;
@@ -38,8 +41,8 @@ pub fn simplify<'t>(builder: Builder<'t>, call: Call<'t>) -> Option<Tree<'t>> {
     {
         return None;
     }
-    // SAFETY: the constant's value is a C string, so that a copy of it is whole. The wrapper returns
-    // "any", which is narrowed to the type that it will give.
+    // SAFETY: the constant's value is a C string, so copying the `Const` copies all of it. The
+    // wrapper is declared to return "any", which we narrow to the type of the original call.
     let wrapper = unsafe {
         pg_sys::fix_opfuncids(inner.as_ptr());
         let text = pg_sys::nodeToString(inner.as_ptr()).into();
@@ -58,13 +61,13 @@ pub fn simplify<'t>(builder: Builder<'t>, call: Call<'t>) -> Option<Tree<'t>> {
     wrapper.is_too_costly_to_inline().then_some(wrapper)
 }
 
-/// Whether it is a COPY FROM, and no trigger or function that this has called is running.
+/// Whether the current statement is a COPY FROM, and no trigger or function that it called is running.
 fn is_in_copy_from_itself() -> bool {
     is_copy_from() && error::context_depth() == 0 && !is_in_trigger()
 }
 
 fn is_copy_from() -> bool {
-    // SAFETY: the active portal is null or valid, and its statements are planned ones.
+    // SAFETY: the active portal is null or valid, and its statements are `PlannedStmt`s.
     unsafe {
         let Some(portal) = pg_sys::ActivePortal.as_ref() else { return false };
         let first = PgList::<pg_sys::PlannedStmt>::from_pg(portal.stmts).head();
@@ -74,9 +77,9 @@ fn is_copy_from() -> bool {
     }
 }
 
-/// A trigger in C need not add to the context.
+/// `context_depth` can miss a trigger in C, which need not push an error context.
 fn is_in_trigger() -> bool {
-    // SAFETY: it takes no arguments, and gives an integer.
+    // SAFETY: `pg_trigger_depth` takes no arguments, and returns an integer.
     unsafe { pgrx::direct_function_call::<i32>(pg_sys::pg_trigger_depth, &[]) != Some(0) }
 }
 

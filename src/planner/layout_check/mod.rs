@@ -1,8 +1,9 @@
-//! Noticing a query that reads a column's IDs in another way than its default makes them.
+//! Detects a query that reads a column's IDs in another layout, or as another kind of ID, than the
+//! column's default generates. This file also defines `sequencer.layout_check`.
 //!
-//! One search serves the planner and the audit. In the planner it looks at each level of a query
-//! once its views and constants have been worked in, and before time filters are rewritten. So it
-//! sees what the statement asks for, and nothing that a table stores or that the rewrite adds.
+//! The planner and the audit share this search. In the planner it runs on each query level after
+//! views are expanded and constants folded, and before time filters are rewritten. So it sees what
+//! the statement asks for, but no expression that a table stores or that our rewrite adds.
 
 pub mod remote_horizon;
 
@@ -62,7 +63,7 @@ pub fn is_on() -> bool {
 }
 
 pub fn report(Found { mistake, right_call }: Found) {
-    // A restore refreshes materialized views and builds indexes, and must get through whatever they hold.
+    // A restore refreshes materialized views and builds indexes, and must not fail on their mistakes.
     let (level, code) = if LAYOUT_CHECK.get() == Policy::Error && !user::is_maintaining() {
         (PgLogLevel::ERROR, Code::ERRCODE_INVALID_PARAMETER_VALUE)
     } else {
@@ -76,11 +77,11 @@ pub fn report(Found { mistake, right_call }: Found) {
 
 pub struct Found {
     pub mistake: Mistake,
-    /// What to write in the call's place.
+    /// The SQL to write instead of the wrong call.
     pub right_call: String,
 }
 
-/// Those in a view's own query and its subqueries. The views that it reads answer for theirs.
+/// Returns the mistakes in a view's query and subqueries. Views that it reads are checked separately.
 pub fn in_view(builder: Builder, view: Oid) -> Vec<Found> {
     let (mut found, mut pending) = (Vec::new(), Vec::from_iter(Level::of_view(builder, view)));
     while let Some(level) = pending.pop() {
@@ -90,7 +91,7 @@ pub fn in_view(builder: Builder, view: Oid) -> Vec<Found> {
     found
 }
 
-/// Those in one level of a query, whose columns and bounds may come from any other.
+/// Returns the mistakes in one query level. The columns and bounds may come from other levels.
 pub fn in_level<'t>(builder: Builder<'t>, level: &Level<'t>) -> Vec<Found> {
     let trace = |expression| level::trace(builder, level, expression);
     let mut found = Vec::new();
@@ -108,7 +109,7 @@ pub fn in_level<'t>(builder: Builder<'t>, level: &Level<'t>) -> Vec<Found> {
     found
 }
 
-/// The mistake, if it is one to use this decoder or bound on this column.
+/// Returns a mistake if this decoder or bound does not match the column's default.
 pub fn judge(builder: Builder, known: KnownCall, column: Column) -> Option<Found> {
     let made = kind_of_column(builder, column)?;
     let reason = known.kind()?.misreads(made)?;
@@ -118,14 +119,14 @@ pub fn judge(builder: Builder, known: KnownCall, column: Column) -> Option<Found
     })
 }
 
-/// The call and its ID, if `part` decodes a time.
+/// Returns the call and its ID argument, if `part` decodes an ID's time.
 fn as_decoder(part: Tree<'_>) -> Option<(KnownCall<'_>, Tree<'_>)> {
     let known = KnownCall::recognize(part.as_call()?)?;
     matches!(known.function.role, Role::Time | Role::Whole)
         .then_some((known, known.call.argument(0)?))
 }
 
-/// The pairs of values that `part` compares, if they could be IDs.
+/// Returns the pairs of values that `part` compares, if they could be IDs.
 fn compared_in(part: Tree<'_>) -> impl Iterator<Item = [Tree<'_>; 2]> {
     let single = part.as_operator().filter(|_| part.result_type() == BOOLOID);
     let pairs = single.into_iter().chain(part.as_row_comparison().into_iter().flatten());
@@ -138,8 +139,8 @@ fn in_comparison(builder: Builder, ids: &Origins, bounds: &Origins) -> Vec<Found
     pairs.filter_map(|(column, calls)| judge_bound(builder, calls, column)).collect()
 }
 
-/// Layouts can give the same number, as they do before their epochs. It is then wrong only if
-/// every call that it may have been is.
+/// Different layouts can give the same bound, as they do before their epochs. So a folded bound is
+/// a mistake only if every call that may have produced it is one.
 fn judge_bound(builder: Builder, calls: &[Call], column: Column) -> Option<Found> {
     let verdicts = calls.iter().map(|&call| {
         let bound = KnownCall::recognize(call).filter(|it| it.function.role == Role::Bound)?;
@@ -150,7 +151,8 @@ fn judge_bound(builder: Builder, calls: &[Call], column: Column) -> Option<Found
 
 static OF_COLUMNS: BackendLocal<Cache<(u32, i16), Option<Kind>>> = BackendLocal(Cache::new());
 
-/// It is `None` unless the default is a generator's call, under casts at most.
+/// Returns the kind of ID that the column's default generates, or `None` unless the default is a
+/// generator's call, with or without casts.
 pub fn kind_of_column(builder: Builder, column: Column) -> Option<Kind> {
     OF_COLUMNS.get((column.table.to_u32(), column.number), || {
         let known = KnownCall::recognize(column.default(builder)?.uncast().as_call()?)?;
@@ -158,7 +160,7 @@ pub fn kind_of_column(builder: Builder, column: Column) -> Option<Kind> {
     })
 }
 
-/// `made` is the kind of the column's default.
+/// Returns the SQL to suggest instead of `wrong`. `made` is the kind that the default generates.
 pub fn right_call(wrong: KnownCall, column: Column, made: Kind) -> Option<String> {
     let prefix = Extension::of(wrong.call.function).prefix();
     let (name, of_type) = (column.name()?, column.base_type()?);
@@ -176,7 +178,7 @@ pub fn right_call(wrong: KnownCall, column: Column, made: Kind) -> Option<String
             };
             Some(format!("{prefix}{}({first}, '{}')", wrong.function.symbol, layout.name()))
         }
-        // None of PostgreSQL's own types becomes a `ulid` unasked.
+        // No built-in type has an implicit cast to `ulid`.
         Kind::Ulid if of_type.to_u32() < pg_sys::FirstNormalObjectId => {
             Some(format!("{prefix}ulid_timestamp({name}::{prefix}ulid)"))
         }

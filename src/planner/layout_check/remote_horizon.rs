@@ -1,7 +1,7 @@
-//! Refusing to compare the horizon with IDs that another server stores.
+//! Refuses a query that compares the horizon with IDs that another server stores.
 //!
 //! The horizon belongs to this server's snapshot. The other server reads its rows under a snapshot
-//! of its own, and draws its own IDs, so a poller would skip rows.
+//! of its own, and generates its own IDs, so a poller would skip rows.
 
 use pgrx::pg_sys::{BOOLOID, Oid};
 
@@ -18,7 +18,7 @@ pub fn refuse_remote_tables<'t>(builder: Builder<'t>, level: &Level<'t>) {
         single.into_iter().chain(part.as_row_comparison().into_iter().flatten())
     });
     for (_, operands) in comparisons {
-        // Arithmetic or a decoder on either side changes nothing.
+        // Trace every node of each operand: arithmetic or a decoder does not make the comparison safe.
         let [left, right] = operands.map(|operand| {
             Vec::from_iter(operand.parts().into_iter().map(|it| level::trace(builder, level, it)))
         });

@@ -1,5 +1,5 @@
-//! Making expression trees. Each constructor checks the types of its parts, since the executor
-//! will take them on trust.
+//! Builds expression trees. Each constructor checks the types of its operands, because the executor
+//! will not.
 
 use std::ffi::CStr;
 use std::marker::PhantomData;
@@ -19,7 +19,7 @@ const NO_COLLATION: Oid = Oid::INVALID;
 #[derive(Clone, Copy)]
 pub struct Builder<'t>(pg_sys::MemoryContext, PhantomData<&'t ()>);
 
-/// Works on trees in the current memory context. None can leave `action`.
+/// Runs `action` with a builder for the current memory context. No tree can outlive `action`.
 pub fn scope<T>(action: impl for<'t> FnOnce(Builder<'t>) -> T) -> T {
     action(Builder(current_context(), PhantomData))
 }
@@ -30,11 +30,11 @@ fn current_context() -> pg_sys::MemoryContext {
 }
 
 impl<'t> Builder<'t> {
-    /// Takes a tree from PostgreSQL.
+    /// Wraps a `Node` pointer from PostgreSQL as a [`Tree`]. Returns `None` for null.
     ///
     /// # Safety
-    /// `root` is null, or that of a valid tree which is in the current memory context or
-    /// outlasts this builder's [`scope`].
+    /// `root` is null, or points to a valid tree that is in the current memory context or outlasts
+    /// this builder's [`scope`].
     pub unsafe fn take<T>(self, root: *mut T) -> Option<Tree<'t>> {
         self.check_context();
         // SAFETY: the caller's promise.
@@ -44,26 +44,26 @@ impl<'t> Builder<'t> {
     /// Reads a `pg_node_tree`.
     ///
     /// # Safety
-    /// `stored` came from a catalog. The reader trusts its input.
+    /// `stored` came from a catalog. `stringToNode` trusts its input.
     pub unsafe fn parse(self, stored: &str) -> Option<Tree<'t>> {
         // SAFETY: the caller's promise.
         unsafe { self.take(pg_sys::stringToNode(text::encode(stored).as_ptr())) }
     }
 
-    /// PostgreSQL has no empty list but the null pointer.
+    /// Returns a `List` of the trees. An empty list is the null pointer, `NIL`.
     pub fn list(self, trees: impl IntoIterator<Item = Tree<'t>>) -> *mut pg_sys::List {
         self.nodes(trees.into_iter().map(Tree::as_ptr::<pg_sys::Node>))
     }
 
-    /// The same for the planner's own structures.
+    /// Like [`list`](Self::list), for planner structures such as paths and `RestrictInfo`s.
     pub fn nodes<T>(self, nodes: impl IntoIterator<Item = *mut T>) -> *mut pg_sys::List {
         self.check_context();
-        // SAFETY: it appends to an empty list, or to one that it returned.
+        // SAFETY: `lappend` gets `NIL`, or a list that it returned.
         let append = |list, node: *mut T| unsafe { pg_sys::lappend(list, node.cast()) };
         nodes.into_iter().fold(std::ptr::null_mut(), append)
     }
 
-    /// A copy in PostgreSQL's memory.
+    /// Returns a `palloc`ed copy of `value`.
     pub fn allocate<T: Copy>(self, value: T) -> *mut T {
         self.check_context();
         const { assert!(align_of::<T>() <= pg_sys::MAXIMUM_ALIGNOF as usize) };
@@ -77,12 +77,12 @@ impl<'t> Builder<'t> {
 
     pub fn text(self, value: &str) -> Tree<'t> {
         let value = text::to_datum(value);
-        // SAFETY: a `text` has a length of its own, and is passed by reference.
+        // SAFETY: a `text` has variable length, and is passed by reference.
         unsafe { self.made(pg_sys::makeConst(TEXTOID, -1, NO_COLLATION, -1, value, false, false)) }
     }
 
     pub fn boolean(self, value: bool) -> Tree<'t> {
-        // SAFETY: it makes a new tree.
+        // SAFETY: `makeBoolConst` returns a new tree.
         unsafe { self.made(pg_sys::makeBoolConst(value, false)) }
     }
 
@@ -107,7 +107,7 @@ impl<'t> Builder<'t> {
         if let [only] = conditions[..] {
             return only;
         }
-        // SAFETY: they are boolean expressions.
+        // SAFETY: the conditions are boolean expressions.
         unsafe { self.made(pg_sys::makeBoolExpr(how, self.list(conditions), -1)) }
     }
 
@@ -147,8 +147,8 @@ impl<'t> Builder<'t> {
         unsafe { self.made(self.allocate(choice)) }
     }
 
-    /// `GREATEST` or `LEAST`, if the second can be relabelled as the type of the first, which has
-    /// an order and no collation.
+    /// Returns `GREATEST` or `LEAST` of the operands, if the second can be relabelled as the type
+    /// of the first. That type must have a sort order and no collation.
     pub fn extreme(self, is_greatest: bool, [first, second]: [Tree<'t>; 2]) -> Option<Tree<'t>> {
         let choice = pg_sys::MinMaxExpr {
             xpr: pg_sys::Expr { type_: NodeTag::T_MinMaxExpr },
@@ -162,10 +162,10 @@ impl<'t> Builder<'t> {
         Some(unsafe { self.made(self.allocate(choice)) })
     }
 
-    /// A comparison, if there is such an operator and the operands can be relabelled as its types.
+    /// Returns an `OpExpr`, if the operator exists, is boolean, and the operands can be relabelled
+    /// for it.
     pub fn comparison(self, operator: Oid, [left, right]: [Tree<'t>; 2]) -> Option<Tree<'t>> {
         // SAFETY: a catalog look-up, which gives no type for an operator that does not exist.
-
         if unsafe { pg_sys::get_op_rettype(operator) } != BOOLOID {
             return None;
         }
@@ -190,8 +190,8 @@ impl<'t> Builder<'t> {
         }
     }
 
-    /// A call of the extension's function with this name and these arguments' types, if the
-    /// database has it and the role may run it.
+    /// Returns a call of the extension's function with this name and these argument types, if the
+    /// database has that function and the current role may execute it.
     pub fn call(
         self,
         extension: Extension,
@@ -210,15 +210,16 @@ impl<'t> Builder<'t> {
         }
     }
 
-    /// Safe code can enter a context that ends sooner, as `Spi::connect` does.
+    /// Panics in another memory context. Safe code can enter a shorter-lived one, as `Spi::connect`
+    /// does.
     fn check_context(self) {
         assert!(self.0 == current_context(), "a tree was made in another memory context");
     }
 
     /// # Safety
-    /// `root` is that of a valid tree which has just been made.
+    /// `root` points to a valid tree that has just been made.
     unsafe fn made<T>(self, root: *mut T) -> Tree<'t> {
-        // SAFETY: it is in the current memory context.
+        // SAFETY: a new tree is in the current memory context.
         unsafe { self.take(root) }.expect("a new tree is not null")
     }
 }

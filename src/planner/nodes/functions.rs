@@ -1,5 +1,5 @@
-//! Which SQL function generates or decodes which kind of ID. The planner, the layout check, the
-//! audit, partitioning and adoption all ask here.
+//! The table of which SQL function generates or decodes which kind of ID. The planner, the layout
+//! check, the audit, partitioning and adoption all recognize calls by it.
 
 use pgrx::pg_sys::Oid;
 use sequencer_core::id::encoding::{Alphabet, Encoding};
@@ -37,33 +37,33 @@ pub static TABLE: &[Function] = &[
 ];
 
 pub struct Function {
-    /// Its name in `api.rs`, which is its symbol without `_wrapper`. SQL may have several names for it.
+    /// The function's name in `api.rs`: its C symbol without `_wrapper`. It may have several SQL names.
     pub symbol: &'static str,
     pub role: Role,
     /// For a function of Snowflake IDs, the position of its layout argument, counting from 0.
     pub layout: Option<usize>,
-    /// The kind of ID, where no layout decides it.
+    /// The kind of ID, for a function that has no layout argument to decide it.
     kind: Option<Kind>,
-    /// The digits in which its result prints, if a collation could put them out of order.
+    /// The alphabet in which the result prints, if a collation could sort it out of order.
     pub digits: Option<&'static Alphabet>,
 }
 
-/// What a function does. All but a generator, a bound and a prefixer take the ID first.
+/// What a function does. The ID is the first argument, except in a generator, bound or prefixer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
-    /// Gives an ID of the present.
+    /// Returns a new ID for the current time.
     Generator,
-    /// Gives an ID's time.
+    /// Returns an ID's time.
     Time,
-    /// Gives other parts of it.
+    /// Returns another part of an ID, such as its node.
     Part,
-    /// Gives its time and the other parts, as a row.
+    /// Returns an ID's time and its other parts, as a row.
     Whole,
-    /// Gives the first or last ID of a time, which it takes first unless it finds its own.
+    /// Returns the first or last ID of the time in its first argument. The horizon finds its own time.
     Bound,
-    /// Gives an ID as text, in the alphabet that comes second.
+    /// Returns an ID as text, in the alphabet that the second argument names.
     Encoder,
-    /// Gives an ID as text, after a prefix.
+    /// Returns an ID as text, after a prefix.
     Prefixer,
 }
 
@@ -98,7 +98,7 @@ impl Function {
     }
 }
 
-/// A call of a function in the table.
+/// A call of a function in [`TABLE`].
 #[derive(Clone, Copy)]
 pub struct KnownCall<'t> {
     pub call: Call<'t>,
@@ -114,13 +114,13 @@ impl<'t> KnownCall<'t> {
         self.call.argument(self.function.layout?)
     }
 
-    /// Its layout, if it takes one and that is a constant or left out.
+    /// Returns the call's layout, if the function takes one and the argument is constant or omitted.
     pub fn layout(self) -> Option<Layout> {
         let argument = self.call.argument(self.function.layout?);
         argument.map_or_else(|| Some(Layout::default()), constant_layout)
     }
 
-    /// The kind of ID that it makes or reads. It is `None` for text, or if its layout is not a constant.
+    /// Returns the kind of ID that the call makes or reads: `None` for text or a non-constant layout.
     pub fn kind(self) -> Option<Kind> {
         self.function.kind.or_else(|| self.layout().map(Kind::Snowflake))
     }

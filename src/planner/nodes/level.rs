@@ -1,4 +1,5 @@
-//! One level of a query, as it was stored or as the planner has it, and what its references mean.
+//! One level of a `Query`, stored in a view or being planned, and the tracing of an expression
+//! through subqueries, joins and views to the table columns and calls that supply its values.
 
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -12,16 +13,16 @@ use super::relation::{self, Column};
 use super::tree::{Call, Tree};
 use crate::pg::{clock, server, version};
 
-/// A query, and those that it is nested in.
+/// A `Query`, and the queries that it is nested in.
 #[derive(Clone)]
 pub struct Level<'t> {
     query: Tree<'t>,
-    /// Null unless this very tree is being planned, or has been.
+    /// Null unless this copy of the `Query` is being planned, or has been.
     planner: *mut pg_sys::PlannerInfo,
     outer: Option<Rc<Self>>,
 }
 
-/// What a reference stands for.
+/// What a `Var`, a `Param` or a subquery refers to.
 pub(super) enum Source<'t> {
     Expression(Level<'t>, Tree<'t>),
     Table(Column),
@@ -35,9 +36,9 @@ impl<'t> Level<'t> {
     }
 
     /// # Safety
-    /// `root` is null, or a planner's that lasts for `'t`.
+    /// `root` is null, or a valid `PlannerInfo` that lasts for `'t`.
     pub unsafe fn of_planner(builder: Builder<'t>, root: *mut pg_sys::PlannerInfo) -> Option<Self> {
-        // SAFETY: the caller's promise. The levels around it last longer.
+        // SAFETY: the caller's promise. The outer levels last longer than `root`.
         unsafe {
             let query = builder.take(root.as_ref()?.parse)?;
             let outer = Self::of_planner(builder, (*root).parent_root).map(Rc::new);
@@ -45,7 +46,7 @@ impl<'t> Level<'t> {
         }
     }
 
-    /// The level of one of this one's [`parts`](Self::parts), if that is a subquery.
+    /// Returns the level of `query`, one of this level's [`parts`](Self::parts), if it is a subquery.
     pub fn inner(&self, query: Tree<'t>) -> Option<Self> {
         query.is(NodeTag::T_Query).then(|| Self {
             query,
@@ -54,10 +55,10 @@ impl<'t> Level<'t> {
         })
     }
 
-    /// Every node of this level. A subquery counts as one.
+    /// Returns every node of this level. A subquery counts as one node.
     pub fn parts(&self) -> Vec<Tree<'t>> {
-        // The planner keeps the columns of a flattened UNION ALL apart from the query.
-        // SAFETY: the planner is null or valid, and that is a list of trees.
+        // The columns of a flattened UNION ALL are in `append_rel_list`, not in the `Query`.
+        // SAFETY: the planner is null or valid, and `append_rel_list` is a list of nodes.
         let branches =
             unsafe { self.planner.as_ref().and_then(|it| Tree::new(it.append_rel_list)) };
         [self.query].into_iter().chain(branches).flat_map(Tree::parts).collect()
@@ -68,13 +69,13 @@ impl<'t> Level<'t> {
         self.outwards().find_map(|level| unsafe { Planning::of(level.planner) })
     }
 
-    /// What a column of something in `FROM` is. A set operation gives several.
+    /// Returns what a `Var` refers to. A column of a set operation has several sources.
     pub(super) fn column(&self, column: pg_sys::Var) -> Option<Vec<Source<'t>>> {
         let level = self.outwards().nth(column.varlevelsup as usize)?;
         level.column_of(level.entry(column.varno)?, column.varattno)
     }
 
-    /// What a parameter is that the planner made: a subquery's result, or an outer level's value.
+    /// Returns what a `PARAM_EXEC` parameter refers to: an initplan's result, or an outer level's value.
     pub(super) fn parameter(
         &self,
         builder: Builder<'t>,
@@ -98,7 +99,7 @@ impl<'t> Level<'t> {
         })
     }
 
-    /// What a scalar subquery gives, whether it has been planned or not.
+    /// Returns the source of a scalar subquery's result, for a `SubLink` or a `SubPlan`.
     pub(super) fn result_of(
         &self,
         builder: Builder<'t>,
@@ -123,7 +124,7 @@ impl<'t> Level<'t> {
         level?.output(1)
     }
 
-    /// What it gives as the column with this number.
+    /// Returns the sources of this query's output column `number`.
     pub(super) fn output(&self, number: i16) -> Option<Vec<Source<'t>>> {
         let query = self.query.as_query()?;
         // SAFETY: a part of a valid tree is valid.
@@ -150,12 +151,11 @@ impl<'t> Level<'t> {
     }
 
     fn column_of(&self, entry: pg_sys::RangeTblEntry, number: i16) -> Option<Vec<Source<'t>>> {
-        // The others are the whole row and system columns.
-
+        // Zero is the whole row, and negative numbers are system columns.
         if number <= 0 {
             return None;
         }
-        // SAFETY: a part of a valid tree is valid, and the kind says which parts there are.
+        // SAFETY: a part of a valid tree is valid, and `rtekind` says which fields are set.
         unsafe {
             match entry.rtekind {
                 RTEKind::RTE_RELATION => {
@@ -183,7 +183,7 @@ impl<'t> Level<'t> {
     }
 
     /// # Safety
-    /// `entry` is one of this level's, and names a `WITH` query.
+    /// `entry` is in this level's range table, and names a `WITH` query.
     unsafe fn common_table(&self, entry: &pg_sys::RangeTblEntry) -> Option<Self> {
         let owner = self.outwards().nth(entry.ctelevelsup as usize)?;
         // SAFETY: the list holds `WITH` queries, and the names are C strings.
@@ -200,7 +200,7 @@ impl<'t> Level<'t> {
         unsafe { nth(self.query.as_query()?.rtable, place) }?.as_entry()
     }
 
-    /// These, as expressions of this level, unless there are none.
+    /// Returns the trees as sources at this level, or `None` if there are no trees.
     pub(super) fn expressions(
         &self,
         trees: impl IntoIterator<Item = Tree<'t>>,
@@ -209,13 +209,13 @@ impl<'t> Level<'t> {
         (!all.is_empty()).then_some(all)
     }
 
-    /// This level, and then each that is around it.
+    /// Returns this level, and then each outer level in turn.
     fn outwards(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |level| level.outer.as_deref())
     }
 }
 
-/// The element at `place`, counting from 1.
+/// Returns the list's element at `place`, counting from 1.
 ///
 /// # Safety
 /// `list` is null, or a list of nodes and nulls that lasts for `'t`.
@@ -225,19 +225,20 @@ unsafe fn nth<'t>(list: *mut pg_sys::List, place: impl TryInto<usize>) -> Option
     unsafe { Tree::new(PgList::<pg_sys::Node>::from_pg(list).get_ptr(index)?) }
 }
 
-/// What gives an expression its values unchanged. Arithmetic and the like end the trail.
+/// The columns and calls whose values reach an expression unchanged, apart from casts. Tracing
+/// stops at arithmetic and the like.
 #[derive(Default)]
 pub struct Origins<'t> {
     /// Columns of tables.
     pub columns: Vec<Column>,
-    /// For each result of a function, the calls that it may be of. Only a folded one can have several.
+    /// For each function result, the calls that may have returned it. Only a folded one has several.
     pub results: Vec<Vec<Call<'t>>>,
 }
 
 pub fn trace<'t>(builder: Builder<'t>, start: &Level<'t>, expression: Tree<'t>) -> Origins<'t> {
     let mut origins = Origins::default();
     let mut pending = vec![Source::Expression(start.clone(), expression)];
-    // Recursive queries lead in circles, and so can views.
+    // Recursive queries have cycles, and views can have them too.
     let (mut seen_trees, mut seen_columns) = (HashSet::new(), HashSet::new());
     while let Some(referent) = pending.pop() {
         clock::check_for_cancel();
@@ -270,7 +271,7 @@ fn calls_behind<'t>(level: &Level<'t>, tree: Tree<'t>) -> Option<Vec<Call<'t>>> 
     (!calls.is_empty()).then_some(calls)
 }
 
-/// Whatever hands its values to `tree`.
+/// Returns the sources that pass their values directly to `tree`.
 fn step<'t>(builder: Builder<'t>, level: &Level<'t>, tree: Tree<'t>) -> Option<Vec<Source<'t>>> {
     if let Some(column) = tree.as_column() {
         level.column(column)

@@ -1,4 +1,5 @@
-//! The argument and the result of a planner support function.
+//! Reads and builds PostgreSQL's `Node` trees, and looks up what they refer to. This file has the
+//! argument and result types of a planner support function.
 
 pub mod builder;
 pub mod functions;
@@ -23,7 +24,7 @@ pgrx::impl_sql_translatable!(SupportRequest<'_>, "internal");
 argument!(SupportRequest<'call>, |datum| Self(datum.cast_mut_ptr(), PhantomData));
 
 impl SupportRequest<'_> {
-    /// The call to simplify, and the planner that asks, which is null outside a query.
+    /// Returns the call to simplify and the `PlannerInfo`, which is null outside a query.
     pub fn to_simplify<'t>(
         &self,
         builder: Builder<'t>,
@@ -41,12 +42,12 @@ impl SupportRequest<'_> {
     }
 
     fn cast<T>(&self, tag: NodeTag) -> Option<*mut T> {
-        // SAFETY: a request is a node.
+        // SAFETY: every support request is a `Node`.
         unsafe { pgrx::is_a(self.0, tag) }.then_some(self.0.cast())
     }
 }
 
-/// What the planner gets back. A null pointer declines.
+/// What a support function returns to the planner. A null pointer declines the request.
 pub struct SupportAnswer(*mut pg_sys::Node);
 
 pgrx::impl_sql_translatable!(SupportAnswer, "internal");

@@ -1,4 +1,4 @@
-//! Looking operators up in the B-tree family of a type.
+//! Catalog look-ups for operators, and for the default B-tree operator family of a type.
 
 use pgrx::pg_sys::{self, Oid};
 
@@ -9,13 +9,13 @@ pub fn operand_types(operator: Oid) -> [Oid; 2] {
     [left, right]
 }
 
-/// The strategy that `operator` has in the family of `of_type`, or else 0.
+/// Returns the strategy number of `operator` in the B-tree family of `of_type`, or 0 if it has none.
 pub fn strategy(operator: Oid, of_type: Oid) -> u32 {
     // SAFETY: a catalog look-up, inside a transaction.
     unsafe { pg_sys::get_op_opfamily_strategy(operator, family(of_type)) as u32 }
 }
 
-/// The operator with that strategy in the family of `left`, or of its base type if it is a domain.
+/// Returns the operator with this strategy in the B-tree family of `left`, or of a domain's base type.
 pub fn find(strategy: u32, [left, right]: [Oid; 2]) -> Option<Oid> {
     // SAFETY: catalog look-ups, inside a transaction.
     let operator = unsafe {
@@ -36,7 +36,7 @@ pub fn function(operator: Oid) -> Oid {
 }
 
 pub fn family(of_type: Oid) -> Oid {
-    // SAFETY: it returns a cache entry, or raises an error if there is no such type.
+    // SAFETY: `lookup_type_cache` returns an entry, or raises an error if there is no such type.
     unsafe {
         (*pg_sys::lookup_type_cache(of_type, pg_sys::TYPECACHE_BTREE_OPFAMILY as i32)).btree_opf
     }

@@ -1,12 +1,11 @@
-//! State that lasts while one statement is planned.
+//! State that lasts while one statement is planned, including which calls were folded to constants.
 //!
-//! The library may load half way through that, and one statement may be planned in the midst of
-//! another. So a planning is known by its memory context, whose reset also clears up after an error.
+//! The library may load half way through planning, and one statement may be planned in the middle
+//! of another. So we identify a planner run by its memory context. When that context is reset, we
+//! drop the state, which also cleans up after an error.
 //!
-//! Which call a constant was, before the planner folded it.
-//!
-//! An immutable function of constants is replaced by its result before any hook or support
-//! function is asked. Only the function itself sees that happen, so it leaves a note.
+//! The planner replaces an immutable function of constants by its result before it calls any hook or
+//! support function. Only the function itself sees that happen, so it records its call with [`noted`].
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -19,7 +18,7 @@ use super::tree::{Call, Tree};
 use crate::pg::BackendLocal;
 use crate::pg::caller::Caller;
 
-/// The planning of one statement, with all its subqueries.
+/// The planning of one statement with all its subqueries, identified by its `planner_cxt`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Planning(MemoryContext);
 
@@ -28,7 +27,7 @@ impl Planning {
     /// `root` is null or valid, and the result does not outlast it.
     #[inline]
     pub unsafe fn of(root: *mut pg_sys::PlannerInfo) -> Option<Self> {
-        // SAFETY: the caller's promise. What stands in for a planner has no context.
+        // SAFETY: the caller's promise. A dummy `PlannerInfo` has a null `planner_cxt`.
         let context = unsafe { root.as_ref() }?.planner_cxt;
         (!context.is_null()).then_some(Self(context))
     }
@@ -81,7 +80,8 @@ impl<T: Default> PerPlanning<T> {
 
         #[pg_guard]
         unsafe extern "C-unwind" fn on_reset(reminder: *mut c_void) {
-            // SAFETY: it is the one below, and a context calls back before it frees anything.
+            // SAFETY: the argument is the `Reminder` below, and a context runs its callbacks before
+            // it frees anything.
             unsafe {
                 let Reminder { owner, forget, planning, .. } = *reminder.cast();
                 forget(owner, planning);
@@ -104,11 +104,11 @@ impl<T: Default> PerPlanning<T> {
     }
 }
 
-/// The calls that gave each value. They are in the planning's own memory.
+/// For each folded value, the calls that returned it. They are in the planning's memory context.
 static NOTES: BackendLocal<PerPlanning<HashMap<i64, Vec<*mut pg_sys::Node>>>> =
     BackendLocal(PerPlanning::new());
 
-/// Returns a function's `result`, and notes it if the call is being folded.
+/// Returns `result` unchanged. If the planner is folding the call, records which call returned it.
 pub fn noted(caller: Caller<'_>, result: i64) -> i64 {
     let is_folded = |call: &Call| call.arguments().all(|it| it.is(NodeTag::T_Const));
     if let Some(call) = caller.call().filter(is_folded) {
@@ -133,12 +133,12 @@ pub fn forget_folded(planning: Planning) {
     NOTES.forget(planning);
 }
 
-/// The noted calls that `constant` may have been. A number in the query's text was none.
+/// Returns the recorded calls that may have been folded to `constant`. A literal has none.
 pub(super) fn unfold(planning: Planning, constant: Tree<'_>) -> Vec<Call<'_>> {
     let Some(value) = constant.unwritten_bigint().filter(|_| has_folded(planning)) else {
         return Vec::new();
     };
     let calls = NOTES.with(planning, |notes| notes.get(&value).cloned().unwrap_or_default());
-    // SAFETY: they last as long as the planning, and so as the constant.
+    // SAFETY: the calls last as long as the planning, and so as long as the constant.
     calls.into_iter().filter_map(|call| unsafe { Tree::new(call) }?.as_call()).collect()
 }

@@ -1,4 +1,4 @@
-//! What the catalogs say of a table or view. None of this locks it, or waits for one who has.
+//! Catalog look-ups for tables, views and their columns. None locks the relation or waits for its lock.
 
 use std::collections::HashSet;
 
@@ -17,26 +17,26 @@ pub struct Column {
 }
 
 impl Column {
-    /// Quoted. It is `None` if the column has been dropped.
+    /// Returns the quoted name, or `None` if the column has been dropped.
     pub fn name(self) -> Option<String> {
         // SAFETY: a catalog look-up, which gives null or a C string.
         unsafe { quoted(pg_sys::get_attname(self.table, self.number, true)) }
     }
 
-    /// The same with its table's name before it.
+    /// Like [`name`](Self::name), but returns `table.column`.
     pub fn full_name(self) -> Option<String> {
         // SAFETY: as above.
         let table = unsafe { quoted(pg_sys::get_rel_name(self.table)) }?;
         Some(format!("{table}.{}", self.name()?))
     }
 
-    /// Its type, under any domains.
+    /// Returns the column's type, or the base type if that is a domain.
     pub fn base_type(self) -> Option<Oid> {
         // SAFETY: a catalog look-up, of a type that exists.
         self.declared_type().map(|it| unsafe { pg_sys::getBaseType(it) })
     }
 
-    /// Its own default, or else that of the table whose partition this is, or else its domain's.
+    /// Returns the column's own default, or else the nearest partitioned parent's, or else its domain's.
     pub fn default(self, builder: Builder<'_>) -> Option<Tree<'_>> {
         let mut line = std::iter::successors(Some(self), |column| column.in_parent());
         // SAFETY: a catalog look-up, of a type that exists. It gives null or a new tree.
@@ -46,7 +46,7 @@ impl Column {
 
     fn own_default(self, builder: Builder<'_>) -> Option<Tree<'_>> {
         let (adnum, adbin) = (3, 4);
-        // SAFETY: those columns have these types.
+        // SAFETY: `adnum` is an `int2`, and `adbin` is a `pg_node_tree`.
         catalog::DEFAULTS.find(self.table, |row| unsafe {
             (row.get::<i16>(adnum)? == self.number).then(|| stored_tree(builder, row, adbin))?
         })
@@ -71,7 +71,7 @@ impl Column {
     }
 }
 
-/// The table and all those under it.
+/// Returns the table and all its partitions and inheritance children, at any depth.
 pub fn family_of(table: Oid) -> HashSet<Oid> {
     unsafe extern "C-unwind" {
         /// From catalog/pg_inherits.h, which pgrx does not bind.
@@ -82,7 +82,7 @@ pub fn family_of(table: Oid) -> HashSet<Oid> {
         ) -> *mut pg_sys::List;
     }
 
-    // SAFETY: it takes no lock on the tables and returns a list of OIDs. The closure owns nothing.
+    // SAFETY: the function locks no table and returns a list of OIDs. The closure owns nothing.
     let family = unsafe {
         PgList::<Oid>::from_pg(pg_sys::ffi::pg_guard_ffi_boundary(|| {
             find_all_inheritors(table, pg_sys::NoLock as i32, std::ptr::null_mut())
@@ -96,11 +96,11 @@ pub fn is_foreign(table: Oid) -> bool {
     unsafe { pg_sys::get_rel_relkind(table) as u8 == pg_sys::RELKIND_FOREIGN_TABLE }
 }
 
-/// The query of a view or a materialized one.
+/// Returns the stored `Query` of a view or materialized view.
 pub(super) fn view_query(builder: Builder<'_>, view: Oid) -> Option<Tree<'_>> {
     const ON_SELECT: i8 = b'1'.cast_signed();
     let (ev_type, ev_action) = (4, 8);
-    // SAFETY: those columns have these types.
+    // SAFETY: `ev_type` is a `"char"`, and `ev_action` is a `pg_node_tree`.
     let actions = catalog::RULES.find(view, |row| unsafe {
         (row.get::<i8>(ev_type)? == ON_SELECT).then(|| stored_tree(builder, row, ev_action))?
     });
@@ -110,7 +110,7 @@ pub(super) fn view_query(builder: Builder<'_>, view: Oid) -> Option<Tree<'_>> {
 /// # Safety
 /// The column is a `pg_node_tree`.
 unsafe fn stored_tree<'t>(builder: Builder<'t>, row: &Entry, column: usize) -> Option<Tree<'t>> {
-    // SAFETY: that type is laid out as `bytea` is, and the row is a catalog's.
+    // SAFETY: a `pg_node_tree` is laid out like `bytea`, and the row comes from a catalog.
     unsafe { builder.parse(&text::verbatim(row.get(column)?)) }
 }
 

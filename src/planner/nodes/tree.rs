@@ -1,4 +1,4 @@
-//! Reading PostgreSQL's expression trees without evaluating anything in them.
+//! Reads PostgreSQL's expression trees without evaluating anything in them.
 
 use std::ffi::c_void;
 use std::marker::PhantomData;
@@ -11,8 +11,8 @@ use crate::pg::caller::Caller;
 use crate::pg::datum::OwnType;
 use crate::pg::{input, text};
 
-/// An expression or a list of them, in memory that lasts for `'t`. A
-/// [`Builder`](super::builder::Builder) gives the first; the rest are its parts.
+/// A non-null `Node`, usually an expression or a `List`, in memory that lasts for `'t`. Get one
+/// from a [`Builder`](super::builder::Builder), or as a part of another tree.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Tree<'t>(NonNull<pg_sys::Node>, PhantomData<&'t ()>);
 
@@ -25,8 +25,8 @@ pub struct Call<'t> {
     arguments: Option<Tree<'t>>,
 }
 
-/// Defines methods that give a copy of a tree's root as a more specific type, if it is one.
-/// PostgreSQL fills in parts of trees as it reads them, which rules out a reference.
+/// Defines methods that return a copy of the root `Node` as a specific struct, if it has that tag.
+/// A reference would be unsound, because PostgreSQL fills in fields of a tree as it reads them.
 macro_rules! views {
     ($($visibility:vis $method:ident: $tag:ident => $type:ident,)+) => {$(
         $visibility fn $method(self) -> Option<pg_sys::$type> {
@@ -38,7 +38,7 @@ macro_rules! views {
 
 impl<'t> Tree<'t> {
     /// # Safety
-    /// `root` is null, or that of a valid tree which lasts for `'t`.
+    /// `root` is null, or points to a valid tree that lasts for `'t`.
     pub(super) unsafe fn new<T>(root: *mut T) -> Option<Self> {
         NonNull::new(root.cast()).map(|root| Self(root, PhantomData))
     }
@@ -48,7 +48,7 @@ impl<'t> Tree<'t> {
     }
 
     pub fn is(self, tag: NodeTag) -> bool {
-        // SAFETY: every root starts with its tag.
+        // SAFETY: every `Node` starts with its tag.
         unsafe { self.0.read() }.type_ == tag
     }
 
@@ -85,7 +85,7 @@ impl<'t> Tree<'t> {
         unsafe { pg_sys::equal(self.as_ptr(), other.as_ptr()) }
     }
 
-    /// The type of an expression. Anything else raises an error.
+    /// Returns the expression's type. Raises an error if the node is not an expression.
     pub fn result_type(self) -> Oid {
         // SAFETY: the tree is valid.
         unsafe { pg_sys::exprType(self.as_ptr()) }
@@ -101,8 +101,8 @@ impl<'t> Tree<'t> {
         unsafe { pg_sys::contain_volatile_functions(self.as_ptr()) }
     }
 
-    /// Whether the planner will keep from making two calls of one, though it is not volatile.
-    /// This is `inline_function`'s own test.
+    /// Whether the expression costs so much that the planner will not duplicate it by inlining a
+    /// SQL function, even if it is not volatile. This is `inline_function`'s own test.
     pub fn is_too_costly_to_inline(self) -> bool {
         let mut cost = pg_sys::QualCost::default();
         // SAFETY: the tree is valid, and only this thread writes the variable.
@@ -112,7 +112,7 @@ impl<'t> Tree<'t> {
         }
     }
 
-    /// The elements of a list, or else the tree alone.
+    /// Returns the elements of a `List`, or the tree itself if it is not a list.
     pub fn elements(self) -> impl Iterator<Item = Self> {
         let is_list = self.is(NodeTag::T_List);
         let list = if is_list { self.as_ptr() } else { std::ptr::null_mut() };
@@ -124,17 +124,17 @@ impl<'t> Tree<'t> {
         elements.chain((!is_list).then_some(self))
     }
 
-    /// The operator and the operands, if it applies one to two.
+    /// Returns the operator and its operands, if this is a binary `OpExpr`.
     pub fn as_operator(self) -> Option<(Oid, [Self; 2])> {
         let root = self.operator_root()?;
         // SAFETY: a part of a valid tree is valid.
         Some((root.opno, unsafe { Self::new(root.args) }?.pair()?))
     }
 
-    /// The same for each pair of fields, if it compares two rows with `<`, `<=`, `>=` or `>`.
+    /// Returns the operator and operands for each pair of fields, if this is a `RowCompareExpr`.
     pub fn as_row_comparison(self) -> Option<impl Iterator<Item = (Oid, [Self; 2])>> {
         let root = self.row_comparison_root()?;
-        // SAFETY: these are a list of OIDs and two of trees, and a part of a valid tree is valid.
+        // SAFETY: `opnos` lists OIDs, the other two list trees, and a part of a valid tree is valid.
         let (operators, left, right) = unsafe {
             (PgList::<Oid>::from_pg(root.opnos), Self::new(root.largs)?, Self::new(root.rargs)?)
         };
@@ -142,12 +142,12 @@ impl<'t> Tree<'t> {
         Some(Vec::from_iter(operators.iter_oid()).into_iter().zip(pairs))
     }
 
-    /// The list of its parts, if it is an `AND`.
+    /// Returns the list of operands, if this is an `AND`.
     pub fn as_all(self) -> Option<Self> {
         self.as_logic(pg_sys::BoolExprType::AND_EXPR)
     }
 
-    /// The list of its arms, if it is an `OR`.
+    /// Returns the list of arms, if this is an `OR`.
     pub fn as_any(self) -> Option<Self> {
         self.as_logic(pg_sys::BoolExprType::OR_EXPR)
     }
@@ -157,13 +157,13 @@ impl<'t> Tree<'t> {
         unsafe { Self::new(self.logic_root().filter(|it| it.boolop == how)?.args) }
     }
 
-    /// The operand of `IS NULL` or `IS NOT NULL`.
+    /// Returns the operand, if this is `IS NULL` or `IS NOT NULL`.
     pub fn tested_for_null(self) -> Option<Self> {
         // SAFETY: a part of a valid tree is valid.
         unsafe { Self::new(self.null_test_root()?.arg) }
     }
 
-    /// The row and the number of the field, if it takes one field of a row.
+    /// Returns the row and the field's number, if this is a `FieldSelect`.
     pub fn as_field(self) -> Option<(Self, i16)> {
         let root = self.field_root()?;
         // SAFETY: a part of a valid tree is valid.
@@ -175,12 +175,12 @@ impl<'t> Tree<'t> {
         unsafe { Self::new(self.null_if_root()?.args) }?.elements().next()
     }
 
-    /// Where an operator or a test for null stands in the query's text.
+    /// Returns the `location` of an `OpExpr` or a `NullTest`.
     pub fn location(self) -> Option<i32> {
         self.operator_root().map(|it| it.location).or(self.null_test_root().map(|it| it.location))
     }
 
-    /// The expression of a query's output, if the query sorts or groups by it.
+    /// Returns the expression, if this is a `TargetEntry` that the query sorts or groups by.
     pub fn sorted_by(self) -> Option<Self> {
         // SAFETY: a part of a valid tree is valid.
         unsafe { Self::new(self.target_root().filter(|it| it.ressortgroupref != 0)?.expr) }
@@ -207,20 +207,20 @@ impl<'t> Tree<'t> {
         Some([elements.next()?, elements.next()?])
     }
 
-    /// The operand, if it is a cast that prints one type and parses another.
+    /// Returns the operand, if this is a `CoerceViaIO`.
     pub fn cast_via_text(self) -> Option<Self> {
         // SAFETY: a part of a valid tree is valid.
         unsafe { Self::new(self.cast_via_text_root()?.arg) }
     }
 
-    /// The tree under any casts that change nothing but the type's name.
+    /// Returns the tree without any `RelabelType`s at its top.
     pub fn unlabelled(self) -> Self {
         // SAFETY: a part of a valid tree is valid.
         let operand = self.relabel_root().and_then(|relabel| unsafe { Self::new(relabel.arg) });
         operand.map_or(self, Self::unlabelled)
     }
 
-    /// The tree under any casts.
+    /// Returns the tree without any casts at its top.
     pub fn uncast(self) -> Self {
         let tree = self.unlabelled();
         // SAFETY: a part of a valid tree is valid.
@@ -235,7 +235,7 @@ impl<'t> Tree<'t> {
         tree.cast_via_text().or_else(to_domain).or_else(by_function).map_or(tree, Self::uncast)
     }
 
-    /// Every call of a function in the tree.
+    /// Returns every function call in the tree.
     pub fn calls(self) -> Vec<Call<'t>> {
         #[pg_guard]
         unsafe extern "C-unwind" fn visit(part: *mut pg_sys::Node, calls: *mut c_void) -> bool {
@@ -253,7 +253,7 @@ impl<'t> Tree<'t> {
         calls
     }
 
-    /// Every node of an expression, or of a query's own level. A subquery counts as one.
+    /// Returns every node of an expression, or of a `Query`'s own level. A subquery counts as one node.
     pub fn parts(self) -> Vec<Self> {
         #[pg_guard]
         unsafe extern "C-unwind" fn visit(part: *mut pg_sys::Node, parts: *mut c_void) -> bool {
@@ -271,7 +271,8 @@ impl<'t> Tree<'t> {
         parts
     }
 
-    /// The operand or list of them, if its value is always one of theirs.
+    /// Returns the operand or list of operands, if this node always yields one of their values, as
+    /// `COALESCE`, `GREATEST` and `max(bigint)` do.
     pub(super) fn choices(self) -> Option<Self> {
         let picks = |it: &pg_sys::Aggref| {
             [pg_sys::F_MIN_INT8, pg_sys::F_MAX_INT8].contains(&it.aggfnoid.to_u32())
@@ -285,7 +286,7 @@ impl<'t> Tree<'t> {
         unsafe { list.map_or_else(|| Self::new(single()?), |list| Self::new(list)) }
     }
 
-    /// Whether it is made of constants and calls, and so needs no query around it.
+    /// Whether the tree has only constants and calls, and so needs no query around it.
     pub fn stands_alone(self) -> bool {
         const PLAIN: [NodeTag; 8] = [
             NodeTag::T_CoerceViaIO,
@@ -300,24 +301,24 @@ impl<'t> Tree<'t> {
         self.parts().iter().all(|part| PLAIN.iter().any(|&tag| part.is(tag)))
     }
 
-    /// The expression as SQL, if it stands alone.
+    /// Returns the expression as SQL, if it [stands alone](Self::stands_alone).
     pub fn to_sql(self) -> Option<String> {
         let context = std::ptr::null_mut();
-        // SAFETY: only columns and parameters need a context. It returns a C string.
+        // SAFETY: only a `Var` or `Param` needs a deparse context. The result is a C string.
         self.stands_alone().then(|| unsafe {
             text::from_c(pg_sys::deparse_expression(self.as_ptr(), context, false, false))
         })
     }
 
-    /// The value of a `bigint` constant that has no place in the query's text.
+    /// Returns the value of a `bigint` constant that has no `location`, and so is not a literal.
     pub(super) fn unwritten_bigint(self) -> Option<i64> {
         let constant =
             self.constant_root().filter(|it| it.consttype == pg_sys::INT8OID && it.location < 0)?;
-        // SAFETY: it has that type.
+        // SAFETY: the constant is a `bigint`.
         unsafe { i64::from_datum(constant.constvalue, constant.constisnull) }
     }
 
-    /// The value of a text constant, if it is short enough to be parsed.
+    /// Returns the value of a text constant, if it is short enough to be parsed.
     pub fn text(self) -> Option<String> {
         let constant = self.unlabelled().constant_root()?;
         if ![pg_sys::TEXTOID, pg_sys::VARCHAROID].contains(&constant.consttype) {
@@ -328,7 +329,7 @@ impl<'t> Tree<'t> {
         (bytes.len() <= input::MAX_BYTES).then(|| text::verbatim(bytes))
     }
 
-    /// The value of a constant, if it has that type.
+    /// Returns the bytes of a non-null constant, if it has our type `of_type`.
     pub fn own_constant(self, of_type: OwnType) -> Option<[u8; 16]> {
         let constant =
             self.constant_root().filter(|it| !it.constisnull && of_type.is(it.consttype))?;
@@ -342,7 +343,7 @@ impl<'t> Call<'t> {
         self.arguments.into_iter().flat_map(Tree::elements)
     }
 
-    /// The argument for the parameter at `position`, whether it was passed by name or not.
+    /// Returns the argument for the parameter at `position`, whether it was passed by name or not.
     pub fn argument(self, position: usize) -> Option<Tree<'t>> {
         self.arguments?.elements().enumerate().find_map(|(index, argument)| {
             match argument.named_argument_root() {
@@ -358,7 +359,7 @@ impl<'t> Call<'t> {
 }
 
 impl<'call> Caller<'call> {
-    /// The call as an expression, if one is being evaluated.
+    /// Returns the `FuncExpr` through which this function was called, if there is one.
     pub fn call(self) -> Option<Call<'call>> {
         // SAFETY: the expression is null or outlasts the call.
         unsafe { Tree::new(self.expression()) }?.as_call()

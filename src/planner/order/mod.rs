@@ -1,13 +1,12 @@
-//! `ORDER BY` an ID's time, which is also how the planner finds its `min` and `max`.
+//! Builds index paths for `ORDER BY` an ID's time, which is also how the planner finds its `min`
+//! and `max`.
 //!
-//! An index has the IDs in the order of their times, but for those with no time, which sort
-//! together as nulls, and for the latest of a 64-bit layout, which are negative. So it is read in
-//! pieces, one after another.
+//! An index has the IDs in the order of their times, with two exceptions: IDs without a time, which
+//! must sort together as nulls, and the latest IDs of a 64-bit layout, which are negative. So we
+//! read the index in [`pieces`], one after another.
 //!
-//! Making a scan of an index's pieces.
-//!
-//! The planner is asked for its own scan of the index, which knows the query's conditions and their
-//! costs. Each piece is a copy of that, with its bounds added.
+//! We ask the planner for its own `IndexPath`, which has the query's quals and their costs. Each
+//! piece is a copy of that path with the piece's bounds added, and an `Append` joins the pieces.
 
 mod pieces;
 
@@ -28,7 +27,7 @@ use super::time_filter::table::Table;
 use crate::pg::datum::Timestamp;
 use crate::pg::version;
 
-/// Offers the planner a scan in the query's order for each index that can give it.
+/// Adds a path in the query's order for each index that can provide that order.
 pub fn add_scans(table: Table) {
     if let Some(order) = Order::wanted_of(table)
         && let Some(pieces) = pieces::split(&order)
@@ -39,7 +38,7 @@ pub fn add_scans(table: Table) {
 
 pub fn add_paths(order: &Order, pieces: &[Piece]) {
     let table = order.decoded.table;
-    // SAFETY: the structures are the planner's, which has made its own scans of the table.
+    // SAFETY: the structures are the planner's, and it has built its own paths for the table.
     unsafe {
         let rel = table.rel();
         if !(*rel).lateral_relids.is_null()
@@ -49,7 +48,7 @@ pub fn add_paths(order: &Order, pieces: &[Piece]) {
             return;
         }
         let pieces = pieces::needed(order.decoded, pieces);
-        // When a locked row turns out to have changed, only one scan of its table gets to check it again.
+        // When a locked row has changed, EvalPlanQual returns it to only one scan of its table.
         if pieces.is_empty() || pieces.len() > 1 && !(*table.root()).rowMarks.is_null() {
             return;
         }
@@ -61,19 +60,19 @@ pub fn add_paths(order: &Order, pieces: &[Piece]) {
     }
 }
 
-/// The planner's scan of an index, in which the IDs come in order.
+/// The planner's own path for an index that returns the IDs in order. Each piece copies it.
 struct Model<'a, 't> {
     order: &'a Order<'t>,
     table: Table<'t>,
     index: &'a IndexOptInfo,
-    /// The ID's place among the index's columns.
+    /// The ID's position among the index's key columns.
     column: usize,
     scan: IndexPath,
 }
 
 impl<'a, 't> Model<'a, 't> {
     /// # Safety
-    /// The index is the table's.
+    /// `index` is one of the table's indexes.
     unsafe fn new(order: &'a Order<'t>, index: &'a IndexOptInfo) -> Option<Self> {
         let (table, id) = (order.decoded.table, order.decoded.column);
         if index.relam != pg_sys::BTREE_AM_OID || !index.indpred.is_null() && !index.predOK {
@@ -97,7 +96,7 @@ impl<'a, 't> Model<'a, 't> {
         }
     }
 
-    /// Whether the scan reads just one value of an earlier column.
+    /// Whether the index quals fix `column`, which comes before the ID, to a single value.
     fn pins(&self, column: usize) -> bool {
         // SAFETY: the clauses are the planner's, and the column is a key.
         unsafe {
@@ -126,7 +125,7 @@ impl<'a, 't> Model<'a, 't> {
         let timed = pieces.iter().filter(|piece| piece.has_times).count();
         let scans = Vec::from_iter(pieces.iter().enumerate().map(|(place, piece)| {
             let scan = self.estimated(piece, timed, place == 0);
-            // One piece is all that the query can find, and so needs no bounds.
+            // If the query can find rows in only one piece, that piece needs no bounds or filter.
             let (bounds, filter) =
                 if pieces.len() == 1 { (&[][..], None) } else { (&piece.bounds[..], piece.filter) };
             builder.allocate(self.confined(scan, keys, bounds, filter))
@@ -135,10 +134,10 @@ impl<'a, 't> Model<'a, 't> {
             return only.cast();
         }
         let scans = builder.nodes(scans);
-        // SAFETY: the scans are all of this table, and have the keys.
+        // SAFETY: the paths all scan this table, and have these pathkeys.
         unsafe {
-            // The planner would take these for partitions. With no conditions it does not prune
-            // them, and under a projection it does not mix them with their table's siblings.
+            // The planner would take the pieces for partitions. With no quals on the rel it does not
+            // prune them, and under a projection it does not mix them with the table's siblings.
             let bare = builder.allocate(RelOptInfo { baserestrictinfo: null_mut(), ..*rel });
             let all = pg_sys::create_append_path(
                 root,
@@ -155,17 +154,17 @@ impl<'a, 't> Model<'a, 't> {
         }
     }
 
-    /// A scan with the piece's own rows and costs. The rows are taken to be in the `timed` pieces,
-    /// if there are any.
+    /// Returns a path with the piece's own row count and costs. `timed` counts the pieces whose IDs
+    /// have times. If there are any, we assume that they hold all the rows.
     fn estimated(&self, piece: &Piece<'t>, timed: usize, is_first: bool) -> IndexPath {
         let share = if timed == 0 { 1.0 } else { f64::from(piece.has_times) / timed as f64 };
         let (arms, mut scan) = (pieces::arms_within(self.table, piece), self.scan);
         let pg_sys::Path { startup_cost, total_cost, .. } = &mut scan.path;
         if !piece.has_times && piece.filter.is_some() {
-            // A search for rare rows among the others reads to the end.
+            // IDs without a time are rare, so a scan that filters for them reads to the end.
             *startup_cost = if is_first { *total_cost } else { *startup_cost };
         } else if piece.has_times && !arms.is_null() {
-            // SAFETY: both lists are of restrictions on the index's table.
+            // SAFETY: both lists hold `RestrictInfo`s on the index's table.
             scan = unsafe {
                 let indrestrictinfo = pg_sys::list_concat_copy(self.index.indrestrictinfo, arms);
                 plain_scan(self.table, &IndexOptInfo { indrestrictinfo, ..*self.index })
@@ -174,7 +173,7 @@ impl<'a, 't> Model<'a, 't> {
             *total_cost = *startup_cost + (*total_cost - *startup_cost) * share;
         }
         if piece.has_times && piece.filter.is_some() {
-            // All those with no time may come before the first row.
+            // The scan may pass over every ID without a time before it returns its first row.
             let pg_sys::Path { startup_cost, total_cost, .. } = &mut scan.path;
             let passed_over = share_without_time(self.order.decoded).unwrap_or(0.0);
             *startup_cost += (*total_cost - *startup_cost) * passed_over;
@@ -183,7 +182,7 @@ impl<'a, 't> Model<'a, 't> {
         scan
     }
 
-    /// The scan within bounds, in the wanted direction.
+    /// Returns `scan` with the bounds as index quals, the filter added, and the wanted direction.
     fn confined(
         &self,
         mut scan: IndexPath,
@@ -232,16 +231,16 @@ fn clauses(scan: &IndexPath) -> Vec<*mut IndexClause> {
     unsafe { PgList::from_pg(scan.indexclauses) }.iter_ptr().collect()
 }
 
-/// The planner's scan of this index alone: not for a bitmap, a join or workers, and with no array's
-/// elements searched in turn.
+/// Returns the planner's plain `IndexPath` for this index. It is not for a bitmap, parameterized or
+/// parallel, and does not search for an array's elements in turn.
 ///
 /// # Safety
-/// The index is the table's.
+/// `index` is one of the table's indexes.
 unsafe fn plain_scan(table: Table, index: &IndexOptInfo) -> IndexPath {
     let (builder, root, none) = (table.builder, table.root(), null_mut());
-    // `create_index_paths` is the only way in. It would add to the table's scans, of which the planner
-    // keeps only the best, so it gets a copy with none, with this index alone and no join.
-    // SAFETY: the copies are as valid as the planner's own, and it adds its scans only to them.
+    // `create_index_paths` is the only entry point. It adds to the rel's paths, of which the planner
+    // keeps only the best, so we pass a copy of the rel with no paths, no joins and only this index.
+    // SAFETY: the copies are as valid as the originals, and the planner adds paths only to them.
     unsafe {
         let rel = builder.allocate(RelOptInfo {
             pathlist: none,
@@ -260,7 +259,7 @@ unsafe fn plain_scan(table: Table, index: &IndexOptInfo) -> IndexPath {
         });
         (*rel).indexlist = builder.nodes([index]);
         pg_sys::create_index_paths(root, rel);
-        // It makes none that has no condition, order or other use that it knows of.
+        // The planner makes no path if it sees no qual, order or other use for the index.
         *PgList::<IndexPath>::from_pg((*rel).pathlist).head().unwrap_or_else(|| {
             let forward = ScanDirection::ForwardScanDirection;
             pg_sys::create_index_path(
@@ -282,12 +281,12 @@ unsafe fn plain_scan(table: Table, index: &IndexOptInfo) -> IndexPath {
 
 const YEAR_US: i64 = 365 * 24 * 3600 * 1_000_000;
 
-/// Their share of the rows, unless the table has no statistics.
+/// Estimates the fraction of rows whose IDs have no time. Returns `None` without statistics.
 ///
 /// Nearly all random UUIDs sort above next year's first ID, and the planner can estimate that.
 pub fn share_without_time(decoded: Decoded) -> Option<f64> {
     let table = decoded.table;
-    // SAFETY: it reads a variable.
+    // SAFETY: the function only reads a variable.
     let next_year = Timestamp(unsafe { pg_sys::GetCurrentStatementStartTimestamp() } + YEAR_US);
     let (span, edge) = (decoded.spans().pop()?, Edge::inclusive(false));
     let first = decoded.bound(&span, edge, table.builder.timestamp(next_year))?;

@@ -1,4 +1,5 @@
-//! The pieces of an index that, read one after another, give every row once and in order.
+//! Recognizes an `ORDER BY` on an ID's time, and splits the index into pieces that, read one after
+//! another, return every row once and in that order. Also finds the pieces that a query can skip.
 
 use pgrx::PgList;
 use pgrx::pg_sys::{
@@ -17,19 +18,19 @@ use crate::planner::time_filter::table::Table;
 
 pub struct Piece<'t> {
     pub has_times: bool,
-    /// The conditions on the ID that say where in the index it lies.
+    /// The quals on the ID that say where in the index the piece lies.
     pub bounds: Vec<Tree<'t>>,
-    /// What picks its rows from others there.
+    /// A qual that picks the piece's rows from the other rows within those bounds.
     pub filter: Option<Tree<'t>>,
 }
 
-/// A span that has IDs, with constants for its first and its last.
+/// A span that is not empty, with constants for its first and last ID.
 struct SpanWithEnds<'t> {
     span: Span,
     ends: [Tree<'t>; 2],
 }
 
-/// The pieces in the order to read them, unless the layout is not known yet.
+/// Returns the pieces in the order to read them, or `None` if the layout is not known at plan time.
 pub fn split<'t>(order: &Order<'t>) -> Option<Vec<Piece<'t>>> {
     let decoded = order.decoded;
     let mut stretches = Vec::new();
@@ -71,7 +72,7 @@ fn timed<'t>(
     Some(Piece { has_times: true, bounds, filter })
 }
 
-/// The rows with no time, in the order of their IDs.
+/// Returns the pieces that hold the rows with no time, in the order of their IDs.
 fn untimed<'t>(decoded: Decoded<'t>, stretches: &[SpanWithEnds<'t>]) -> Option<Vec<Piece<'t>>> {
     let builder = decoded.table.builder;
     if stretches.is_empty() || stretches.iter().any(|it| it.span.ids_without_time.among) {
@@ -99,7 +100,7 @@ pub struct Order<'t> {
     pub decoded: Decoded<'t>,
     pub is_descending: bool,
     pub has_nulls_first: bool,
-    /// The keys of the query's order that the index gives: the time, and the ID if that is next.
+    /// The query's pathkeys that the index provides: the time, and the ID if that is the next key.
     pub keys: Vec<*mut PathKey>,
 }
 
@@ -140,7 +141,7 @@ impl<'t> Order<'t> {
     }
 }
 
-/// The pieces that neither the query's conditions nor the table's constraints rule out.
+/// Returns the pieces that neither the query's quals nor the table's constraints rule out.
 pub fn needed<'a, 't>(decoded: Decoded<'t>, pieces: &'a [Piece<'t>]) -> Vec<&'a Piece<'t>> {
     let table = decoded.table;
     let untimed = table.builder.is_null(decoded.time());
@@ -156,7 +157,8 @@ pub fn needed<'a, 't>(decoded: Decoded<'t>, pieces: &'a [Piece<'t>]) -> Vec<&'a 
     pieces.iter().filter(is_needed).collect()
 }
 
-/// The restrictions that hold only within a piece: of each `OR`, the one arm that its bounds leave.
+/// Returns `RestrictInfo`s that hold only within a piece: for each `OR` qual, the one arm that the
+/// piece's bounds do not refute, if exactly one is left.
 pub fn arms_within<'t>(table: Table<'t>, piece: &Piece<'t>) -> *mut pg_sys::List {
     let builder = table.builder;
     let mut found = Vec::new();
@@ -186,12 +188,12 @@ pub fn arms_within<'t>(table: Table<'t>, piece: &Piece<'t>) -> *mut pg_sys::List
     builder.nodes(found)
 }
 
-/// Whether no wanted row can meet all of these conditions, which are immutable.
+/// Whether no row of the query's result can satisfy all of `facts`, which are immutable quals.
 fn is_ruled_out<'t>(table: Table<'t>, facts: &[Tree<'t>]) -> bool {
     let (builder, root) = (table.builder, table.root());
     // SAFETY: the structures are the planner's, and the copy is as valid as they are.
     unsafe {
-        // By the query's conditions, stable ones too: a strict one rules out IDs with no time.
+        // Try the query's quals, including stable ones. A strict qual rules out IDs with no time.
         if pg_sys::predicate_refuted_by(
             builder.list(facts.iter().copied()),
             hints::without(table, (*table.rel()).baserestrictinfo),
@@ -199,11 +201,11 @@ fn is_ruled_out<'t>(table: Table<'t>, facts: &[Tree<'t>]) -> bool {
         ) {
             return true;
         }
-        // By the table's constraints.
+        // Try the table's constraints.
         let facts =
             builder.nodes(facts.iter().map(|it| version::restriction(root, it.as_ptr(), 0)));
-        // For a table that the query names, the planner would use its partition constraint too. That of
-        // one under a default partition changes with no lock on it, so no plan may rely on it.
+        // For a base relation, the planner would use the partition constraint too. But below a default
+        // partition that constraint can change with no lock on the table, so no plan may rely on it.
         let piece = RelOptInfo {
             reloptkind: RelOptKind::RELOPT_OTHER_MEMBER_REL,
             baserestrictinfo: facts,
@@ -214,7 +216,7 @@ fn is_ruled_out<'t>(table: Table<'t>, facts: &[Tree<'t>]) -> bool {
     }
 }
 
-/// `constraint_exclusion = on`, until it is dropped. It holds the setting's own value.
+/// Sets `constraint_exclusion = on` until it is dropped. The field is the value to restore.
 struct AlwaysExclude(i32);
 
 impl AlwaysExclude {

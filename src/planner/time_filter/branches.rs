@@ -1,8 +1,8 @@
-//! Time filters on a `UNION ALL`, whose branches may each decode another column in another way.
+//! Time filters on a `UNION ALL`, whose branches may each decode a different column in their own way.
 //!
-//! The planner copies the whole's conditions to a branch, simplifies them and prunes the branch's
-//! partitions, with no hook in between. So the conditions become the argument of a function, and
-//! simplifying that function rewrites them.
+//! The planner copies the parent's quals to a branch, simplifies them and prunes the branch's
+//! partitions, with no hook in between. So we wrap the quals in a call of `sequencer_per_branch`,
+//! whose support function rewrites them when the planner simplifies that call.
 
 use pgrx::PgList;
 use pgrx::pg_sys::{self, RelOptKind, RestrictInfo};
@@ -14,12 +14,13 @@ use crate::planner::nodes::builder::Builder;
 use crate::planner::nodes::functions::{KnownCall, Role};
 use crate::planner::nodes::tree::{Call, Tree};
 
-/// Has the conditions of the `UNION ALL` above a table, if there is one, rewritten for each branch.
+/// If the table is a branch of a `UNION ALL`, wraps the parent's quals in `sequencer_per_branch`.
 pub fn wrap_conditions(table: Table) -> Option<()> {
     let (builder, (whole, columns)) = (table.builder, union_above(table)?);
-    // SAFETY: the structures are the planner's. Of a restriction it copies only the clause and the flags.
+    // SAFETY: the structures are the planner's. It copies only a `RestrictInfo`'s clause and flags
+    // to a branch.
     unsafe {
-        // Before 16 the planner stores this a little too late for `simplify` to find the table by.
+        // Before PostgreSQL 16 the planner sets this too late for `simplify` to find the table.
         *(*table.root()).simple_rel_array.add(table.rti() as usize) = table.rel();
         let all = PgList::<RestrictInfo>::from_pg((*whole).baserestrictinfo);
         let first = *all.iter_ptr().find(|&it| !(*it).pseudoconstant)?;
@@ -50,10 +51,10 @@ pub fn wrap_conditions(table: Table) -> Option<()> {
     Some(())
 }
 
-/// The conditions under a wrapper, rewritten if they are now a table's.
+/// Returns the quals inside a `sequencer_per_branch` call, rewritten if they now read a single table.
 ///
 /// # Safety
-/// `root` is null, or that of the planner which is simplifying the call.
+/// `root` is null, or the `PlannerInfo` under which the call is being simplified.
 pub unsafe fn simplify<'t>(
     builder: Builder<'t>,
     root: *mut pg_sys::PlannerInfo,
@@ -67,8 +68,8 @@ pub unsafe fn simplify<'t>(
     Some(rewritten.map_or(conditions, |parts| builder.all(parts)))
 }
 
-/// Lets a partitioned branch be pruned as the query runs, which goes by the whole's conditions alone.
-/// The whole gets those that read this branch's columns, and so say nothing of another's partitions.
+/// Enables run-time pruning of a partitioned branch, which uses only the top parent's quals. We add the
+/// quals that read only this branch's columns, so they cannot prune another branch's partitions.
 pub fn share_conditions(table: Table) -> Option<()> {
     let (builder, (parent, _)) = (table.builder, union_above(table)?);
     // SAFETY: the structures are the planner's, and every branch has its conditions by now.
@@ -92,7 +93,7 @@ pub fn share_conditions(table: Table) -> Option<()> {
     Some(())
 }
 
-/// The `UNION ALL` that has the table for a branch, and the list of what the table gives for its columns.
+/// Returns the `UNION ALL` that has the table as a branch, and the branch's `translated_vars`.
 fn union_above(table: Table<'_>) -> Option<(*mut pg_sys::RelOptInfo, Option<Tree<'_>>)> {
     // SAFETY: the structures are the planner's, which links every member to its parent.
     unsafe {

@@ -1,4 +1,5 @@
-//! What a rewritten filter calls to turn its bound into an instant. None of it raises an error.
+//! The date, time zone and `date_trunc` arithmetic that a rewritten filter calls to turn its bound
+//! into a `timestamptz`. None of it raises an error.
 
 use std::ffi::{CStr, c_char, c_int};
 use std::ops::{Bound, RangeInclusive};
@@ -10,25 +11,25 @@ use sequencer_rules::time_filter::{self, DAY_US, FARTHEST_OFFSET_US, Limit};
 use crate::pg::datum::{Date, TimeRange, Timestamp};
 use crate::pg::{text, version};
 
-/// The `timestamptz` that compares with finite times as a `date` does.
+/// Returns the `timestamptz` that compares with finite times as `date` does.
 pub fn instant_of_date(date: Date) -> Timestamp {
-    // SAFETY: with somewhere to report an overflow, it raises no error and returns an infinity.
+    // SAFETY: given an overflow flag to set, the function returns an infinity instead of an error.
     Timestamp(unsafe { pg_sys::date2timestamptz_opt_overflow(date.0, &mut 0) })
 }
 
-/// The same for a `timestamp`.
+/// Like [`instant_of_date`], for a `timestamp`.
 pub fn instant_of_local_time(local: Timestamp) -> Timestamp {
     // SAFETY: as above.
     Timestamp(unsafe { pg_sys::timestamp2timestamptz_opt_overflow(local.0, &mut 0) })
 }
 
-/// The `timestamp` that compares with finite ones as a `date` does.
+/// Returns the `timestamp` that compares with finite timestamps as `date` does.
 pub fn local_time_of_date(date: Date) -> Timestamp {
     // SAFETY: as above.
     Timestamp(unsafe { pg_sys::date2timestamp_opt_overflow(date.0, &mut 0) })
 }
 
-/// The last or first time in a range, as far as finite times can tell.
+/// Returns the last or first time in a range, or `None` if it is empty. Exact for finite times only.
 pub fn end_of_range(TimeRange(ends): TimeRange, is_upper: bool) -> Option<Timestamp> {
     Some(match ends?[usize::from(is_upper)] {
         Bound::Unbounded => Timestamp::end(is_upper),
@@ -37,7 +38,7 @@ pub fn end_of_range(TimeRange(ends): TimeRange, is_upper: bool) -> Option<Timest
     })
 }
 
-/// Takes a limit one step back. Where that cannot be done, it lets every time in.
+/// Undoes one conversion of a limit. If that fails, returns an infinity, which lets every time in.
 pub fn undo(at: Timestamp, edge: Edge, step: impl FnOnce(Limit) -> Option<Limit>) -> Timestamp {
     let limit = Limit::new(edge, at.us()).and_then(step);
     limit.map_or(Timestamp::end(edge.is_upper), |limit| Timestamp::from_us(limit.at_us))
@@ -56,17 +57,18 @@ pub enum Zone {
 }
 
 impl Zone {
-    /// What stands for the session's zone. An empty name would hide the error that a user's raises.
+    /// The name that stands for the session's zone. Using the empty string would hide the error
+    /// that a user's empty zone name raises.
     pub const OF_SESSION: &str = "(session)";
 
-    /// The zone that `AT TIME ZONE` takes a name for, unless it would refuse the name.
+    /// Returns the zone that `AT TIME ZONE` would use for a name, or `None` if it would refuse the name.
     pub fn named(name: &str) -> Option<Self> {
         if name == Self::OF_SESSION {
             // SAFETY: only this thread writes the variable.
             return unsafe { pg_sys::session_timezone.as_ref() }.map(Self::Rules);
         }
         let name = text::encode(name);
-        // SAFETY: both take C strings.
+        // SAFETY: both look-ups take C strings.
         unsafe {
             Some(match version::zone_abbreviation(lowered(&name)) {
                 (pg_sys::TZ | pg_sys::DTZ, offset_s) => {
@@ -92,7 +94,7 @@ impl time_filter::Zone for Zone {
         let (mut least_s, mut most_s) = (i64::MAX, i64::MIN);
         while at_s <= end_s {
             let (mut offset_s, mut change_s) = (0, 0);
-            // SAFETY: the rules are PostgreSQL's, and the rest are places for its answers.
+            // SAFETY: the rules are PostgreSQL's, and the other pointers are valid.
             let changes = unsafe {
                 pg_sys::pg_next_dst_boundary(
                     &at_s,
@@ -121,10 +123,10 @@ pub struct Unit<'a> {
 }
 
 impl<'a> Unit<'a> {
-    /// The unit, unless `date_trunc` would refuse the name.
+    /// Returns the unit with this name, or `None` if `date_trunc` would refuse the name.
     pub fn named(name: &'a str) -> Option<Self> {
         let mut unit = 0;
-        // SAFETY: it takes a C string, and a place for its answer.
+        // SAFETY: `DecodeUnits` takes a C string, and a place for its answer.
         let kind = unsafe { pg_sys::DecodeUnits(0, lowered(&text::encode(name)), &mut unit) };
         if kind != pg_sys::UNITS as c_int {
             return None;
@@ -156,14 +158,14 @@ impl time_filter::Unit for Unit<'_> {
 
     fn truncate(&self, at_us: i64) -> i64 {
         let arguments = [text::to_datum(self.name), Timestamp::from_us(at_us).0.into()];
-        // SAFETY: these are a `text` and a `timestamp`, and it returns another.
+        // SAFETY: `timestamp_trunc` takes a `text` and a `timestamp`, and returns a `timestamp`.
         let truncate =
             unsafe { pgrx::direct_function_call(pg_sys::timestamp_trunc, &arguments.map(Some)) };
         Timestamp(truncate.expect("it is never null")).us() as i64
     }
 }
 
-/// A copy in lower case, in the current memory context.
+/// Returns a copy in lower case, in the current memory context.
 fn lowered(name: &CStr) -> *mut c_char {
     // SAFETY: the length is that of the string.
     unsafe {

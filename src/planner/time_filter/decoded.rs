@@ -1,4 +1,5 @@
-//! A column whose time a query decodes, and the comparisons that can be made of its IDs.
+//! Recognizes a column's decoded time, also under conversions to a date, a local time or a truncated
+//! time. Builds the expressions that undo those conversions, and the bounds on the column's IDs.
 
 use std::ffi::CStr;
 
@@ -32,7 +33,8 @@ pub struct Decoded<'t> {
 }
 
 impl<'t> Decoded<'t> {
-    /// It is `None` unless `expression` decodes one of the table's columns, as the role may.
+    /// Returns `None` unless `expression` decodes the time of one of the table's columns, and the
+    /// role may execute the decoder.
     pub fn recognize(table: Table<'t>, expression: Tree<'t>) -> Option<Self> {
         let call = expression.as_call().filter(|call| call.result_type == TIMESTAMPTZOID)?;
         let decoder = KnownCall::recognize(call).filter(|it| it.function.role == Role::Time)?;
@@ -49,7 +51,8 @@ impl<'t> Decoded<'t> {
         self.decoder.call.tree
     }
 
-    /// The spans that hold all the IDs with a time. Of two, the second has the later times and the lower IDs.
+    /// Returns the spans that hold all IDs with a time. Of two, the second has later times but
+    /// lower IDs.
     pub fn spans(self) -> Vec<Span> {
         let one = |flag, ids_without_time| vec![Span { flag, ids_without_time }];
         match self.decoder.kind() {
@@ -66,7 +69,7 @@ impl<'t> Decoded<'t> {
         }
     }
 
-    /// The span's last ID below an upper edge, or its first above a lower one.
+    /// Returns a call that gives the span's last ID below an upper edge, or its first above a lower one.
     pub fn bound(self, span: &Span, edge: Edge, instant: Tree<'t>) -> Option<Tree<'t>> {
         let flags = [edge.is_upper, edge.is_inclusive, span.flag];
         let mut arguments = vec![instant];
@@ -79,7 +82,7 @@ impl<'t> Decoded<'t> {
         )
     }
 
-    /// `id < bound`, or whichever comparison the edge stands for.
+    /// Returns `id < bound`, or whichever comparison the edge stands for.
     pub fn compare(self, edge: Edge, bound: Tree<'t>) -> Option<Tree<'t>> {
         let strategy = match (edge.is_upper, edge.is_inclusive) {
             (true, false) => pg_sys::BTLessStrategyNumber,
@@ -92,32 +95,32 @@ impl<'t> Decoded<'t> {
         self.table.builder.comparison(operator, [self.column, bound])
     }
 
-    /// A call of another of the extension's functions.
+    /// Returns a call of another of the extension's functions.
     pub fn call(self, name: &CStr, arguments: &[Tree<'t>]) -> Option<Tree<'t>> {
         self.table.builder.call(Extension::of(self.decoder.call.function), name, arguments)
     }
 }
 
-/// Whether a layout is a constant or a parameter. Working one out ahead of the scan could fail
-/// where the query as written would not.
+/// Whether a layout is a constant or a parameter. Evaluating any other expression before the scan
+/// could fail where the query as written would not.
 fn is_given(layout: Tree) -> bool {
     layout.is(NodeTag::T_Const) || layout.uncast().is(NodeTag::T_Param)
 }
 
-/// A decoded time, after any number of steps.
+/// A decoded time under any number of conversions, such as `::date` or `AT TIME ZONE`.
 pub struct Converted<'t> {
     pub decoded: Decoded<'t>,
-    /// From the last to the first.
+    /// The conversions, from the outermost to the innermost.
     steps: Vec<Step<'t>>,
     result_type: Oid,
 }
 
-/// A zone of `None` is the session's.
+/// One conversion of a time. A zone of `None` is the session's.
 #[derive(Clone, Copy)]
 enum Step<'t> {
     /// From an instant to its local time, or back.
     Zone(Option<Tree<'t>>),
-    /// To the start of a local time's unit, which for `None` is a day.
+    /// From a local time to the start of its unit. A unit of `None` is a day.
     Truncate(Option<Tree<'t>>),
     TruncateInstant {
         unit: Tree<'t>,
@@ -140,15 +143,16 @@ impl<'t> Converted<'t> {
         is_constant_in_query.then(|| Self { decoded, steps, result_type: expression.result_type() })
     }
 
-    /// Whether this is the decoded time itself.
+    /// Whether this is the decoded time itself, with no conversion.
     pub fn is_plain(&self) -> bool {
         self.steps.is_empty()
     }
 
-    /// From a limit on this to one on the decoded time. Unless it is plain, that lets in more.
+    /// Turns a limit on the converted time into a limit on the decoded time. If there is a
+    /// conversion, the new limit lets in more rows.
     pub fn undo(&self, mut edge: Edge, at: Tree<'t>) -> Option<(Edge, Tree<'t>)> {
         let (decoded, builder) = (self.decoded, self.decoded.table.builder);
-        // As PostgreSQL's comparisons of mixed types convert their operands.
+        // Convert `at` as PostgreSQL's cross-type comparisons convert their operands.
         let (mut at, cast) = match (self.result_type, at.result_type()) {
             (TIMESTAMPTZOID, TIMESTAMPTZOID) | (DATEOID | TIMESTAMPOID, TIMESTAMPOID) => (at, None),
             (TIMESTAMPTZOID, _) => (decoded.call(c"sequencer_instant", &[at])?, None),
@@ -174,7 +178,7 @@ impl<'t> Converted<'t> {
 }
 
 impl<'t> Step<'t> {
-    /// If the call converts a time, adds its steps and gives that time.
+    /// If the call converts a time, adds its conversions to `steps` and returns the operand.
     fn peel(call: Call<'t>, steps: &mut Vec<Self>) -> Option<Tree<'t>> {
         let (first, second) = (|| call.argument(0), || call.argument(1));
         let (day, session) = (Self::Truncate(None), Self::Zone(None));
@@ -201,7 +205,7 @@ impl<'t> Step<'t> {
         operand
     }
 
-    /// The expressions that name its unit and zone.
+    /// Returns the expressions that name the step's unit and zone.
     fn names(self) -> [Option<Tree<'t>>; 2] {
         match self {
             Self::Zone(name) | Self::Truncate(name) => [name, None],

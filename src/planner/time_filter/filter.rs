@@ -1,4 +1,4 @@
-//! Recognizing time filters.
+//! Recognizes quals on an ID's time, and builds the range of IDs that corresponds to them.
 
 use pgrx::pg_sys::{self, Oid, TIMESTAMPTZOID, TSTZRANGEOID};
 use sequencer_core::id::timeline::Edge;
@@ -11,13 +11,13 @@ use crate::pg::datum::Timestamp;
 use crate::planner::nodes::operator;
 use crate::planner::nodes::tree::Tree;
 
-/// All that one list of conditions asks of one column's decoded time.
+/// All the limits that one list of quals puts on one column's decoded time.
 pub struct Filter<'t> {
     pub decoded: Decoded<'t>,
     pub limits: Vec<Limit<'t>>,
 }
 
-/// One side of a range of times, and where it lies.
+/// One side of a range of times, and the qual that it came from.
 pub struct Limit<'t> {
     pub condition: Tree<'t>,
     pub edge: Edge,
@@ -26,15 +26,15 @@ pub struct Limit<'t> {
     pub fit: Fit<'t>,
 }
 
-/// How a condition's limits relate to it.
+/// How a qual relates to the limits that were derived from it.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Fit<'t> {
-    /// They mean the same.
+    /// The limits mean the same as the qual.
     Exact,
-    /// It compares a date, a local time or a truncated one, and implies them.
+    /// The qual compares a date, a local time or a truncated time, and only implies the limits.
     Converted,
-    /// It compares rows, and implies the limit on their first field. `tie` is the ID that decides
-    /// at that very time, if the ID comes second.
+    /// The qual compares rows, and implies the limit on their first field. If the second field is
+    /// the ID, `tie` is the value that it is compared with, which decides when the times are equal.
     Row { tie: Option<Tree<'t>> },
 }
 
@@ -104,7 +104,7 @@ impl<'t> Filter<'t> {
     }
 }
 
-/// A time from the table, compared with one that a scan can be given.
+/// A comparison of a time from the table with a value that is constant during a scan.
 struct Comparison<'t> {
     time: Converted<'t>,
     edges: Vec<Edge>,
@@ -121,7 +121,7 @@ impl<'t> Comparison<'t> {
         let is_served = match edges.len() {
             0 => false,
             1 if time.is_plain() => table.is_constant_in_scan(at),
-            // Between two tables an equality is worth more as it is, for a hash or merge join. And
+            // An equality between two tables is worth more as it is, for a hash or merge join. And
             // undoing a conversion for each pair of rows would cost more than it could save.
             _ => table.is_constant_in_query(at),
         };
@@ -139,7 +139,7 @@ impl<'t> Comparison<'t> {
     }
 }
 
-/// The edges that an operator sets to its left operand, or else to its right one.
+/// Returns the edges that an operator puts on its left operand, or on its right if `is_reversed`.
 fn edges(operator: Oid, of_type: Oid, is_reversed: bool) -> Vec<Edge> {
     let (sides, is_inclusive): (&[bool], _) = match operator::strategy(operator, of_type) {
         pg_sys::BTLessStrategyNumber => (&[true], false),
@@ -152,7 +152,8 @@ fn edges(operator: Oid, of_type: Oid, is_reversed: bool) -> Vec<Edge> {
     sides.iter().map(|&is_upper| Edge { is_upper: is_upper != is_reversed, is_inclusive }).collect()
 }
 
-/// The conditions, or `None` if the role could not run them. They mean all that the exact limits do.
+/// Returns the quals on the ID for a filter, or `None` if the role may not execute them. They fully
+/// replace the filter's exact limits.
 pub fn range_conditions<'t>(filter: &Filter<'t>) -> Option<Vec<Tree<'t>>> {
     let (table, spans) = (filter.decoded.table, filter.decoded.spans());
     let range_on = |span| {
@@ -164,7 +165,7 @@ pub fn range_conditions<'t>(filter: &Filter<'t>) -> Option<Vec<Tree<'t>>> {
     Some(table.prepare(table.builder.any(ranges)))
 }
 
-/// A filter's IDs on one timeline.
+/// The IDs that a filter selects within one span.
 struct Range<'a, 't> {
     filter: &'a Filter<'t>,
     span: &'a Span,
@@ -184,7 +185,8 @@ impl<'t> Range<'_, 't> {
         Some(conditions)
     }
 
-    /// What keeps out the IDs that are not on the timeline. A comparison that stays does that too.
+    /// Returns quals that keep out IDs that have no time in this span. An original qual that stays
+    /// in the query keeps them out too.
     fn against_ids_without_time(&self) -> Option<Vec<Tree<'t>>> {
         let (decoded, builder) = (self.filter.decoded, self.filter.decoded.table.builder);
         if self.is_alone && self.lasting_limits().next().is_none() {
@@ -200,13 +202,14 @@ impl<'t> Range<'_, 't> {
         }
     }
 
-    /// Those that give more than hints.
+    /// Returns the limits whose bounds on the ID stay in the plan, because they are not just hints.
     fn lasting_limits(&self) -> impl Iterator<Item = &Limit<'t>> {
         self.filter.limits.iter().filter(|limit| limit.fit != Fit::Converted)
     }
 
-    /// The sides that have strays, and no limit to keep them out. The upper one is `true`. One of
-    /// two timelines is always closed with constants, by which the planner can tell it from the other.
+    /// Returns the sides (`true` is the upper) that have IDs without a time beyond them, and no
+    /// limit to keep those out. If there are two spans, limits do not count: each span is always
+    /// closed with constants, by which the planner can tell it from the other.
     fn open_sides(&self) -> impl Iterator<Item = bool> {
         [false, true].into_iter().filter(|&is_upper| {
             let is_limited = self.lasting_limits().any(|it| it.edge.is_upper == is_upper);
@@ -214,20 +217,21 @@ impl<'t> Range<'_, 't> {
         })
     }
 
-    /// The planner takes any pair of bounds for a narrow range, unless it knows both.
+    /// The planner estimates any pair of bounds as a narrow range, unless it knows both values.
     fn would_be_misjudged_if_closed(&self) -> bool {
         self.open_sides().next().is_some()
             && !self.filter.limits.iter().all(|it| self.filter.decoded.table.can_estimate(it.at))
     }
 
-    /// `id <= last ID` or `id >= first ID`. Strict operators would keep a partition too many.
+    /// Returns `id <= last ID` or `id >= first ID`. With `<` or `>`, pruning would keep an extra
+    /// partition.
     fn compare(&self, edge: Edge, instant: Tree<'t>) -> Option<Tree<'t>> {
         let decoded = self.filter.decoded;
         decoded.compare(Edge::inclusive(edge.is_upper), decoded.bound(self.span, edge, instant)?)
     }
 
-    /// A row is within the limit by its time alone, or else by its ID. This spares a page of a
-    /// keyset the rest of a busy tick.
+    /// Returns a qual on the ID for a row comparison, which a row passes by its time alone or else
+    /// by its ID. This saves a page of keyset pagination from reading the rest of a busy tick.
     fn compare_with_tie(
         &self,
         is_upper: bool,

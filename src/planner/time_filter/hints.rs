@@ -1,11 +1,11 @@
-//! What is in a table's conditions only until its scans are planned.
+//! Hints and hidden quals, which are among a table's quals only until its query level's paths are built.
 //!
-//! Where a range of IDs only follows from a condition, the condition stays. The planner would take
-//! the two for independent, and expect far too few rows. So the condition goes behind a *veil*,
-//! which it believes that nearly all rows pass. The range is a *hint*: good for finding rows, and a
-//! waste to work out again for each of them. A query means the same with either or without.
+//! Where a qual implies a range of IDs but is not equivalent to it, the qual stays. The planner would
+//! treat the two as independent, and expect far too few rows. So we hide the qual from the estimator, in
+//! a wrapper that it believes nearly all rows pass. The range is a *hint*: useful for finding rows, but
+//! a waste to evaluate again for each of them. Neither changes the query's result.
 //!
-//! Both are known by a place in the query's text that nothing else has.
+//! We tag both with `location = -2`, which the parser never produces.
 
 use pgrx::PgList;
 use pgrx::pg_sys::{self, NodeTag};
@@ -17,8 +17,8 @@ use crate::planner::nodes::tree::Tree;
 
 const MARK: i32 = -2;
 
-/// Makes a hint of a new comparison. Of two equal conditions the planner keeps one, whatever their
-/// places, so it must call a function that only hints call.
+/// Tags a new comparison as a hint. The planner keeps only one of two equal quals, whatever their
+/// `location`s, so the comparison must call a function that only hints call.
 pub fn mark(comparison: Tree) -> Tree {
     assert!(comparison.is(NodeTag::T_OpExpr));
     // SAFETY: the tag says what the root is.
@@ -26,15 +26,16 @@ pub fn mark(comparison: Tree) -> Tree {
     comparison
 }
 
-/// `NULLIF(condition, false) IS NOT NULL`.
+/// Wraps a qual as `NULLIF(condition, false) IS NOT NULL`.
 pub fn hide_from_estimator<'t>(builder: Builder<'t>, condition: Tree<'t>) -> Tree<'t> {
     let hidden = builder.is_not_null(builder.null_if_false(condition));
-    // SAFETY: that is what the builder has made.
+    // SAFETY: the builder has just made a `NullTest`.
     unsafe { (*hidden.as_ptr::<pg_sys::NullTest>()).location = MARK };
     hidden
 }
 
-/// Leaves the table's scans with the conditions that the query wrote, besides those of their indexes.
+/// Removes the hints from the table's quals, and unwraps the hidden quals. A path that uses a hint
+/// as an index qual keeps it.
 pub fn remove(table: Table) {
     // SAFETY: these are the planner's lists, and `without` changes nothing that they share.
     unsafe {
@@ -48,13 +49,13 @@ pub fn remove(table: Table) {
     }
 }
 
-/// A copy with no hint or veil, or the list itself if it has none.
+/// Returns a copy with hints removed and hidden quals unwrapped, or the same list if it has neither.
 ///
 /// # Safety
-/// It is one of the planner's lists of `RestrictInfo`.
+/// `restrictions` is one of the planner's lists of `RestrictInfo`.
 pub unsafe fn without(table: Table, restrictions: *mut pg_sys::List) -> *mut pg_sys::List {
     let builder = table.builder;
-    // SAFETY: the caller's promise. From here on only a restriction's clause and cost are read.
+    // SAFETY: the caller's promise. From here on only a `RestrictInfo`'s clause and cost are read.
     unsafe {
         let all = PgList::<pg_sys::RestrictInfo>::from_pg(restrictions);
         let clause = |it: *mut pg_sys::RestrictInfo| builder.take((*it).clause);
@@ -63,7 +64,7 @@ pub unsafe fn without(table: Table, restrictions: *mut pg_sys::List) -> *mut pg_
         }
         builder.nodes(all.iter_ptr().filter_map(|restriction| {
             let written = as_written(builder, clause(restriction)?)?.as_ptr();
-            // An index knows the restrictions that it serves by their addresses.
+            // Keep an unchanged `RestrictInfo`: an index path knows those it serves by their addresses.
             Some(if written == (*restriction).clause {
                 restriction
             } else {
@@ -73,7 +74,7 @@ pub unsafe fn without(table: Table, restrictions: *mut pg_sys::List) -> *mut pg_
     }
 }
 
-/// Whether there is a hint or veil anywhere in a condition.
+/// Whether there is a hint or a hidden qual anywhere in a condition.
 fn is_marked(condition: Tree) -> bool {
     match condition.as_any().or(condition.as_all()) {
         Some(parts) => {
@@ -84,7 +85,7 @@ fn is_marked(condition: Tree) -> bool {
     }
 }
 
-/// `None` stands for true, which is what a hint leaves.
+/// Returns the qual without hints or wrappers. `None` means true, which is what a removed hint leaves.
 fn as_written<'t>(builder: Builder<'t>, condition: Tree<'t>) -> Option<Tree<'t>> {
     let each = |parts: Tree<'t>| parts.elements().map(move |part| as_written(builder, part));
     if !is_marked(condition) {
@@ -95,7 +96,7 @@ fn as_written<'t>(builder: Builder<'t>, condition: Tree<'t>) -> Option<Tree<'t>>
         let parts: Vec<_> = each(parts).flatten().collect();
         (!parts.is_empty()).then(|| builder.all(parts))
     } else {
-        // A veil, which the planner may have simplified, or else a hint.
+        // This is a hidden qual, whose wrapper the planner may have simplified, or else a hint.
         condition.tested_for_null().map(|hidden| hidden.first_of_null_if().unwrap_or(condition))
     }
 }

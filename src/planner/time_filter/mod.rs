@@ -1,9 +1,11 @@
-//! Putting ranges of IDs in the place of time filters, or beside them.
+//! Rewrites quals on an ID's time or TypeID into quals on the ID, for indexes and pruning to use.
 //!
-//! Equalities that the planner draws conclusions from, and so must see.
+//! - An exact comparison of the time is replaced by a range of IDs.
+//! - A comparison of a date or a local time stays, and gets a range of IDs beside it. See [`hints`].
+//! - A TypeID that is compared with an encoded `uuid` column is decoded, and compared with the column.
 //!
-//! From `day = $1` it learns that `day = other.day` pins `other.day` too, and that an order or a
-//! grouping by `day` is no work.
+//! The original qual also stays wherever the planner has another use for it. This file finds the
+//! lists of quals to rewrite in the join tree and the policies, and defines `sequencer.time_filters`.
 
 pub mod branches;
 pub mod calendar;
@@ -55,17 +57,17 @@ pub fn is_on() -> bool {
     TIME_FILTERS.get()
 }
 
-/// What to put in place of a list of conditions that must all hold, if anything.
+/// Returns the quals to replace an implicitly ANDed list, or `None` if there is nothing to rewrite.
 pub fn all_of<'t>(table: Table<'t>, conditions: Tree<'t>) -> Option<Vec<Tree<'t>>> {
-    // A guard stops a scan before it begins, but partitions are pruned earlier than that.
+    // A guard (see `has_guard`) stops a scan before it begins, but partitions are pruned even earlier.
     let table = table.guarded_if(
         table.has_children() && (has_guard(conditions) || table.conditions_around().any(has_guard)),
     );
-    // One that reads another table too may be served by that table's index.
+    // A qual that also reads another table stays, because that table's index may serve it.
     all_but(table, conditions, &|it| !table.is_only_one_in(it) || is_relied_on(table, it))
 }
 
-/// The same, where a condition that `stays` gets its range beside it, and is left as it was written.
+/// Like [`all_of`], but a qual for which `stays` is true is kept as written, beside its range.
 fn all_but<'t>(
     table: Table<'t>,
     conditions: Tree<'t>,
@@ -103,17 +105,18 @@ fn all_but<'t>(
     Some(rewritten)
 }
 
-/// What must still be checked of a limit's condition, beside its range.
+/// Returns what must still be checked of a limit's original qual, once the range has been added.
 fn rest_of<'t>(table: Table<'t>, limit: &Limit<'t>) -> Vec<Tree<'t>> {
     match limit.fit {
         Fit::Exact => Vec::new(),
-        // Its wrapper sorts the conditions out before a veil could be lifted.
+        // A foreign data wrapper picks the quals to push down before we can unwrap this one.
         _ if table.is_foreign() => vec![limit.condition],
         _ => vec![hints::hide_from_estimator(table.builder, limit.condition)],
     }
 }
 
-/// What to put in place of an `OR`. No `NOT` is above it, so it does not matter which arms are false and which null.
+/// Returns the quals to replace an `OR`. No `NOT` is above it, so an arm may turn from null to
+/// false or back.
 fn any_of<'t>(table: Table<'t>, condition: Tree<'t>) -> Option<Vec<Tree<'t>>> {
     let (arms, builder) = (condition.as_any()?, table.builder);
     server::check_stack();
@@ -130,17 +133,17 @@ fn any_of<'t>(table: Table<'t>, condition: Tree<'t>) -> Option<Vec<Tree<'t>>> {
     is_better.then(|| table.prepare(builder.any(rewritten)))
 }
 
-/// Whether one of the conditions reads no column, as a test of a parameter does.
+/// Whether one of the quals is a guard: a qual that reads no column, such as a test of a parameter.
 fn has_guard(conditions: Tree) -> bool {
     conditions.elements().any(|it| !it.reads_a_column())
 }
 
-/// Given a list of conditions that must all hold, it may give others to take their place.
+/// A callback that takes an implicitly ANDed list of quals, and may return quals to replace them.
 type Edit<'e, 't> = &'e dyn Fn(Tree<'t>) -> Option<Vec<Tree<'t>>>;
 
-/// Offers `edit` each such list in the query's joins, and in the table's policies.
+/// Applies `edit` to each list of quals that restricts the table, in the join tree and its policies.
 pub fn edit_conditions<'t>(table: Table<'t>, edit: Edit<'_, 't>) {
-    // SAFETY: the query is the planner's own copy, and each level of policies is a list.
+    // SAFETY: the `Query` is the planner's own copy, and each element of `securityQuals` is a list.
     unsafe {
         // CREATE INDEX plans with no join tree.
         let Some(joins) = table.builder.take((*(*table.root()).parse).jointree) else { return };
@@ -153,8 +156,8 @@ pub fn edit_conditions<'t>(table: Table<'t>, edit: Edit<'_, 't>) {
     }
 }
 
-/// Says whether the table is among `joins`, and not on a side that one of them fills with nulls.
-/// What is asked of such a side from above is checked only after the join.
+/// Edits the quals in `joins`. Returns whether the table is in `joins`, and not on the nullable side of
+/// an outer join there. Quals from higher up are checked on such a side only after the join.
 fn edit_joins<'t>(table: Table<'t>, joins: Tree<'t>, edit: Edit<'_, 't>) -> bool {
     // SAFETY: the tag says what the root is, and a part of a valid tree is valid.
     unsafe {
@@ -174,7 +177,8 @@ fn edit_joins<'t>(table: Table<'t>, joins: Tree<'t>, edit: Edit<'_, 't>) -> bool
         } else if joins.is(NodeTag::T_JoinExpr) {
             let join = joins.as_ptr::<pg_sys::JoinExpr>();
             let (is_left, is_right) = (is_in((*join).larg), is_in((*join).rarg));
-            // An outer join reads all of the side that it keeps. Right joins are left ones by now.
+            // An outer join's quals do not restrict its preserved side. Right joins are left joins
+            // by now.
             let (is_narrowed, is_intact) = match (*join).jointype {
                 JoinType::JOIN_INNER | JoinType::JOIN_SEMI => {
                     (is_left || is_right, is_left || is_right)
@@ -194,7 +198,7 @@ fn edit_joins<'t>(table: Table<'t>, joins: Tree<'t>, edit: Edit<'_, 't>) -> bool
 }
 
 /// # Safety
-/// `conditions` is a place in the query that holds null or a tree.
+/// `conditions` points to a field of the `Query` that holds null or a tree.
 unsafe fn edit_list<'t>(table: Table<'t>, conditions: *mut *mut pg_sys::Node, edit: Edit<'_, 't>) {
     // SAFETY: the caller's promise.
     unsafe {
@@ -207,19 +211,19 @@ unsafe fn edit_list<'t>(table: Table<'t>, conditions: *mut *mut pg_sys::Node, ed
 
 pub struct Lookup<'t> {
     pub encoder: pg_sys::Oid,
-    /// An equality of the column, which holds for the same rows as the condition.
+    /// An equality on the `uuid` column that is true for the same rows as the original qual.
     pub by_key: Tree<'t>,
 }
 
-/// It is `None` unless the condition is `id_typeid_encode('prefix', column) = text`, either way round.
+/// Returns `None` unless the qual is `id_typeid_encode('prefix', column) = text`, in either order.
 pub fn recognize_lookup<'t>(table: Table<'t>, condition: Tree<'t>) -> Option<Lookup<'t>> {
     let (operator, [left, right]) = condition.as_operator()?;
     if operator.to_u32() != pg_sys::TextEqualOperator || !condition.is(NodeTag::T_OpExpr) {
         return None;
     }
     let lookup = of_sides(table, left, right).or_else(|| of_sides(table, right, left))?;
-    // SAFETY: the tag says what the root is, and its collation exists. Under any other, texts with
-    // different bytes can be equal.
+    // Under a nondeterministic collation, texts with different bytes can be equal.
+    // SAFETY: the tag says what the root is, and its collation exists.
     let is_by_bytes = unsafe {
         let collation = (*condition.as_ptr::<OpExpr>()).inputcollid;
         collation != pg_sys::InvalidOid && pg_sys::get_collation_isdeterministic(collation)
@@ -231,10 +235,9 @@ fn of_sides<'t>(table: Table<'t>, shown: Tree<'t>, wanted: Tree<'t>) -> Option<L
     let KnownCall { call, .. } = KnownCall::recognize(shown.unlabelled().as_call()?)
         .filter(|it| it.function.role == Role::Prefixer)?;
     let (prefix, column) = (call.argument(0)?, call.argument(1)?.unlabelled());
-    // A bad prefix must go on being an error.
+    // An invalid prefix must still raise its error, so such a qual is left alone.
     TypeId::new(&prefix.text()?, 0).ok()?;
-    // Beside a join's own condition, a second would make the planner expect next to no rows.
-
+    // A join qual is left alone: with a second beside it, the planner would expect almost no rows.
     if !table.has_column(column) || !table.is_constant_in_query(wanted) {
         return None;
     }
@@ -254,7 +257,10 @@ fn of_sides<'t>(table: Table<'t>, shown: Tree<'t>, wanted: Tree<'t>) -> Option<L
     Some(Lookup { encoder: call.function, by_key })
 }
 
-/// Whether a condition pins a time or a text that the query also joins, sorts or groups by.
+/// Whether a qual is an equality on a time or text that the query also joins, sorts or groups by.
+///
+/// The planner draws conclusions from such a qual, and so must see it. From `day = $1` it learns
+/// that `day = other.day` fixes `other.day` too, and that sorting or grouping by `day` is no work.
 pub fn is_relied_on<'t>(table: Table<'t>, condition: Tree<'t>) -> bool {
     let Some(pinned) = operands(condition).into_iter().flatten().find(|it| it.reads_a_column())
     else {
@@ -271,7 +277,7 @@ pub fn is_relied_on<'t>(table: Table<'t>, condition: Tree<'t>) -> bool {
     keys.chain(joined).any(|it| it.equals(pinned))
 }
 
-/// Those of an equality of times, or of texts such as TypeIDs.
+/// Returns the operands, if the qual is an equality of times, or of texts such as TypeIDs.
 fn operands(condition: Tree<'_>) -> Option<[Tree<'_>; 2]> {
     let (operator, operands) = condition.as_operator()?;
     let is_of_times = operator::strategy(operator, TIMESTAMPTZOID) == pg_sys::BTEqualStrategyNumber;

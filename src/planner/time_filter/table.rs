@@ -1,4 +1,5 @@
-//! A table that the planner has looked up, and what the planner can say of expressions near it.
+//! A table that is being planned, and what a rewrite needs to know about it: which expressions can
+//! be evaluated before its scan, and whether an index, partition key or constraint uses a decoder.
 
 use std::cell::LazyCell;
 
@@ -17,21 +18,21 @@ pub struct Table<'t> {
     root: *mut pg_sys::PlannerInfo,
     rel: *mut pg_sys::RelOptInfo,
     entry: *mut pg_sys::RangeTblEntry,
-    /// Whether another condition may keep the one at hand from ever being evaluated.
+    /// Whether another qual may keep the qual being rewritten from ever being evaluated.
     is_guarded: bool,
 }
 
 pub struct Index<'t> {
     pub is_btree: bool,
     pub starts_with_expression: bool,
-    /// A list of those keys that are expressions.
+    /// A list of the index's keys that are expressions.
     pub expressions: Option<Tree<'t>>,
     pub predicate: Option<Tree<'t>>,
 }
 
 impl<'t> Table<'t> {
     /// # Safety
-    /// These are the planner's, and last for `'t`. `rel` is a table that it has looked up.
+    /// `root` and `rel` are the planner's, and last for `'t`. `rel` is a table that it has looked up.
     pub unsafe fn new(
         builder: Builder<'t>,
         root: *mut pg_sys::PlannerInfo,
@@ -42,17 +43,17 @@ impl<'t> Table<'t> {
         Self { builder, root, rel, entry, is_guarded: false }
     }
 
-    /// The one table that an expression reads, if the planner has looked it up.
+    /// Returns the table that an expression reads, if it reads only one and that has a `RelOptInfo`.
     ///
     /// # Safety
-    /// `root` is null, or the planner's for the query that has the expression.
+    /// `root` is null, or the `PlannerInfo` of the query that contains the expression.
     pub unsafe fn read_by(
         builder: Builder<'t>,
         root: *mut pg_sys::PlannerInfo,
         expression: Tree<'t>,
     ) -> Option<Self> {
         let mut place = 0;
-        // SAFETY: the caller's promise. The array has a place for all that an expression can read.
+        // SAFETY: the caller's promise. The array has an element for every rti in the expression.
         unsafe {
             let tables = root.as_ref()?.simple_rel_array;
             if tables.is_null() {
@@ -70,13 +71,13 @@ impl<'t> Table<'t> {
         }
     }
 
-    /// The table, for a condition that may be guarded, as in `$1 = '' OR … >= $1::date`. An index
-    /// scan or the pruning of partitions would evaluate its bound whatever the guard says.
+    /// Notes that the qual being rewritten may be guarded by another, as in `$1 = '' OR … >= $1::date`.
+    /// An index scan or partition pruning would evaluate the bound whatever the guard says.
     pub fn guarded_if(self, is_guarded: bool) -> Self {
         Self { is_guarded: self.is_guarded || is_guarded, ..self }
     }
 
-    /// Each list of conditions in the table's query, and in the queries around it.
+    /// Returns each list of quals in the join trees of the table's query and of its outer queries.
     pub fn conditions_around(self) -> impl Iterator<Item = Tree<'t>> {
         // SAFETY: the structures are the planner's, and each tag says what its node is.
         unsafe {
@@ -106,7 +107,7 @@ impl<'t> Table<'t> {
         self.entry
     }
 
-    /// Its place in the query's range table.
+    /// Returns the table's index in the query's range table.
     pub fn rti(self) -> u32 {
         // SAFETY: `rel` is the planner's.
         unsafe { (*self.rel).relid }
@@ -122,7 +123,7 @@ impl<'t> Table<'t> {
         unsafe { (*self.entry).inh }
     }
 
-    /// Whether it has rows in files of its own, and the query reads no others.
+    /// Whether this is a plain table or materialized view that the query reads without any children.
     pub fn is_stored_here(self) -> bool {
         // SAFETY: as above.
         let kind = unsafe { (*self.entry).relkind } as u8;
@@ -134,7 +135,7 @@ impl<'t> Table<'t> {
         unsafe { (*self.entry).relkind as u8 == pg_sys::RELKIND_FOREIGN_TABLE }
     }
 
-    /// Whether the planner holds the query's conditions against `CHECK` constraints.
+    /// Whether constraint exclusion applies, so that the quals are compared with `CHECK` constraints.
     pub fn may_be_excluded(self) -> bool {
         // SAFETY: only this thread writes the setting, and `rel` is the planner's.
         let (setting, kind) = unsafe { (pg_sys::constraint_exclusion, (*self.rel).reloptkind) };
@@ -164,7 +165,8 @@ impl<'t> Table<'t> {
         }
     }
 
-    /// Whether an expression has one value throughout a scan of the table, and can be worked out ahead of it.
+    /// Whether an expression has one value throughout a scan of the table, and can be evaluated
+    /// before it.
     pub fn is_constant_in_scan(self, expression: Tree<'t>) -> bool {
         // SAFETY: the tree is valid.
         let has_one_value = unsafe {
@@ -177,13 +179,14 @@ impl<'t> Table<'t> {
             && !self.would_fail_only_ahead(expression)
     }
 
-    /// Whether it also has that value in every scan that a join makes.
+    /// Whether an expression is constant in a scan, and also the same in every rescan for a join.
     pub fn is_constant_in_query(self, expression: Tree<'t>) -> bool {
         self.tables_in(expression).is_null() && self.is_constant_in_scan(expression)
     }
 
-    /// An empty table's filter is never run, while an index is given its bounds at once. What the
-    /// planner can estimate, it works out either way.
+    /// Whether evaluating an expression before the scan could raise an error that the original qual
+    /// would not. An empty table's filter never runs, but an index scan evaluates its bounds at
+    /// once. An expression that the planner can estimate is evaluated either way.
     fn would_fail_only_ahead(self, expression: Tree<'t>) -> bool {
         let is_given = expression
             .as_parameter()
@@ -193,9 +196,9 @@ impl<'t> Table<'t> {
         !cannot_fail && self.has_no_pages() && !self.can_estimate(expression)
     }
 
-    /// The planner's own count is never below 10 for a table that has not been vacuumed.
+    /// Checks the file, because the planner assumes at least 10 pages for a table never vacuumed.
     fn has_no_pages(self) -> bool {
-        // SAFETY: the planner has locked the table, and it has files.
+        // SAFETY: the planner has locked the table, and the table has storage.
         self.is_stored_here()
             && unsafe {
                 let table = pg_sys::table_open(self.oid(), pg_sys::NoLock as i32);
@@ -216,13 +219,13 @@ impl<'t> Table<'t> {
         is_one && place as u32 == self.rti()
     }
 
-    /// The empty set is null.
+    /// Returns the rtis that an expression reads. The empty set is null.
     fn tables_in(self, expression: Tree<'t>) -> *mut pg_sys::Bitmapset {
         // SAFETY: the tree is valid, and `root` is the planner's.
         unsafe { pg_sys::pull_varnos(self.root, expression.as_ptr()) }
     }
 
-    /// Whether the planner can tell an expression's value for its estimates. This evaluates it.
+    /// Whether the planner can reduce an expression to a constant for its estimates. This evaluates it.
     pub fn can_estimate(self, expression: Tree<'t>) -> bool {
         // SAFETY: the tree is valid, and so is the result.
         let value = unsafe {
@@ -231,7 +234,7 @@ impl<'t> Table<'t> {
         value.is_some_and(|value| value.is(NodeTag::T_Const))
     }
 
-    /// An expression with its constant parts worked out.
+    /// Returns the expression with its constant parts folded.
     pub fn fold(self, expression: Tree<'t>) -> Tree<'t> {
         // SAFETY: the tree is valid, and so is the result.
         let folded = unsafe {
@@ -240,7 +243,7 @@ impl<'t> Table<'t> {
         folded.unwrap_or(expression)
     }
 
-    /// A condition as the planner prepares its own: folded, and split into parts that must all hold.
+    /// Preprocesses a qual as the planner does its own: folded, and split into implicitly ANDed parts.
     pub fn prepare(self, condition: Tree<'t>) -> Vec<Tree<'t>> {
         let folded = self.fold(condition).as_ptr();
         // SAFETY: the tree is valid, and so is each result.
@@ -261,7 +264,7 @@ impl<'t> Table<'t> {
 /// and divides by no variable.
 fn is_safe_to_evaluate(expression: Tree) -> bool {
     use pg_sys::{DATEOID, INTERVALOID, TIMESTAMPOID, TIMESTAMPTZOID};
-    /// These take any number.
+    /// Functions that are safe even if their numeric arguments are not constants.
     const OF_NUMBERS: [u32; 7] = [
         pg_sys::F_DATE_MII,
         pg_sys::F_DATE_PLI,
@@ -309,7 +312,8 @@ pub fn has_index_on<'t>(table: Table<'t>, operand: Tree<'t>) -> bool {
         })
 }
 
-/// Whether any of them calls `function`, on the table or on any table under it.
+/// Whether an index, partition key or `CHECK` constraint calls `function`, on the table or on any
+/// table under it. Those serve a qual only as it was written.
 pub fn is_keyed_by(table: Table, function: Oid) -> bool {
     if table.has_children() || table.may_be_excluded() {
         let family = LazyCell::new(|| relation::family_of(table.oid()));
@@ -322,9 +326,9 @@ pub fn is_keyed_by(table: Table, function: Oid) -> bool {
     lists.flatten().flat_map(Tree::calls).any(|call| call.function == function)
 }
 
-/// The table whose index, partition key or constraint a row of pg_depend is about.
+/// Returns the table whose index, partition key or constraint a row of pg_depend is about.
 fn keyed_table(table: Table, row: &Entry) -> Option<Oid> {
-    // SAFETY: the row starts with the dependent's catalog and OID. The condition is a catalog's.
+    // SAFETY: the row starts with `classid` and `objid`. The condition comes from a catalog.
     unsafe {
         match (row.get(1)?, row.get(2)?) {
             (pg_sys::RelationRelationId, relation) => {
@@ -333,7 +337,7 @@ fn keyed_table(table: Table, row: &Entry) -> Option<Oid> {
             }
             (catalog::CONSTRAINTS, constraint) if table.may_be_excluded() => {
                 let (checked, condition) = catalog::check_constraint(constraint)?;
-                // That an ID has a time rules out no range of them.
+                // A constraint that only tests a time for null excludes no range of IDs.
                 table.builder.parse(&condition)?.tested_for_null().is_none().then_some(checked)
             }
             _ => None,
