@@ -1,4 +1,4 @@
-//! The atomics of shared state, which the model checker replaces with its own.
+//! The atomic types for shared state. With the feature `loom`, they are that model checker's.
 
 #[cfg(not(feature = "loom"))]
 pub use std::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64};
@@ -6,13 +6,14 @@ pub use std::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64};
 #[cfg(feature = "loom")]
 pub use loom::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64};
 
-/// For code that needs one order of all its loads and stores, which `SeqCst` gives.
+/// For code that needs a single total order of all its loads and stores, which `SeqCst` gives.
 #[cfg(not(feature = "loom"))]
 pub(super) mod in_one_order {
     pub use std::sync::atomic::{AtomicI64, AtomicU64};
 }
 
-/// loom takes `SeqCst` for acquire and release, and lets a load be stale unless it also writes.
+/// loom treats `SeqCst` as only acquire and release, so a plain load may be stale. These wrappers
+/// turn each load and store into a read-modify-write, which always sees the newest value.
 #[cfg(feature = "loom")]
 pub(super) mod in_one_order {
     use loom::sync::atomic::{self, Ordering};

@@ -1,7 +1,7 @@
-//! The logic of the PostgreSQL extension sequencer, free of PostgreSQL.
+//! The logic of the PostgreSQL extension sequencer, with no dependency on PostgreSQL.
 //!
 //! A service uses [`lease`] to make Snowflake IDs that share a column with the database's own, and
-//! [`id`] to read and write IDs. The hidden modules serve the extension, and change with it.
+//! [`id`] to read and write IDs. The hidden modules are for the extension, and change with it.
 //!
 //! Nothing here reads a clock, a disk or a source of randomness: the caller passes them in.
 

@@ -1,9 +1,9 @@
 //! The one page of a PostgreSQL sequence, on which tickets, leases and the mark keep their state.
 
-/// A place in the WAL.
+/// A position in the WAL.
 pub type Lsn = u64;
 
-/// Where a sequence stands, as PostgreSQL stores it.
+/// A sequence's current value, as PostgreSQL stores it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Position {
     pub last_value: i64,
@@ -19,10 +19,11 @@ pub struct Tuple {
 }
 
 impl Tuple {
-    /// What `CREATE EXTENSION` leaves in its own sequences. `nextval` fails on it.
+    /// The state in which `CREATE EXTENSION` leaves the extension's sequences. `nextval` fails on it.
     pub const UNUSED: Self = Self::signed(Position { last_value: 0, is_called: true });
 
-    /// A value that the extension has written. `setval` would leave a count of 0.
+    /// Returns a tuple that shows that the extension wrote it: its `log_count` is the complement of
+    /// its value, whereas `setval` leaves 0 there.
     pub const fn signed(position: Position) -> Self {
         Self { position, log_count: !position.last_value }
     }
@@ -32,25 +33,26 @@ impl Tuple {
     }
 }
 
-/// A sequence's page, which nobody else can use and every checkpoint from now on will write.
+/// A sequence's page, locked exclusively and already marked dirty, so that every checkpoint from
+/// now on will write it.
 pub trait Page {
     fn tuple(&self) -> Tuple;
 
-    /// Tells the page's file from every other on the server.
+    /// Returns a number that tells the page's file apart from every other on the server.
     fn file(&self) -> u64;
 
-    /// The end of the page's last record.
+    /// Returns the end of the page's last WAL record.
     fn lsn(&self) -> Lsn;
 
-    /// Where recovery would start.
+    /// Returns the position at which crash recovery would start.
     fn redo_lsn(&self) -> Lsn;
 
-    /// Writes a record that replays as `image`.
+    /// Writes a WAL record whose replay sets the page to `image`.
     fn log(&mut self, image: Tuple);
 
-    /// Changes the page without a record.
+    /// Changes the page without writing WAL.
     fn store(&mut self, tuple: Tuple);
 
-    /// Lets the page go, and makes its last record durable, whoever wrote it.
+    /// Unlocks the page and flushes its last WAL record, whichever backend wrote that record.
     fn flush(self);
 }

@@ -1,4 +1,4 @@
-//! Every interleaving of the generator's atomic operations, for a few calls at a time.
+//! Checks every interleaving of the generator's and the horizon's atomics, for a few calls at a time.
 
 use loom::sync::atomic::AtomicI64;
 use loom::sync::atomic::Ordering::SeqCst;
@@ -120,7 +120,7 @@ impl Server {
         Arc::new(Self { shared, clock_ms: AtomicI64::new(START_MS), mark: Mutex::new(mark) })
     }
 
-    /// One step of a new call. It gives the ID, if it got one.
+    /// Runs one step of a new call. Returns the ID, or `None` if the call has to sleep.
     fn step(
         mut self: &Self,
         backend: &mut Backend,
@@ -139,7 +139,7 @@ impl Server {
         })
     }
 
-    /// A backend that has its mark, so that what follows is the fast path.
+    /// Returns a backend that has already raised the mark, so that its next calls only use atomics.
     fn warm_backend(&self) -> Backend {
         let mut backend = Backend::new(0, NodeId::Unset);
         self.step(&mut backend, Policy::Wait).unwrap().unwrap();
@@ -239,7 +239,8 @@ fn a_guest_loses_nobody_an_id_from_the_count() {
     }
 }
 
-/// A ledger is built on the stack, and loom's first thread has too little for that.
+/// `EndedTransactions` is built on the stack, and the stack of loom's first thread is too small for
+/// it.
 fn model_on_a_large_stack(test: fn()) {
     loom::model(move || {
         thread::Builder::new().stack_size(1 << 17).spawn(test).unwrap().join().unwrap()

@@ -1,25 +1,27 @@
-//! The horizon: a time below which no ID can appear that a snapshot does not see yet.
+//! The horizon of a snapshot: a time before which no ID can appear that the snapshot does not see.
 //!
-//! A row that the snapshot misses comes from a transaction in one of four states.
+//! The *reader* is the backend that computes a horizon. Any row that its snapshot cannot see comes
+//! from a transaction in one of four states.
 //!
-//! **It has not drawn yet.** No call goes below the node's highest reading, so the reader raises
-//! that, and stays at or below it. A crash forgets the reading, but the next run starts at the
-//! flushed mark, so the reader stays at or below that too.
+//! **It has not drawn an ID yet.** No call goes below the node's highest clock reading, so the
+//! reader raises that reading and keeps the horizon at or below it. A crash loses the reading, but
+//! the next run starts at the flushed mark, so the horizon stays at or below the mark too.
 //!
-//! **It has drawn, and is open.** It published a [`OldestIdTime`] before it read the highest reading for
-//! its first ID. The reader looks at the floors after its raise, so either it finds this one, or
-//! the transaction finds the raise.
+//! **It has drawn an ID, and is open.** The transaction published an [`OldestIdTime`] before it read
+//! the highest reading for its first ID. The reader scans these times after raising the reading. So
+//! either the reader sees the transaction's time, or the transaction sees the raised reading.
 //!
-//! **It has committed since the snapshot, or is prepared.** Its floor entered a ring before it was
-//! cleared. The reader looks at the ring after the floors, so it finds the one or the other.
+//! **It has committed since the snapshot, or is prepared.** Its oldest ID time was copied to the
+//! ring in [`EndedTransactions`] before it was cleared. The reader scans the ring after the open
+//! transactions, so it finds the time in one place or the other.
 //!
-//! **It is forgotten.** Its entry was overwritten, or it ran before this run.
-//! Each raises a bound on forgotten XIDs before the evidence goes, and the reader looks at that
-//! last. If the snapshot misses a transaction below the bound there is no horizon, unless a
-//! backend is still running it, so that it has not left the states above, or it belongs to
-//! another database.
+//! **It is forgotten.** Its ring entry was overwritten, or it began in an earlier run. The limit
+//! `forgotten_below` is raised past its XID before the overwrite, or as this run starts, and the
+//! reader checks that limit last. If the snapshot cannot see a transaction below the limit, there
+//! is no horizon. The exceptions are a transaction that a backend is still running, which must be
+//! in one of the first two states, and one that is prepared in another database.
 //!
-//! A transaction writes rows only in its own database, so the reader ignores the floors of others.
+//! A transaction writes rows only in its own database, so the reader ignores other databases' times.
 
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -31,7 +33,7 @@ use crate::snowflake::shared::SharedState;
 /// How many commits a snapshot can fall behind and still have a horizon.
 pub const RING_ENTRIES: usize = 8192;
 
-/// What a server knows of the transactions that drew IDs and have left their backends. Like
+/// The record of transactions that drew IDs and have since committed or been prepared. Like
 /// [`SharedState`], it is all atomics, and all zero before [`EndedTransactions::start`].
 #[derive(Default)]
 #[repr(C)]
@@ -40,8 +42,8 @@ pub struct EndedTransactions<const ENTRIES: usize = RING_ENTRIES> {
 }
 
 impl<const ENTRIES: usize> EndedTransactions<ENTRIES> {
-    /// Begins a run, which knows nothing of the transactions that earlier ones prepared. It comes
-    /// before any other use, and only the first call has an effect.
+    /// Begins a run by counting all earlier XIDs as forgotten, since an earlier run may have
+    /// prepared them. Call it before any other method. Only the first call has an effect.
     #[inline]
     pub fn start(&self, transactions: &impl Transactions) {
         if self.ring.forgotten_below() == 0 {
@@ -49,8 +51,8 @@ impl<const ENTRIES: usize> EndedTransactions<ENTRIES> {
         }
     }
 
-    /// Clears the floor of a transaction that no backend runs any more. `xid` is its XID, unless
-    /// it has none or has aborted.
+    /// Clears the oldest ID time of a transaction that has ended or been prepared, after copying it
+    /// to the ring under `xid`. Pass `None` if the transaction has no XID or has aborted.
     #[inline]
     pub fn retire(&self, oldest_id_time: &OldestIdTime, xid: Option<Xid>) {
         if let Some((xid, oldest_id_ms)) = xid.zip(oldest_id_time.get()) {
@@ -59,7 +61,7 @@ impl<const ENTRIES: usize> EndedTransactions<ENTRIES> {
         oldest_id_time.clear();
     }
 
-    /// The horizon of a snapshot that was taken before this call, or `None` if it is unknown.
+    /// Returns the horizon of a snapshot taken before this call, or `None` if it is unknown.
     pub fn horizon_ms<S, M: MarkStore>(
         &self,
         shared: &SharedState<S>,
@@ -86,20 +88,21 @@ impl<const ENTRIES: usize> EndedTransactions<ENTRIES> {
         Ok(is_known.then_some(ended_ms))
     }
 
-    /// The floor of a prepared transaction, if it drew an ID and is still remembered.
+    /// Returns a prepared transaction's oldest ID time, if it drew an ID and is still in the ring.
     pub fn oldest_id_ms_of(&self, database: Database, prepared: Xid) -> Option<i64> {
         self.ring.oldest_id_times(database, |xid| xid == prepared).next()
     }
 
-    /// Whether a transaction is so old that it may have drawn IDs and left no floor.
+    /// Whether a transaction is so old that it may have drawn IDs and yet have no entry in the ring.
     pub fn has_forgotten(&self, xid: Xid) -> bool {
         xid < self.ring.forgotten_below()
     }
 }
 
-/// A time whose tick no ID of one backend's transaction is below. Only that backend writes it.
+/// A lower bound on the time of every ID in one backend's open transaction: no such ID is in an
+/// earlier tick than this time. Only that backend writes it.
 ///
-/// It is stored plus one, so that zero is no floor.
+/// The time is stored plus one, so that zero means that there is none.
 #[derive(Default)]
 #[repr(C, align(128))]
 pub struct OldestIdTime {
@@ -108,21 +111,22 @@ pub struct OldestIdTime {
 }
 
 impl OldestIdTime {
-    /// Gives the floor to a backend of this database, before its first transaction.
+    /// Clears the time and records the database of a new backend, before its first transaction.
     pub fn assign(&self, database: Database) {
         self.clear();
         self.database.store(database.into(), SeqCst);
     }
 
-    /// Comes before a transaction's first call. The backend must have
-    /// [ended its streak](crate::snowflake::Backend::end_streak) to get here in time.
+    /// Publishes the highest reading as the bound, before a transaction draws its first ID. The
+    /// backend must have [ended its fast path](crate::snowflake::Backend::end_fast_path), or that
+    /// ID could be issued without coming here.
     #[inline]
     pub fn publish<S>(&self, shared: &SharedState<S>) {
         self.stored.store(shared.highest_ms.load(SeqCst) + 1, SeqCst);
     }
 
-    /// Moves up to the transaction's first ID. On a quiet node the highest reading was that of
-    /// the last row, which would be held back too.
+    /// Raises the bound to the time of the transaction's first ID. On a quiet node the published
+    /// reading is the time of the previous row, so the horizon would otherwise hold that row back too.
     #[inline]
     pub fn lift(&self, layout: &Layout, first_id: i64) {
         if let Some(parts) = layout.decode(first_id) {
@@ -136,8 +140,8 @@ impl OldestIdTime {
         (stored != 0).then(|| stored - 1)
     }
 
-    /// The floor, if it belongs to this database. The database is read second: if that is already a
-    /// later backend's, the transaction has been retired, and the ring has its floor.
+    /// Returns the time if its backend is in `database`. The database is read second: if a later
+    /// backend has already replaced it, the transaction has been retired and the ring has its time.
     pub fn get_in(&self, database: Database) -> Option<i64> {
         self.get().filter(|_| self.database() == database)
     }
@@ -152,7 +156,7 @@ impl OldestIdTime {
     }
 }
 
-/// A top-level transaction's ID, with its epoch, so that it never wraps around. None is 0.
+/// A top-level transaction's ID, with its epoch, so that it never wraps around. It is never 0.
 pub type Xid = u64;
 /// A database's OID.
 pub type Database = u32;
@@ -162,22 +166,22 @@ pub trait Transactions {
     /// The lowest XID that has not been assigned.
     fn next_xid(&self) -> Xid;
 
-    /// Whether a backend is running it, or the transaction that it is a savepoint of. That has then
-    /// neither ended nor been prepared. The snapshot in use misses it.
+    /// Whether a backend is running `xid` or, for a subtransaction, its top-level transaction. If so,
+    /// it has neither ended nor been prepared. `xid` is one that the snapshot in use cannot see.
     fn is_in_backend(&self, xid: Xid) -> bool;
 
-    /// The database in which that transaction is prepared, if it is.
+    /// Returns the database in which that top-level transaction is prepared, or `None` if it is not.
     fn prepared_in(&self, xid: Xid) -> Option<Database>;
 }
 
 /// Which transactions had not ended at some moment.
 #[derive(Clone, Debug)]
 pub struct Snapshot {
-    /// The reader's.
+    /// The reader's database.
     database: Database,
-    /// In order, and all below `xmax`.
+    /// Sorted, and all below `xmax`.
     running: Vec<Xid>,
-    /// None from this one on had ended.
+    /// No transaction with this XID or a higher one had ended.
     xmax: Xid,
 }
 
@@ -197,7 +201,7 @@ impl Snapshot {
     }
 }
 
-/// In place of an XID, while an entry is being written. An unused one has 0, which all snapshots see.
+/// An entry's XID while it is being written. An unused entry has XID 0, which every snapshot sees.
 const BUSY: Xid = Xid::MAX;
 
 #[derive(Default)]
@@ -229,7 +233,8 @@ impl<const ENTRIES: usize> Ring<ENTRIES> {
     /// Overwrites the oldest entry.
     #[inline]
     pub fn push(&self, xid: Xid, database: Database, oldest_id_ms: i64) {
-        // A further round passes over a backend that has been in one entry for a whole lap.
+        // The loop repeats only if another backend is writing the same entry, which means that one
+        // of the two has stalled for a whole lap of the ring.
         loop {
             let entry = &self.entries[self.pushes.fetch_add(1, SeqCst) as usize % ENTRIES];
             let oldest = entry.xid.load(SeqCst);
@@ -246,8 +251,9 @@ impl<const ENTRIES: usize> Ring<ENTRIES> {
         }
     }
 
-    /// The floors of a database's transactions that are wanted. An entry that is overwritten
-    /// meanwhile may give the wrong floor or none, but is forgotten by then.
+    /// Returns the oldest ID times of the transactions in `database` that `is_wanted` accepts. An
+    /// entry that is overwritten during the scan may give a wrong time or none, but by then its
+    /// transaction counts as forgotten.
     pub fn oldest_id_times(
         &self,
         database: Database,

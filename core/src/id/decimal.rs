@@ -1,11 +1,11 @@
-//! A Snowflake ID in decimal. Systems write the same 64 bits with a sign or without one.
+//! A Snowflake ID in decimal. Some systems write its 64 bits as signed, and others as unsigned.
 
 use super::encoding::{Alphabet, DecodeError, read_trimmed};
 
 const DECIMAL: Alphabet = Alphabet::new(b"0123456789");
 
-/// Reads a number from -2^63 to 2^64 - 1, with or without spaces around it. One of 2^63 or more
-/// becomes the negative ID that has its bits.
+/// Reads a number from -2^63 to 2^64 - 1, with or without spaces around it. A number of 2^63 or
+/// more becomes the negative ID with the same bits.
 #[inline]
 pub fn parse(text: &str) -> Result<i64, DecodeError> {
     read_trimmed(text, |text| {

@@ -1,9 +1,9 @@
-//! Numbers as text. In most alphabets it has a fixed width, and sorts byte by byte as they do.
+//! Numbers as text. In most alphabets the text has a fixed width, and sorts bytewise in numeric order.
 
 /// The digits of a base.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Alphabet {
-    /// From the lowest to the highest.
+    /// The digits, from the lowest value to the highest.
     pub digits: &'static [u8],
     /// Each byte's value as a digit, or [`NOT_A_DIGIT`].
     values: [u8; 256],
@@ -19,11 +19,11 @@ pub(super) const HEXADECIMAL: Alphabet = Alphabet::new(b"0123456789ABCDEF").in_e
 const BASE64URL: Alphabet =
     Alphabet::new(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_");
 
-/// Why text is no ID.
+/// Why text is not a valid ID.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages say what the fields are")]
 pub enum DecodeError {
-    /// A character is no digit. Positions count from 1.
+    /// A character is not a valid digit. Positions count from 1.
     #[error("Character \"{}\" at position {position} is not allowed.", .found.escape_debug())]
     Character { found: char, position: usize },
     /// There are too few digits, or too many.
@@ -35,7 +35,7 @@ pub enum DecodeError {
 }
 
 impl DecodeError {
-    /// The same for text that follows this many other characters.
+    /// Shifts the error's position, for text that came after this many other characters.
     pub(super) fn after(self, characters: usize) -> Self {
         match self {
             Self::Character { found, position } => {
@@ -46,7 +46,7 @@ impl DecodeError {
     }
 }
 
-/// Reads text without the spaces around it. The position in an error counts them all the same.
+/// Calls `read` on the trimmed text. The position in an error still counts the leading spaces.
 #[inline(always)]
 pub(super) fn read_trimmed<T>(
     text: &str,
@@ -93,7 +93,8 @@ impl Alphabet {
         String::from_utf8(text).expect("digits are ASCII")
     }
 
-    /// The low 128 bits of a number, if all the bytes are digits. It is quicker than [`read`](Self::read).
+    /// Returns the low 128 bits of the number in `text`, or `None` if a byte is not a digit. This
+    /// is faster than [`read`](Self::read).
     #[inline(always)]
     pub(super) fn value(&self, text: &[u8]) -> Option<u128> {
         let (mut number, mut all) = (0_u128, 0);
@@ -105,7 +106,8 @@ impl Alphabet {
         (all != NOT_A_DIGIT).then_some(number)
     }
 
-    /// The same for text that must have `width` digits, which `expected` says in words.
+    /// Like [`value`](Self::value), but requires `width` digits. `expected` describes that in the
+    /// error.
     #[inline(always)]
     pub(super) fn read_exactly(
         &self,
@@ -117,15 +119,15 @@ impl Alphabet {
         digits.and_then(|digits| self.value(digits)).ok_or_else(|| self.fault(text, expected))
     }
 
-    /// The first character that is no digit, or else the length.
+    /// Returns the error for rejected text: its first invalid character, or else its length.
     #[cold]
     pub(super) fn fault(&self, text: &str, expected: &'static str) -> DecodeError {
         let length = DecodeError::Length { found: text.len(), expected };
         self.read(text.chars().enumerate()).err().unwrap_or(length)
     }
 
-    /// Reads characters, each with its index in the user's text, as a number of digits and
-    /// their value. The value is `None` if it overflows.
+    /// Reads characters, each paired with its index in the user's text. Returns the number of
+    /// digits and their value, which is `None` if it overflows.
     #[inline]
     pub(super) fn read(
         &self,
@@ -150,12 +152,12 @@ pub enum Encoding {
     Base62,
     /// 13 characters of Crockford's base 32.
     Crockford,
-    /// Up to 11 characters of URL-safe base 64, as in Instagram's short codes. It does not sort.
+    /// Up to 11 characters of URL-safe base 64, as in Instagram's short codes. It does not sort by ID.
     Base64Url,
 }
 
 impl Encoding {
-    /// The one that SQL calls this, in either case.
+    /// Returns the encoding that has this name in SQL, ignoring case.
     pub fn named(name: &str) -> Option<Self> {
         let names = [
             ("base62", Self::Base62),
@@ -166,7 +168,7 @@ impl Encoding {
         known.map(|(_, encoding)| encoding)
     }
 
-    /// Its digits.
+    /// The encoding's digits.
     pub const fn alphabet(self) -> &'static Alphabet {
         match self {
             Self::Base62 => &BASE62,
@@ -175,7 +177,7 @@ impl Encoding {
         }
     }
 
-    /// The ID as text, padded with zeros if that makes it sort.
+    /// Returns the ID as text. The encodings that sort by ID pad it with zeros.
     pub fn encode(self, id: i64) -> String {
         let bits = id.cast_unsigned().into();
         match self {

@@ -2,11 +2,11 @@
 
 use super::encoding::{BASE62, DecodeError, read_trimmed};
 
-/// The characters in a KSUID's text.
+/// The number of characters in a KSUID's text.
 pub const TEXT_LENGTH: usize = 27;
 const EPOCH_S: i64 = 1_400_000_000;
 
-/// Any KSUID. They sort as their text does.
+/// A KSUID. Values sort in the same order as their text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Ksuid {
     seconds: u32,
@@ -15,13 +15,14 @@ pub struct Ksuid {
 }
 
 impl Ksuid {
-    /// One of the second that holds a Unix millisecond, unless that is before the epoch or after 2150-06-19.
+    /// Returns a KSUID for the second that holds the Unix millisecond `time_ms`, or `None` if that
+    /// is before the KSUID epoch or after 2150-06-19.
     #[inline]
     pub fn at(time_ms: i64, payload: u128) -> Option<Self> {
         Some(Self { seconds: (time_ms.div_euclid(1000) - EPOCH_S).try_into().ok()?, payload })
     }
 
-    /// The start of its second, in Unix milliseconds.
+    /// The start of the ID's second, in Unix milliseconds.
     #[inline]
     pub fn time_ms(self) -> i64 {
         (EPOCH_S + i64::from(self.seconds)) * 1000
@@ -30,7 +31,7 @@ impl Ksuid {
     /// The text, in ASCII.
     #[inline]
     pub fn format(self) -> [u8; TEXT_LENGTH] {
-        // Long division by as many digits as fit a limb, so that no step needs more than 64 bits.
+        // Long division by the largest power of 62 that fits a limb, so no step needs over 64 bits.
         const DIGITS: usize = 5;
         const DIVISOR: u64 = 62_u64.pow(DIGITS as u32);
         let limb = |shift: u32| (self.payload >> shift) as u32;

@@ -15,7 +15,7 @@ pub type Key = [u8; 16];
 
 const TOKEN_LENGTH: usize = 22;
 
-/// The token for an ID, which is valid only with this key and context.
+/// Returns the token for an ID. The token is valid only with this key and context.
 pub fn mask(id: i64, key: &Key, context: &str) -> String {
     let plain = u128::from(id.cast_unsigned()) << 64 | u128::from(digest(context));
     let mut block = plain.to_be_bytes().into();
@@ -23,7 +23,7 @@ pub fn mask(id: i64, key: &Key, context: &str) -> String {
     BASE62.encode(u128::from_be_bytes(block.into()), TOKEN_LENGTH)
 }
 
-/// The ID in `token`, if one of `keys` made it for this context.
+/// Returns the ID in `token`, if the token was made with one of `keys` and this context.
 pub fn unmask(token: &str, keys: impl IntoIterator<Item = Key>, context: &str) -> Option<i64> {
     let (TOKEN_LENGTH, Some(encrypted)) = BASE62.read(token.trim().chars().enumerate()).ok()?
     else {

@@ -21,7 +21,7 @@ pub mod uuid_mask;
 pub mod uuid_v7;
 pub mod xid;
 
-/// The start of a user's text, short enough to quote in a message.
+/// Returns the start of a user's text, short enough to quote in a message.
 #[doc(hidden)]
 pub fn excerpt(text: &str) -> String {
     const MAX_CHARACTERS: usize = 64;

@@ -1,4 +1,4 @@
-//! NanoIDs: characters that are drawn evenly from an alphabet, and hold nothing else.
+//! NanoIDs: characters drawn uniformly at random from an alphabet. They hold no time or other data.
 
 use std::ops::RangeInclusive;
 use std::str::FromStr;
@@ -11,13 +11,13 @@ const MAX_CHARACTERS: usize = 256;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Alphabet(Vec<char>);
 
-/// Why text is no alphabet.
+/// Why text is not a valid alphabet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum AlphabetError {
-    /// It has too few characters, or too many.
+    /// The alphabet has too few characters, or too many.
     #[error("The length is {0}; expected 2 to {MAX_CHARACTERS} characters.")]
     Length(usize),
-    /// One would be drawn more often than the rest.
+    /// A character is repeated, so it would be drawn more often than the rest.
     #[error("Character \"{}\" is given twice.", .0.escape_debug())]
     Repeated(char),
 }
@@ -41,10 +41,10 @@ impl FromStr for Alphabet {
     }
 }
 
-/// The single characters of an alphabet, and its ranges of digits or letters.
+/// Splits an alphabet into its single characters and its ranges of digits or letters.
 ///
-/// A list of characters can have a hyphen between two letters by chance. So ranges are read only if
-/// one of them is a usual one, or if there is nothing else.
+/// A plain list of characters can have a hyphen between two letters by chance. So ranges count only
+/// if one of them is a usual range, such as `a-z`, or if the text has nothing but ranges.
 fn split_ranges(text: &str) -> (Vec<char>, Vec<RangeInclusive<char>>) {
     const CLASSES: [RangeInclusive<char>; 3] = ['0'..='9', 'a'..='z', 'A'..='Z'];
     const HEXADECIMAL: [RangeInclusive<char>; 2] = ['a'..='f', 'A'..='F'];
@@ -77,8 +77,8 @@ fn split_ranges(text: &str) -> (Vec<char>, Vec<RangeInclusive<char>>) {
 }
 
 impl Alphabet {
-    /// Appends `size` characters. Each comes from a random byte, cut down to as many bits as the
-    /// alphabet needs. One that is still too large is thrown away, so that no character is favoured.
+    /// Appends `size` characters. Each comes from a random byte, masked to as many bits as the
+    /// alphabet needs. A value that is still too large is discarded, so that no character is favoured.
     #[inline]
     pub fn draw(&self, size: usize, random: &mut impl Rng, text: &mut String) {
         let (mask, mut left) = (self.0.len().next_power_of_two() - 1, size);

@@ -18,12 +18,12 @@ pub enum Notation {
     Ksuid,
     ObjectId,
     Xid,
-    /// In decimal.
+    /// A Snowflake ID of this layout, in decimal.
     Snowflake(Layout),
 }
 
 impl Notation {
-    /// All that have a name: the formats, and then the presets of Snowflake IDs.
+    /// Returns every notation that has a name: the other formats, and then the Snowflake presets.
     pub fn all() -> impl Iterator<Item = (&'static str, Self)> {
         let formats = [
             ("uuid", Self::Uuid),
@@ -36,12 +36,12 @@ impl Notation {
         formats.into_iter().chain(presets().map(|(name, layout)| (name, Self::Snowflake(layout))))
     }
 
-    /// The one of this name, in either case.
+    /// Returns the notation with this name, ignoring case.
     pub fn named(name: &str) -> Option<Self> {
         Self::all().find(|(known, _)| name.trim().eq_ignore_ascii_case(known)).map(|(_, it)| it)
     }
 
-    /// The Unix microsecond in an ID, or `None` for a valid one that has no time.
+    /// Returns an ID's time in Unix microseconds, or `None` for a valid ID that has no time.
     #[inline]
     pub fn time_us(self, text: &str) -> Result<Option<i128>, DecodeError> {
         let from_ms = |time_ms: i64| i128::from(time_ms) * 1000;

@@ -2,7 +2,7 @@
 
 use super::encoding::{DecodeError, HEXADECIMAL, read_trimmed};
 
-/// The 96 bits of one.
+/// The 96 bits of an ObjectId.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ObjectId(pub(super) u128);
 
@@ -14,13 +14,14 @@ impl ObjectId {
             .map(Self)
     }
 
-    /// The start of its second, in Unix milliseconds. The seconds have no sign, and so last until 2106.
+    /// The start of the ID's second, in Unix milliseconds. The seconds are unsigned, and last until
+    /// 2106.
     #[inline]
     pub fn time_ms(self) -> i64 {
         (self.0 >> 64) as i64 * 1000
     }
 
-    /// The bits that stand for the process that made it.
+    /// The 40 bits that identify the process that made the ID.
     pub fn process(self) -> u64 {
         self.0 as u64 >> 24
     }

@@ -1,4 +1,5 @@
-//! Spreading IDs evenly. Users store these results, so the algorithms never change.
+//! Spreads IDs evenly, over shards or by bit reversal. Users store the results, so the algorithms
+//! must never change.
 
 use std::num::NonZeroU64;
 

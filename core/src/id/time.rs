@@ -1,5 +1,5 @@
-//! Times. Unless its name ends in `_us`, a time is an `i64` of Unix milliseconds, and the type's
-//! own limits stand for the infinities.
+//! Constants for times, and their display. Unless its name ends in `_us`, a time is an `i64` of
+//! Unix milliseconds. `i64::MIN` and `i64::MAX` stand for the infinities.
 
 use std::fmt;
 

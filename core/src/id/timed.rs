@@ -17,21 +17,21 @@ pub trait Format: Debug {
     /// How many of the bits after the time are random. The rest are fixed.
     fn random_bits(&self) -> u32;
 
-    /// The value that an [`ordinal`](Self::ordinal) stands for. A greater one gives a greater value.
+    /// Returns the ID for an [`ordinal`](Self::ordinal). A greater ordinal gives a greater ID.
     fn value(&self, ordinal: u128) -> u128;
 
     /// Whether a value has the format's fixed bits.
     fn has_fixed_bits(&self, value: u128) -> bool;
 
-    /// A time and the low bits of `random` as one number, in which the random part carries
-    /// into the time. A time that does not fit is clamped.
+    /// Packs a time and the low bits of `random` into one number without the fixed bits, so that an
+    /// overflow of the random part carries into the time. A time that does not fit is clamped.
     #[inline]
     fn ordinal(&self, time_ms: i64, random: u128) -> u128 {
         let bits = self.random_bits();
         (time_ms.clamp(0, MAX_MS) as u128) << bits | random & ((1 << bits) - 1)
     }
 
-    /// The value of a time with the given random bits, or `None` if the time does not fit.
+    /// Returns the ID with this time and these random bits, or `None` if the time does not fit.
     fn at(&self, time_ms: i64, random: u128) -> Option<u128> {
         (0..=MAX_MS).contains(&time_ms).then(|| self.value(self.ordinal(time_ms, random)))
     }

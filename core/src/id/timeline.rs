@@ -1,4 +1,4 @@
-//! What every kind of ID that holds a time provides, so that its index can serve a time filter.
+//! The mapping between times and IDs that lets an index on the IDs serve a filter on their time.
 
 use std::ops::RangeInclusive;
 
@@ -6,23 +6,25 @@ use std::ops::RangeInclusive;
 pub trait Timeline {
     type Id: Copy;
 
-    /// The time in an ID, or `None` for a stray.
+    /// Returns the time in an ID, or `None` for an ID without a time.
     fn time_ms(&self, id: Self::Id) -> Option<i64>;
 
-    /// The first and last ID with a time in `times_ms`, if there are any. For a format with longer
-    /// ticks, that means rounding the start up and the end down.
+    /// Returns the first and last ID with a time in `times_ms`, if there are any. If a tick is
+    /// longer than a millisecond, the start is rounded up to a tick and the end is rounded down.
     fn ids_within(&self, times_ms: RangeInclusive<i64>) -> Option<RangeInclusive<Self::Id>>;
 
     fn ids_without_time(&self) -> IdsWithoutTime;
 
-    /// The last ID below an upper edge, or the first above a lower one, if there is any.
+    /// Returns the last ID that meets an upper limit on its time, or the first that meets a lower
+    /// limit. Returns `None` if no ID does.
     fn bound(&self, edge: Edge, at_us: i128) -> Option<Self::Id> {
         let ids = self.ids_within(edge.times_ms(at_us))?;
         Some(if edge.is_upper { *ids.end() } else { *ids.start() })
     }
 }
 
-/// Where the IDs' type has values that are not on a timeline, and that a range must not let in.
+/// Whether the type has IDs without a time below, among or above the IDs that have one. A filter on
+/// a range of IDs must not let them through.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct IdsWithoutTime {
     pub below: bool,
@@ -52,10 +54,10 @@ impl Edge {
         Self { is_upper, is_inclusive: false }
     }
 
-    /// The whole milliseconds on this side of a time in Unix microseconds, of which a
-    /// `timestamptz` has more than an `i64` does.
+    /// Returns the whole milliseconds on this side of `at_us`. That is an `i128` because a
+    /// `timestamptz` in Unix microseconds can overflow an `i64`.
     fn times_ms(self, at_us: i128) -> RangeInclusive<i64> {
-        // The two sides meet just before the time for `<` and `>=`, and just after it otherwise.
+        // The dividing line is just before the time for `<` and `>=`, and just after it otherwise.
         let last_below_us = at_us.saturating_sub((self.is_upper != self.is_inclusive).into());
         let last_below_ms =
             last_below_us.div_euclid(1000).clamp(i64::MIN.into(), (i64::MAX - 1).into()) as i64;

@@ -1,4 +1,4 @@
-//! TypeIDs, as version 0.3 of their specification has them: a prefix that names a type, an
+//! TypeIDs, as version 0.3 of their specification defines them: a prefix that names a type, an
 //! underscore, and a UUID in 26 digits of base 32. With no prefix there is no underscore.
 
 use std::fmt;
@@ -16,12 +16,13 @@ const MAX_LENGTH: usize = MAX_PREFIX + 1 + ulid::TEXT_LENGTH;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TypeId<'a> {
     prefix: &'a str,
-    /// Version 7 in a new one, though any 128 bits are valid.
+    /// A new TypeID has a version 7 UUID, but any 128 bits are valid.
     pub uuid: u128,
 }
 
 impl<'a> TypeId<'a> {
-    /// The prefix is empty, or up to 63 small letters with underscores between them.
+    /// The prefix must be empty, or up to 63 lower-case letters and underscores, with a letter at
+    /// each end.
     #[inline]
     pub fn new(prefix: &'a str, uuid: u128) -> Result<Self, DecodeError> {
         let is_inside = |index| index != 0 && index != prefix.len() - 1;
@@ -41,7 +42,7 @@ impl<'a> TypeId<'a> {
         Ok(Self { prefix, uuid })
     }
 
-    /// Reads the text exactly as the specification has it, so with no spaces or capitals.
+    /// Reads the text strictly by the specification, which allows no spaces or capitals.
     #[inline]
     pub fn parse(text: &'a str) -> Result<Self, DecodeError> {
         let (prefix, suffix) = match text.bytes().rposition(|byte| byte == b'_') {
@@ -55,20 +56,21 @@ impl<'a> TypeId<'a> {
         Ok(Self { uuid: uuid.map_err(|error| error.after(text.len() - suffix.len()))?, ..checked })
     }
 
-    /// The name of its type, which may be empty.
+    /// The name of the ID's type, which may be empty.
     pub fn prefix(self) -> &'a str {
         self.prefix
     }
 
-    /// The Unix microsecond in its first 48 bits, unless its UUID has a version that keeps something
-    /// else there. Versions 1 and 6 are not read either, since a ULID's bits can pass for them.
+    /// Returns the time in the first 48 bits, in Unix microseconds, or `None` if the UUID's version
+    /// keeps something else there. That includes versions 1 and 6: their own timestamps are not
+    /// decoded, because a ULID's bits can look like those versions.
     #[inline]
     pub fn time_us(self) -> Option<i64> {
         let has_time = !matches!(uuid::version(self.uuid), Some(1..=6 | 8));
         has_time.then_some((self.uuid >> TIME_SHIFT) as i64 * 1000)
     }
 
-    /// Shows `action` the text, in ASCII, without allocating.
+    /// Calls `action` with the text, in ASCII, without allocating.
     #[inline]
     pub fn with_text<T>(self, action: impl FnOnce(&[u8]) -> T) -> T {
         let (mut text, length) = ([b'_'; MAX_LENGTH], self.prefix.len());
@@ -85,7 +87,8 @@ impl fmt::Display for TypeId<'_> {
     }
 }
 
-/// The fault in a prefix that is not followed by one is whatever stands in its place.
+/// Returns the error for overlong text with no underscore. It blames the first character that is
+/// not a letter or digit, which probably stands in the underscore's place, or else the length.
 #[cold]
 fn lacks_underscore(text: &str) -> DecodeError {
     match (1..).zip(text.chars()).find(|(_, it)| !it.is_ascii_alphanumeric()) {

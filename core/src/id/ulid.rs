@@ -4,7 +4,7 @@ use super::encoding::{Alphabet, CROCKFORD, DecodeError, read_trimmed};
 use super::timed::{Format, TIME_SHIFT};
 use super::uuid;
 
-/// The characters in a ULID's text.
+/// The number of characters in a ULID's text.
 pub const TEXT_LENGTH: usize = 26;
 
 /// The format, in which all 80 bits after the time are random.
@@ -52,7 +52,7 @@ fn read(text: &str) -> Result<u128, DecodeError> {
     }
 }
 
-/// 26 digits of base 32 have room for 130 bits, so the first is at most 7.
+/// Reads 26 digits of base 32. They have room for 130 bits, so the first must be at most 7.
 #[inline(always)]
 pub(super) fn read_digits(
     alphabet: &Alphabet,

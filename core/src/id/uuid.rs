@@ -4,11 +4,11 @@ use super::encoding::{DecodeError, HEXADECIMAL, read_trimmed};
 
 pub(super) const DIGITS: usize = 32;
 const URN: &str = "urn:uuid:";
-/// Versions 1 and 6 count tenths of a microsecond from 1582-10-15, this many microseconds before 1970.
+/// Microseconds from 1582-10-15 to 1970. Versions 1 and 6 count 100 ns units from the earlier date.
 const GREGORIAN_US: i64 = 12_219_292_800_000_000;
 
-/// Takes what PostgreSQL's `uuid` does, braces and a hyphen after any four digits, and also a URN
-/// and surrounding spaces.
+/// Accepts what PostgreSQL's `uuid` does, including braces and a hyphen after any group of four
+/// digits. It also accepts a URN, and surrounding spaces.
 #[inline]
 pub fn parse(text: &str) -> Result<u128, DecodeError> {
     read_trimmed(text, |text| read(text, "32 hexadecimal digits"))
@@ -20,13 +20,13 @@ pub fn format(uuid: u128) -> String {
     [&digits[..8], &digits[8..12], &digits[12..16], &digits[16..20], &digits[20..]].join("-")
 }
 
-/// Its version, if it is of the RFC's variant. No other has one.
+/// Returns the UUID's version, or `None` if it is not of the RFC's variant and so has none.
 #[inline]
 pub fn version(uuid: u128) -> Option<u8> {
     (uuid >> 62 & 0b11 == 0b10).then_some((uuid >> 76) as u8 & 0xf)
 }
 
-/// The Unix microsecond in a UUID of version 1, 6 or 7.
+/// Returns the time in a UUID of version 1, 6 or 7, in Unix microseconds.
 #[inline]
 pub fn time_us(uuid: u128) -> Option<i64> {
     let high = (uuid >> 64) as u64;

@@ -1,8 +1,8 @@
-//! Tokens that stand for UUIDs and ULIDs in public, as those of [`mask`](super::mask) do for 64 bits.
+//! Tokens that stand for UUIDs and ULIDs in public. [`mask`](super::mask) has those for 64-bit IDs.
 //!
-//! A token is the ID under AES-128-GCM-SIV (RFC 8452), with the context as associated data, and
-//! then its tag. That mode allows one nonce for every message: all it then gives away is that two
-//! tokens are for the same ID, which is their purpose.
+//! A token is the ID encrypted with AES-128-GCM-SIV (RFC 8452), followed by the authentication tag.
+//! The context is the associated data. This mode allows the same nonce for every message: that only
+//! reveals whether two tokens are for the same ID, which tokens are meant to show.
 
 use aes_gcm_siv::{AeadInOut, Aes128GcmSiv, KeyInit, Nonce};
 use sha2::{Digest, Sha256};
@@ -10,10 +10,10 @@ use sha2::{Digest, Sha256};
 use super::encoding::BASE62;
 use super::mask::Key;
 
-/// The digits of the encrypted ID, and those of the tag.
+/// The number of digits in each half of a token: the encrypted ID, and the tag.
 const HALF_LENGTH: usize = 22;
 
-/// The token for an ID, which is valid only with this key and context.
+/// Returns the token for an ID. The token is valid only with this key and context.
 pub fn mask(id: u128, key: &Key, context: &str) -> String {
     let mut block = id.to_be_bytes();
     let tag = cipher(key)
@@ -22,7 +22,7 @@ pub fn mask(id: u128, key: &Key, context: &str) -> String {
     [block, tag.into()].map(|half| BASE62.encode(u128::from_be_bytes(half), HALF_LENGTH)).concat()
 }
 
-/// The ID in `token`, if one of `keys` made it for this context.
+/// Returns the ID in `token`, if the token was made with one of `keys` and this context.
 pub fn unmask(token: &str, keys: impl IntoIterator<Item = Key>, context: &str) -> Option<u128> {
     let read = |half: &str| match BASE62.read(half.chars().enumerate()) {
         Ok((HALF_LENGTH, number)) => number.map(u128::to_be_bytes),
@@ -44,7 +44,8 @@ pub fn unmask(token: &str, keys: impl IntoIterator<Item = Key>, context: &str) -
     })
 }
 
-/// With a key of its own, so that no 64-bit token can be a block from which the mode derives its keys.
+/// Returns the cipher, under a key hashed from `key`. With `key` itself, a 64-bit ID's token could
+/// be one of the AES blocks from which GCM-SIV derives its own keys.
 fn cipher(key: &Key) -> Aes128GcmSiv {
     let digest = Sha256::new_with_prefix("uuid_mask").chain_update(key).finalize();
     Aes128GcmSiv::new(digest.first_chunk::<16>().expect("32 bytes hold 16").into())

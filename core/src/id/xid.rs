@@ -5,11 +5,11 @@ use super::object_id::ObjectId;
 
 const BASE32_HEX: Alphabet = Alphabet::new(b"0123456789abcdefghijklmnopqrstuv");
 const TEXT_LENGTH: usize = 20;
-/// The last digit has one bit of the ID, and then these, which are zero.
+/// The last digit holds one bit of the ID, followed by this many zero bits.
 const SPARE_BITS: u32 = 4;
 
-/// Reads the text, with or without spaces around it. Of the [`process`](ObjectId::process), an xid
-/// gives 24 bits to its machine and 16 to its process ID.
+/// Reads the text, with or without spaces around it. In an xid, [`process`](ObjectId::process) is
+/// 24 bits for the machine and then 16 for the process ID.
 #[inline]
 pub fn parse(text: &str) -> Result<ObjectId, DecodeError> {
     read_trimmed(text, read)

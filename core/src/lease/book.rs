@@ -1,11 +1,11 @@
-//! The book: how many leases a database has granted for two terms.
+//! The book: how many leases a database has granted for each of two consecutive terms.
 
 use super::term::Term;
 
 const COUNT_BITS: u32 = 13;
-/// The most that a term has, however many workers there are.
+/// The most leases that one term can have, however many workers there are.
 pub const MAX_LEASES: u32 = (1 << COUNT_BITS) - 1;
-/// `inherited` is recorded as no more than this many terms before `term`.
+/// The stored form can put `inherited` at most this many terms before `term`.
 const MEMORY: i64 = 3;
 
 /// The default is the book of a database that has never been asked for a lease.
@@ -13,19 +13,19 @@ const MEMORY: i64 = 3;
 pub struct Book {
     /// The first term that can still be granted. It only rises.
     pub term: Term,
-    /// For that term and the next.
+    /// The number of leases granted for `term`, and for the term after it.
     pub(super) counts: [u32; 2],
-    /// The last term for which an earlier grantor may have leases out.
+    /// The last term for which an earlier grantor may have granted leases.
     pub(super) inherited: Term,
-    /// Those of the last layout that was asked for, which tell the audit how full a term is.
+    /// The slot bits of the last lease's layout. The audit needs them to tell how full a term is.
     pub slot_bits: u8,
 }
 
 impl Book {
-    /// A stored value that says that leases were granted, and nothing of when.
+    /// A stored value which means that leases were granted, but not for which terms.
     pub const FORGOTTEN: i64 = 1;
 
-    /// One that grants from `term` on.
+    /// Returns an empty book that grants from `term` on.
     pub(super) fn starting(term: Term, inherited: Term) -> Self {
         Self { term, inherited, ..Self::default() }
     }
@@ -47,18 +47,18 @@ impl Book {
         self.term.0 << 33 | first << 20 | second << 7 | inherited << 4 | i64::from(self.slot_bits)
     }
 
-    /// It is 0 for a term that is not one of the book's two.
+    /// Returns the number of leases granted for `term`, or 0 if it is not one of the book's two.
     pub fn count(&self, term: Term) -> u32 {
         let place = usize::try_from(term - self.term).ok();
         place.and_then(|place| self.counts.get(place)).copied().unwrap_or(0)
     }
 
-    /// When the leases that it has counted or inherited end, unless they have.
+    /// Returns when the last counted or inherited lease expires, or `None` if all have expired.
     pub fn leased_until_ms(&self, now_ms: i64) -> Option<i64> {
         Some(self.reach().expires_at_ms()).filter(|&end_ms| end_ms > now_ms)
     }
 
-    /// Whether it starts later than any gap would have it.
+    /// Whether the book's first term is further ahead of `now_ms` than any gap could put it.
     pub fn is_far_ahead_of(&self, now_ms: i64) -> bool {
         self.term - Term::holding(now_ms) > 3
     }
@@ -70,7 +70,7 @@ impl Book {
         }
     }
 
-    /// The last term for which it allows that a lease is out.
+    /// Returns the last term for which a lease may exist, whether counted here or inherited.
     pub(super) fn reach(&self) -> Term {
         let used = self.counts.iter().rposition(|&count| count > 0);
         self.inherited.max(self.term + used.map_or(-1, |place| place as i64))

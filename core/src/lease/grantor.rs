@@ -1,17 +1,19 @@
 //! Granting leases, and why no worker goes to two holders for one term.
 //!
-//! A lease is the next worker in order, and the [`Book`]'s count of them is flushed before the
-//! caller has it. Counts only rise, and a term is forgotten only when it can no longer be granted.
-//! That is enough for as long as one grantor keeps one book, through any crash or change of clock.
+//! Each lease takes the next worker in order, and the [`Book`]'s count is flushed before the caller
+//! gets the lease. Counts only rise, and a term is forgotten only when it can no longer be granted.
+//! That is enough as long as one grantor keeps one book, through any crash or change of clock.
 //!
-//! A book that has come from elsewhere may lack its last counts. So a grantor *seals* the book
-//! with a hash of all that it depends on, in the sequence's `log_cnt`, which WAL carries and a
-//! restore does not. One that finds no seal of its own works out the last term for which another
-//! may have leases out, from the book and from the clock, and leaves a *gap* until then.
+//! A book from a dump or another server may lack its latest counts. So a grantor stores a checksum
+//! of the book, its file, the server, the timeline and the leased nodes in the sequence's
+//! `log_cnt`, which WAL carries and a restore does not. If the checksum does not match, the grantor
+//! works out from the book and the clock the last term for which another grantor may have granted
+//! leases. It grants none up to and including that term, which is called a *gap*.
 //!
-//! A failover is spared the gap. A grantor uses only half of the workers, by its timeline's parity,
-//! and leaves a second seal for the next timeline. That heir has the other half, whose last leases
-//! are those that its predecessor inherited. If they are over, it needs no counts.
+//! A failover needs no gap. A grantor uses only the odd or the even workers, by its timeline's
+//! parity, and stores a second checksum for the next timeline. The server on that timeline uses the
+//! other half, which was last leased in the terms that its predecessor recorded as inherited. If
+//! those terms are over, the new server does not need the counts.
 
 use sha2::{Digest, Sha256};
 
@@ -24,10 +26,10 @@ use crate::node::claim::Fingerprint;
 use crate::node::mark::MAX_TIME_MS;
 use crate::page::{Page, Position, Tuple};
 
-/// How far an earlier grantor's clock may have been ahead, if its last counts are lost.
+/// How far ahead we assume that an earlier grantor's clock may have been, if its counts are lost.
 pub const SKEW_MS: i64 = 5000;
 
-/// A server, as far as its leases depend on it.
+/// The properties of a server that its leases depend on.
 #[derive(Clone, Copy, Debug)]
 pub struct Grantor {
     pub nodes: Nodes,
@@ -35,7 +37,7 @@ pub struct Grantor {
     pub timeline: u32,
 }
 
-/// Why a call gets no lease. Where there is a `retry_ms`, the cause has passed by then.
+/// Why a call gets no lease. If a variant has `retry_ms`, its cause is gone after that long.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Refusal {
     Full {
@@ -43,7 +45,7 @@ pub enum Refusal {
         capacity: u32,
         retry_ms: i64,
     },
-    /// Another grantor may have leases out for the terms before `first`.
+    /// Another grantor may have granted leases for the terms before `first`.
     Gap {
         first: Term,
         retry_ms: i64,
@@ -58,12 +60,12 @@ pub enum Refusal {
     NodesTooWide {
         max: u64,
     },
-    /// One worker cannot be halved.
+    /// There is only one worker, so the workers cannot be split into two halves.
     OneWorker,
 }
 
 impl Grantor {
-    /// A lease for the present term or the next, once it is durable.
+    /// Grants a lease for the present term, or with `next` the one after, and flushes the book.
     pub fn grant(
         &self,
         mut page: impl Page,
@@ -99,7 +101,8 @@ impl Grantor {
         layout.ticks_at(now_ms.max(term.starts_at_ms())).map(drop).map_err(Refusal::Layout)
     }
 
-    /// The book that this grantor can go on from.
+    /// Returns the stored book if this grantor wrote it. Otherwise it returns a new book, which
+    /// starts after a gap if one is needed.
     fn open(&self, found: Tuple, file: u64, now_ms: i64) -> Book {
         let (value, now) = (found.position.last_value, Term::holding(now_ms));
         let mut book = Book::from_value(value);
@@ -156,8 +159,8 @@ impl Grantor {
         }
     }
 
-    /// Never 0, which is what `setval` leaves. A seal that does not match only costs a gap, so the
-    /// algorithm is no stored format.
+    /// Never returns 0, which is what `setval` leaves. A mismatch only costs a gap, so the
+    /// algorithm may change between releases.
     fn checksum(&self, value: i64, file: u64, timeline: u32, server: Option<Fingerprint>) -> u32 {
         let server = server.unwrap_or_default();
         let text = format!("{value} {file} {timeline} {server} {}", self.nodes);

@@ -1,7 +1,7 @@
 //! The generator inside a service.
 //!
-//! Only one holder has a worker for a term, and it puts that worker only in IDs whose time lies in
-//! the term, each above its last. So no ID comes twice, whatever the holders' clocks say.
+//! Only one holder has a given worker in a given term. It uses that worker only in IDs whose time lies
+//! in the term, and each ID is above its last. So no ID repeats, whatever the holders' clocks say.
 
 use super::term::{Lease, Term};
 use crate::id::layout::{Layout, RangeError};
@@ -12,8 +12,8 @@ const TERMS_KEPT: i64 = 3;
 
 /// Makes rising Snowflake IDs under the leases that it is given.
 ///
-/// Threads share one behind a mutex. Each call names its process, and a holder that finds itself
-/// in another, after a `fork`, drops its leases. Never give one lease to two holders.
+/// Threads share a holder behind a mutex. Each call passes its process ID, and the holder drops its
+/// leases if that changes, as after a `fork`. Never give one lease to two holders.
 #[derive(Debug)]
 pub struct Holder {
     layout: Layout,
@@ -32,33 +32,33 @@ struct Issued {
 /// Why a holder has no ID to give now.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Pause {
-    /// It has no lease for this term, in which its clock is.
+    /// The holder has no lease for this term, which its clock is now in.
     #[error("There is no lease for the term that starts at {}.", Iso(.0.starts_at_ms()))]
     NoLease(Term),
-    /// It has used up its last tick, and can go on at this Unix millisecond. That is more than a
-    /// tick away only if the clock has gone back.
+    /// The holder has used up its last tick, and can go on at this Unix millisecond. That is more
+    /// than a tick away only if the clock has gone back.
     #[error("There are no more IDs until {}.", Iso(*.0))]
     Until(i64),
-    /// The layout has no room for the time on its clock.
+    /// The clock's time is outside the layout's range.
     #[error(transparent)]
     Layout(#[from] RangeError),
 }
 
 impl Holder {
-    /// One with no leases, for the process with this ID.
+    /// Creates a holder with no leases, for the process with this ID.
     pub fn new(layout: Layout, process: u32) -> Self {
         Self { layout, process, leases: Default::default(), last: None }
     }
 
-    /// Those of the present term and the next for which it has no lease. To meet no gap, ask
-    /// several times a second and fetch them.
+    /// Returns which of the present term and the next have no lease yet. To avoid a pause, call
+    /// this several times a second, and fetch a lease for each term that it returns.
     pub fn wanted(&mut self, process: u32, now_ms: i64) -> Vec<Term> {
         self.notice_fork(process);
         let now = Term::holding(now_ms);
         [now, now + 1].into_iter().filter(|&term| self.lease_for(term).is_none()).collect()
     }
 
-    /// Takes a lease that this process has fetched in the holder's layout.
+    /// Adds a lease. This process must have fetched it, and for the holder's layout.
     ///
     /// # Errors
     /// If the layout has no such node or slot.
@@ -68,8 +68,8 @@ impl Holder {
         Ok(())
     }
 
-    /// A new ID, given the clock in Unix milliseconds. If that has gone back, the ID has the last
-    /// one's time.
+    /// Returns a new ID, given the clock's time in Unix milliseconds. If the clock has gone back,
+    /// the ID has the same time as the previous one.
     ///
     /// # Errors
     /// See [`Pause`]. The call then uses nothing up, and can be repeated.

@@ -1,8 +1,8 @@
 //! Snowflake IDs that a service makes by itself, under leases from PostgreSQL.
 //!
 //! `snowflake_lease()` gives a worker number to one caller for one [`Term`]. A [`Holder`] keeps
-//! such leases, and makes IDs whose time lies in their terms. It does no I/O, so the caller
-//! brings it the leases, the clock and the process ID.
+//! such leases, and makes IDs whose time lies in their terms. It does no I/O, so the caller passes
+//! in the leases, the time and the process ID.
 //!
 //! ```
 //! use sequencer_core::id::layout::Layout;

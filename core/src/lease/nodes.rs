@@ -6,7 +6,7 @@ use std::str::FromStr;
 use super::book::MAX_LEASES;
 use crate::node::settings::parse_node_id;
 
-/// A range that includes both ends.
+/// A range of node IDs that includes both ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Nodes {
     pub first: u32,
@@ -30,14 +30,14 @@ impl Nodes {
         (self.first..=self.last).contains(&node_id)
     }
 
-    /// The leases that a term has: half of the workers, whichever half that is.
+    /// Returns how many leases a term can have: half of the workers, up to `MAX_LEASES`.
     pub fn capacity(self, slot_bits: u8) -> u32 {
         let workers = u64::from(self.last - self.first + 1) << slot_bits;
         (workers / 2).min(MAX_LEASES.into()) as u32
     }
 
-    /// The node and slot of a half's worker. The halves are the even and the odd workers, so that
-    /// they do not depend on the range.
+    /// Returns the node and slot of the `index`th odd or even worker. Splitting the workers by
+    /// parity keeps each in the same half when the range changes.
     pub(super) fn worker(self, slot_bits: u8, is_odd: bool, index: u32) -> (i32, i32) {
         let first = u64::from(self.first) << slot_bits;
         let worker = first + ((first ^ u64::from(is_odd)) & 1) + 2 * u64::from(index);

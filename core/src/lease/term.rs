@@ -2,8 +2,8 @@
 
 use std::ops::{Add, Sub};
 
-/// One of the half-open stretches of 30 seconds into which Unix time is divided. No tick of any
-/// layout lies in two of them. Adding 1 gives the next.
+/// One of the half-open intervals of 30 seconds into which Unix time is divided. No tick of any
+/// layout spans two terms. Adding 1 gives the next term.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Term(pub(super) i64);
 
@@ -16,12 +16,12 @@ impl Term {
         Self(time_ms.div_euclid(Self::MS))
     }
 
-    /// Its first millisecond.
+    /// The term's first millisecond.
     pub const fn starts_at_ms(self) -> i64 {
         self.0.saturating_mul(Self::MS)
     }
 
-    /// The first millisecond after it.
+    /// The first millisecond after the term.
     pub const fn expires_at_ms(self) -> i64 {
         Self(self.0 + 1).starts_at_ms()
     }
@@ -46,9 +46,9 @@ impl Sub for Term {
 /// A worker number that nobody else has for one term: a row of `snowflake_lease()`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Lease {
-    /// The node ID in its IDs.
+    /// The node ID in the IDs made under this lease.
     pub node: i32,
-    /// The slot in its IDs.
+    /// The slot in the IDs made under this lease.
     pub slot: i32,
     /// The term that holds the row's `starts_at`.
     pub term: Term,

@@ -1,8 +1,8 @@
 //! The claim: the node ID that a database last generated under, and on which server.
 //!
-//! It travels with every copy of the database, and the server's fingerprint does not. A server
-//! that finds its own node ID claimed by another is therefore a copy, or has taken over. From
-//! inside the two look the same, so a setting decides, and only an administrator ends the doubt.
+//! Every copy of the database has the same claim, but each server has its own fingerprint. So a server
+//! that finds its node ID claimed by another is either a copy or a replacement. It cannot tell which,
+//! so `sequencer.on_copy` decides what it does until an administrator settles the matter.
 //!
 //! A claim is written under the mark's lock, and flushed with the mark before an ID is issued.
 //! So any copy that has one of a server's rows also has its claim.
@@ -14,12 +14,12 @@ use sha2::{Digest, Sha256};
 use super::mark::MarkStore;
 use super::settings::NodeId;
 
-/// A hash of what a restart keeps, and two running servers do not share.
+/// Identifies a server, by a hash of things that a restart keeps and two running servers do not share.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Fingerprint(u32);
 
 impl Fingerprint {
-    /// Databases store the result, so the algorithm never changes. It is never 0.
+    /// Databases store the result, so the algorithm must never change. The result is never 0.
     pub fn of(host_name: &[u8], port: u16, data_directory: &[u8]) -> Self {
         let parts = [host_name, port.to_string().as_bytes(), data_directory].join(&0);
         let [a, b, c, d, ..] = <[u8; 32]>::from(Sha256::digest(parts));
@@ -51,11 +51,11 @@ impl Claim {
     }
 }
 
-/// Where a database keeps its claim. [`MarkStore::flush`] makes that durable too.
+/// The storage of a database's claim. [`MarkStore::flush`] makes the claim durable too.
 pub trait ClaimStore: MarkStore {
     fn server(&self) -> Fingerprint;
 
-    /// The newest claim, or `None` in a database of release 0.1.0, which has no room for one.
+    /// Returns the newest claim, or `None` in a database of release 0.1.0, which cannot store one.
     fn read_claim(&mut self) -> Result<Option<Claim>, Self::Interrupt>;
 
     /// Replaces the claim, whether or not the caller's transaction commits.
@@ -65,13 +65,14 @@ pub trait ClaimStore: MarkStore {
 /// What the claim means to a backend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ClaimStatus {
-    /// It is this server's already, or none of this backend's business.
+    /// There is nothing to do: this server already holds the claim under this node ID, the node ID
+    /// is only a session's or a role's, or the database cannot store a claim.
     Settled,
-    /// There is none, or another server has it under another node ID.
+    /// There is no claim, or another server holds it under a different node ID.
     Open,
-    /// This server has it, under this other node ID. Either may be the older.
+    /// This server holds the claim under this different node ID, which may be the older or the newer.
     Renumbered(u32),
-    /// Another server has it, under the backend's node ID.
+    /// Another server holds the claim under the backend's node ID.
     Copy(Claim),
 }
 
@@ -89,7 +90,7 @@ pub fn status<S: ClaimStore>(store: &mut S, node_id: NodeId) -> Result<ClaimStat
     })
 }
 
-/// Makes `node_id` this server's, on an administrator's word that the original has stopped.
+/// Claims `node_id` for this server. The administrator vouches that the original has stopped.
 pub fn take_over<S: ClaimStore>(store: &mut S, node_id: u32) -> Result<(), S::Interrupt> {
     store.lock()?;
     store.write_claim(Claim { node_id, server: store.server() })?;

@@ -1,9 +1,10 @@
 //! The mark: a database's durable bound on the time of every Snowflake ID that it has issued.
 //!
 //! Shared memory does not survive a crash, so the mark is what stops the next run of the server
-//! from repeating this one. It is raised ahead of the IDs, about once a second, and tagged
-//! with the run that raised it. A run passes its own marks freely, since its shared memory
-//! knows what was really issued. An *inherited* mark, one with another tag, it waits out.
+//! from repeating this run's IDs. The mark is raised ahead of the IDs, about once a second, and
+//! tagged with the run that raised it. A run need not wait for its own mark, since its shared
+//! memory records what was really issued. A mark with any other tag is *inherited*, and the run
+//! issues nothing until the clock reaches it.
 
 use super::settings::DEFAULT_MAX_DRIFT_MS;
 
@@ -13,12 +14,12 @@ const BOUND_SHIFT: u32 = TAG_BITS + 1;
 
 /// How far a raise may put the bound past the time of the ID that needed it.
 pub const LEAD_MS: i64 = 2000;
-/// How long before the bound a raise falls due, so that other backends need not stop for it.
+/// How long before the bound a raise falls due. Raising early saves other backends from waiting.
 pub(crate) const EARLY_MS: i64 = 250;
 /// The last time that a mark can cover, in the year 2514.
 pub const MAX_TIME_MS: i64 = (i64::MAX >> BOUND_SHIFT) * 1000 - LEAD_MS;
 
-/// Names one run of a server.
+/// Identifies one run of a server.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tag(pub(crate) u32);
 
@@ -55,10 +56,12 @@ impl Mark {
         (self.bound_ms / 1000) << BOUND_SHIFT | node_id_bit | i64::from(self.tag.0)
     }
 
-    /// What to assume of a mark that a restore or a script has written, and that may be too low.
+    /// Returns the mark to assume in place of one that a restore or a script wrote, which may be
+    /// too low.
     ///
-    /// Earlier runs ended before this one started, at `started_ms`. So their IDs are below that
-    /// time plus however far the clock has gone back, which is taken to be within the tolerance.
+    /// Earlier runs ended before this one started, at `started_ms`. So their IDs are earlier than
+    /// that time plus however far the clock has gone back. We assume that it has gone back by no
+    /// more than `max_drift_ms` or the default drift, whichever is less.
     pub fn distrusted(self, started_ms: i64, max_drift_ms: i64) -> Self {
         let bound_ms = next_second(
             (started_ms + max_drift_ms.min(DEFAULT_MAX_DRIFT_MS.into())).min(MAX_TIME_MS),
@@ -66,7 +69,7 @@ impl Mark {
         if bound_ms > self.bound_ms { Self { bound_ms, tag: Tag::NONE, ..self } } else { self }
     }
 
-    /// Whether an administrator wrote it last, and not a run that was issuing IDs.
+    /// Whether the mark was last written by an administrator, not by a run that was issuing IDs.
     pub fn is_advanced(self) -> bool {
         self.tag == Tag::NONE
     }
@@ -82,23 +85,23 @@ pub(crate) fn whole_second(time_ms: i64) -> i64 {
     time_ms - time_ms.rem_euclid(1000)
 }
 
-/// The first bound that covers `time_ms`.
+/// Returns the first whole second after `time_ms`, which is the lowest bound that covers it.
 pub(crate) fn next_second(time_ms: i64) -> i64 {
     whole_second(time_ms.max(0)) + 1000
 }
 
-/// Where a database keeps its mark. Any operation may be interrupted, which frees the lock.
+/// The storage of a database's mark. Any operation may be interrupted, which releases the lock.
 pub trait MarkStore {
     /// A cancel, a timeout or a crash.
     type Interrupt;
 
-    /// The newest mark, flushed or not.
+    /// Returns the newest mark, flushed or not.
     fn read(&mut self) -> Result<Mark, Self::Interrupt>;
 
     /// Waits for the lock that writers of the mark hold.
     fn lock(&mut self) -> Result<(), Self::Interrupt>;
 
-    /// Takes the lock if it is free.
+    /// Takes the lock if it is free, and returns whether it did.
     fn try_lock(&mut self) -> Result<bool, Self::Interrupt>;
 
     /// Replaces the mark, whether or not the caller's transaction commits.

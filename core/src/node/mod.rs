@@ -1,4 +1,4 @@
-//! The generators: state machines over a clock, shared words and a durable mark.
+//! A node's durable state, which is the mark and the claim, and its settings.
 
 pub mod claim;
 pub mod mark;

@@ -1,4 +1,5 @@
-//! What the administrator tells the Snowflake generator.
+//! The Snowflake generator's settings: the clock policy, what to do on a copy, and the node ID with
+//! the sources that it can be read from.
 
 use std::fmt;
 use std::str::FromStr;
@@ -75,7 +76,7 @@ impl NodeId {
         matches!(self, Self::Role(1..) | Self::Configured(1..))
     }
 
-    /// Whether it stands for the whole server. No other reads or writes the claim.
+    /// Whether this node ID is the whole server's. Only such a node ID reads or writes the claim.
     pub const fn is_the_servers(self) -> bool {
         matches!(self, Self::Unset | Self::Configured(_))
     }
@@ -86,24 +87,24 @@ const MAX_NODE_ID: u32 = i32::MAX as u32;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Source {
-    /// None: the number is all there is.
+    /// No source: the setting is a plain number.
     Number,
-    /// The digits that end the first label of the host's name.
+    /// The trailing digits of the first label of the host name.
     Hostname,
-    /// The digits that end a variable of the server's environment.
+    /// The trailing digits of one of the server's environment variables.
     Env(String),
     /// The node's group in a Citus cluster.
     Citus,
 }
 
-/// A source, and what to add to the number that it gives.
+/// The parsed `sequencer.node_id`: a source, and an offset to add to the number that it gives.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Numbering {
     pub source: Source,
     offset: u32,
 }
 
-/// What the sources read.
+/// The facts about the server from which a [`Source`] takes its number.
 pub trait Surroundings {
     fn host_name(&self) -> String;
 
@@ -112,7 +113,7 @@ pub trait Surroundings {
     fn citus_group(&self) -> Option<u32>;
 }
 
-/// Why there is no node ID. None holds a variable's value, which may be a secret.
+/// Why there is no node ID. No error includes a variable's value, which may be a secret.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum NumberingError {
     #[error(
@@ -173,7 +174,7 @@ impl Numbering {
     }
 }
 
-/// A whole number from 0 to [`MAX_NODE_ID`], with or without spaces around it.
+/// Parses a whole number from 0 to [`MAX_NODE_ID`], with or without spaces around it.
 pub(crate) fn parse_node_id(text: &str) -> Option<u32> {
     u32::try_from(text.trim().parse::<i32>().ok()?).ok()
 }

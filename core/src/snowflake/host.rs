@@ -1,4 +1,4 @@
-//! What the Snowflake generator asks of the server that it runs in.
+//! What the Snowflake generator needs from the server that it runs in, and the results it returns.
 
 use crate::id::layout::RangeError;
 use crate::id::time::Iso;
@@ -26,12 +26,12 @@ pub trait Host {
 
     fn on_copy(&self) -> OnCopy;
 
-    /// Tells whom it concerns, at a rate of the host's choosing, that another server has the claim.
-    /// `is_news` says that this run has issued no ID in this database.
+    /// Reports, at a rate of the host's choosing, that another server holds the claim. `is_news` is
+    /// true if this run has not yet issued an ID in this database.
     fn report_copy(&mut self, claim: Claim, is_news: bool);
 
-    /// Whether a new session would get another node ID than this one, which has `node_id`.
-    /// `claimed` is any other that this server has claimed.
+    /// Whether a new session would get a node ID other than `node_id`, which this session has.
+    /// `claimed` is the node ID in this server's own claim, if that differs from `node_id`.
     fn is_outdated(&mut self, node_id: NodeId, claimed: Option<u32>) -> bool;
 }
 

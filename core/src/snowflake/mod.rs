@@ -1,30 +1,32 @@
 //! The Snowflake generator, and why it never issues an ID twice.
 //!
-//! **Within a run.** Two calls on one node that could make the same ID use the same word of
-//! [`SharedState`], which holds the last tick and sequence taken. A call changes the word by a
-//! compare-and-swap to a greater value, and that value is its ID. So no two calls get the same
-//! one, and a call that fails or is cancelled has changed nothing that needs undoing.
+//! **Within a run.** Any two calls on one node that could make the same ID use the same atomic word
+//! in [`SharedState`], which holds the last tick and sequence number taken. A call raises the word
+//! by compare-and-swap, and builds its ID from the new value. So no two calls get the same value,
+//! and a call that fails or is cancelled leaves nothing to undo.
 //!
-//! **Turns.** A call that finds its tick used up *books* a value of the next in the same way, and
-//! issues it once that tick has begun. However late it wakes, nobody has overtaken it.
+//! **Reservations.** A call that finds its tick used up reserves a value of the next tick with the
+//! same compare-and-swap, and issues it once that tick has begun. However late the call wakes up,
+//! no other call can have taken that value.
 //!
-//! **Across runs.** Before an ID is issued, its time is below a bound that this backend has
-//! flushed in the database's [`mark`]. A later run finds that bound under another tag, and
-//! issues nothing before it. Only a backend that has reached the bound replaces the tag, and by
-//! then it has raised the node's highest reading, which no later call goes below. A backend
-//! reads the mark before the highest reading, so it meets the one or the other.
+//! **Across runs.** A backend issues an ID only after it has flushed a later time, the bound, in the
+//! database's [`mark`]. A later run sees that the mark has another run's tag, and issues nothing
+//! before the bound. A backend replaces the tag only once it has reached the bound, and by then it has
+//! raised the node's highest clock reading, which no later call goes below. Every backend reads the
+//! mark before the highest reading, so it sees either the old tag or the raised reading.
 //!
-//! **Across servers.** Only the node ID keeps them apart. A backend checks the database's
-//! [`claim`](crate::node::claim) to it whenever it reads the mark.
+//! **Across servers.** Only the node ID keeps two servers' IDs apart. Whenever a backend reads the
+//! mark, it also checks the database's [`claim`](crate::node::claim) to that node ID.
 //!
-//! **Order.** A call reads the word and the highest reading first and the clock last. A clock
-//! that is then lower has really gone back; it was not merely read before someone else's.
+//! **Order of reads.** A call reads the word and the highest reading first, and the clock last. So
+//! if the clock is behind them, it has really gone back. In the other order, another backend could
+//! store a later time between the two reads.
 //!
-//! Nothing here sleeps. [`Backend::step`] says how long to, so that the server can do it
+//! Nothing here sleeps. [`Backend::step`] returns how long to sleep, so that the server can sleep
 //! interruptibly and a simulation can run other backends meanwhile.
 //!
-//! Streaks: a backend's IDs of one layout and one millisecond. The first is checked in full, and
-//! the rest differ from it only in their sequence numbers.
+//! **The fast path.** Only a backend's first ID in each millisecond and layout is checked in full. The
+//! rest differ from it only in their sequence numbers, and come from [`Backend::try_fast_path`].
 
 mod host;
 pub mod shared;
@@ -46,24 +48,24 @@ use crate::node::claim::{Claim, ClaimStatus, ClaimStore, status};
 use crate::node::mark::{self, Mark, MarkStore, Tag};
 use crate::node::settings::{ClockSettings, NodeId, OnCopy};
 
-/// How soon to try an early raise again when another backend had the lock.
+/// How soon to retry an early raise of the mark, if another backend held the lock.
 const RAISE_RETRY_MS: i64 = 20;
 
 /// What a backend knows of its database's mark.
 #[derive(Clone, Copy, Debug, Default)]
 struct CachedMark {
-    /// The shared generation when the mark was read. That is never 0 once a run has started.
+    /// The shared `generation` when the mark was read. It is never 0 once a run has started.
     generation: u64,
-    /// The highest inherited bound found.
+    /// No ID may be earlier than this. It is the highest bound seen in an inherited mark.
     not_before_ms: i64,
     /// A bound that this backend has flushed.
     bound_ms: i64,
-    /// From this time on, an ID must try to raise the mark. It is at most `bound_ms`.
+    /// From this time on, a call must try to raise the mark. It is at most `bound_ms`.
     raise_at_ms: i64,
     fast_paths: FastPaths,
 }
 
-/// One backend's side of the generator.
+/// The generator's private state in one backend.
 #[derive(Debug)]
 pub struct Backend {
     slot: usize,
@@ -78,18 +80,18 @@ pub struct Backend {
 }
 
 impl Backend {
-    /// For the holder of `slot`.
+    /// Creates the state for a backend that has acquired `slot`.
     pub fn new(slot: usize, node_id: NodeId) -> Self {
         let (run, cached_mark) = (Tag::NONE, CachedMark::default());
         Self { slot, holds_slot: true, node_id, run, since_ms: 0, last_ms: 0, cached_mark }
     }
 
-    /// For one that found no slot free, and draws from the words of another's.
+    /// Creates the state for a backend that found no free slot, and shares another backend's `slot`.
     pub fn sharing_slot(slot: usize, node_id: NodeId) -> Self {
         Self { holds_slot: false, ..Self::new(slot, node_id) }
     }
 
-    /// Takes on a node ID that has been in force since `changed_us`, and reads the mark anew.
+    /// Adopts a node ID that has been in force since `changed_us`. The next call rereads the mark.
     pub fn refresh(&mut self, node_id: NodeId, changed_us: i64) {
         if node_id.number() != self.node_id.number() {
             self.since_ms = self.since_ms.max((changed_us + 999) / 1000).max(self.last_ms + 1);
@@ -98,18 +100,18 @@ impl Backend {
         self.forget_mark();
     }
 
-    /// Makes the next call read the mark, which may no longer be the one that it knew.
+    /// Makes the next call read the mark again, because the cached copy may be out of date.
     fn forget_mark(&mut self) {
         self.cached_mark = CachedMark::default();
     }
 
-    /// Makes the next call take a whole [`step`](Self::step).
+    /// Makes the next call miss the fast path and take a full [`step`](Self::step).
     pub fn end_fast_path(&mut self) {
         self.cached_mark.fast_paths.end();
     }
 
-    /// Issues an ID if that only takes the next sequence number, as it mostly does under load.
-    /// A call may try this once before its first [`step`](Self::step).
+    /// Issues an ID if only the sequence number has to change, as is usual under load, and
+    /// otherwise returns `None`. A call may try this once before its first [`step`](Self::step).
     #[inline(always)]
     pub fn try_fast_path<S: AsRef<[Slot]>>(
         &self,
@@ -131,7 +133,7 @@ impl Backend {
         })
     }
 
-    /// Issues an ID, or says how long to sleep before trying again.
+    /// Issues an ID, or returns how long to sleep before trying again.
     pub fn step<S: AsRef<[Slot]>, H: Host>(
         &mut self,
         call: &mut Call,
@@ -145,7 +147,8 @@ impl Backend {
         let word = shared.word(index);
         let (tick_ms, sequence) = (layout.tick().ms(), layout.sequence());
 
-        // Each further round is owed to another backend's progress, or to an administrator.
+        // The loop repeats only if another backend made progress, an administrator changed the
+        // mark, or `correct_start` lowered `since_ms`.
         loop {
             if self.cached_mark.generation != shared.generation.load(SeqCst) {
                 self.read_mark(shared, host)?;
@@ -178,18 +181,19 @@ impl Backend {
                     }
                     call.reservation = Some(Reservation { word: next, run: self.run });
                 }
-                // If the next tick is booked up too, the one after opens for booking as it begins.
+                // If the next tick is fully reserved too, wait until it begins. Values of the tick
+                // after it can be reserved from then on.
                 let until_ms =
                     (call.reservation.map_or(last, |it| it.word) >> sequence.bits) * tick_ms;
                 return Ok(reading.wait_for_tick(call, host, until_ms, Obstacle::Exhaustion)?);
             }
 
-            // The time is kept across the flush. Choosing a new one would never end on a disk
-            // that takes longer than the mark's lead.
+            // Keep `time_ms` across the flush. If we chose a new time after each flush, the loop
+            // would never end on a disk whose flush takes longer than `mark::LEAD_MS`.
             if time_ms >= self.cached_mark.raise_at_ms && !self.raise_mark(shared, host, time_ms)? {
                 continue;
             }
-            // Raising the mark may have revealed a floor above the booked tick.
+            // Raising the mark may have revealed a not-before time later than the reserved tick.
             if call.reservation.map_or_else(take, |reservation| !self.is_void(&reservation, layout))
             {
                 let first_id = layout.compose(ticks + ticks_ahead, node_id, slot as u64, 0);
@@ -204,8 +208,8 @@ impl Backend {
         }
     }
 
-    /// The time for an ID, in milliseconds and in the layout's ticks, or else a sleep. The time
-    /// becomes the highest reading.
+    /// Returns the time for an ID, in milliseconds and in the layout's ticks, and raises the
+    /// highest reading to it. Returns `Break` with a sleep if the call must wait first.
     #[inline(always)]
     fn choose_time<S, H: Host>(
         &mut self,
@@ -238,7 +242,7 @@ impl Backend {
         Ok(Continue((time_ms, ticks)))
     }
 
-    /// The node ID, if the layout has room for it.
+    /// Returns the node ID, or a refusal if it does not fit the layout.
     #[inline]
     fn node_id_in(&self, layout: &Layout) -> Result<u64, Refusal> {
         let (node_id, max) = (self.node_id.number(), layout.node().max());
@@ -248,14 +252,14 @@ impl Backend {
         Ok(node_id.into())
     }
 
-    /// Whether a reset or a new floor has come since the booking.
+    /// Whether a reset of the node, or a later not-before time, has invalidated the reservation.
     fn is_void(&self, reservation: &Reservation, layout: &Layout) -> bool {
         let time_ms = (reservation.word >> layout.sequence().bits) * layout.tick().ms();
         reservation.run != self.run || time_ms < self.cached_mark.not_before_ms
     }
 
-    /// Moves `since_ms` to the present if it was read from a clock that was ahead, and says so.
-    /// No ID is later than the highest reading, so there is nothing beyond that to wait out.
+    /// Lowers `since_ms` to the present if it came from a clock that was ahead, and returns whether
+    /// it did. No ID is later than the highest reading, so there is no need to wait beyond that.
     #[cold]
     fn correct_start<S>(&mut self, shared: &SharedState<S>, reading: &Reading<S>) -> bool {
         let present_ms = ((reading.clock_us + 999) / 1000).max(reading.highest_ms + 1);
@@ -272,13 +276,13 @@ impl Backend {
         self.holds_slot.then_some(self.slot)
     }
 
-    /// The slot field of this backend's IDs, which is also whose word it uses.
+    /// Returns the slot number in this backend's IDs. The backend uses that slot's word too.
     #[inline]
     fn slot_in(&self, layout: &Layout) -> usize {
         self.slot & layout.slot().max() as usize
     }
 
-    /// Starts afresh from what the mark says now.
+    /// Discards the cached mark, reads the stored one, and checks the claim.
     #[cold]
     fn read_mark<S: AsRef<[Slot]>, H: Host>(
         &mut self,
@@ -289,7 +293,7 @@ impl Backend {
         let generation = shared.generation.load(SeqCst);
         let run = shared.tag();
         if run != self.run && self.run != Tag::NONE {
-            // The node was reset, and the times that this backend remembers are void.
+            // The node was reset, so the times that this backend remembers no longer apply.
             (self.since_ms, self.last_ms) = (0, 0);
         }
         self.run = run;
@@ -301,7 +305,7 @@ impl Backend {
         Ok(())
     }
 
-    /// Takes in what any read of the mark may reveal.
+    /// Applies a mark that was just read: refuses a lost node ID, and notes the not-before time.
     fn apply_mark(&mut self, mark: Mark) -> Result<(), Refusal> {
         if mark.had_node_id && self.node_id == NodeId::Unset {
             self.forget_mark();
@@ -313,7 +317,8 @@ impl Backend {
         Ok(())
     }
 
-    /// Says whether `time_ms` is now under a flushed bound. If not, it must be chosen again.
+    /// Tries to raise the mark, and returns whether `time_ms` is now below a flushed bound. If it
+    /// is not, the caller must choose the time again.
     #[cold]
     fn raise_mark<S: AsRef<[Slot]>, H: Host>(
         &mut self,
@@ -362,7 +367,7 @@ impl Backend {
         if had_node_id != found.had_node_id {
             shared.drop_cached_marks();
         }
-        // Even if nothing was written here: the writer may have been cancelled before its flush.
+        // Flush even if we wrote nothing: the last writer may have been cancelled before its flush.
         host.mark().flush().map_err(Failure::Interrupted)?;
         self.cached_mark.bound_ms = bound_ms;
         self.cached_mark.raise_at_ms = bound_ms - mark::EARLY_MS;
@@ -370,10 +375,10 @@ impl Backend {
     }
 }
 
-/// Applies [`OnCopy`] if this server is a copy.
+/// Returns the claim's status, and applies [`OnCopy`] if this server is a copy.
 ///
-/// A backend that has missed its server's new node ID is refused first. It would go on under the
-/// number that an administrator meant to give up, and claim that again.
+/// First it refuses a backend that has missed a change of its server's node ID. That backend would
+/// go on using the number that an administrator meant to give up, and claim it again.
 fn check_claim<H: Host>(host: &mut H, node_id: NodeId, is_news: bool) -> Outcome<ClaimStatus, H> {
     let status = status(host.mark(), node_id).map_err(Failure::Interrupted)?;
     let claimed = if let ClaimStatus::Renumbered(claimed) = status { Some(claimed) } else { None };
@@ -388,7 +393,8 @@ fn check_claim<H: Host>(host: &mut H, node_id: NodeId, is_news: bool) -> Outcome
     Ok(status)
 }
 
-/// Checks the claim, and replaces it if that is due. The caller holds the lock, and then flushes.
+/// Checks the claim, and writes this server's if it is open or has another node ID. The caller
+/// holds the mark's lock, and flushes afterwards.
 fn renew_claim<H: Host>(host: &mut H, node_id: NodeId, is_news: bool) -> Outcome<(), H> {
     if let ClaimStatus::Open | ClaimStatus::Renumbered(_) = check_claim(host, node_id, is_news)? {
         let claim = Claim { node_id: node_id.number(), server: host.mark().server() };
@@ -397,12 +403,12 @@ fn renew_claim<H: Host>(host: &mut H, node_id: NodeId, is_news: bool) -> Outcome
     Ok(())
 }
 
-/// How many layouts can be in a streak at once. A row seldom has more defaults than this.
+/// How many layouts can use the fast path at once. A row seldom has more defaults than this.
 const LAYOUTS: usize = 4;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct FastPath {
-    /// In its stored form, which is how a call has it.
+    /// The layout in its stored form, which is how a call receives it.
     layout: [u8; 16],
     pub word: WordIndex,
     /// The word and the ID for sequence number 0.
@@ -413,7 +419,7 @@ struct FastPath {
 }
 
 impl FastPath {
-    /// For the tick of `word`, a value of the word at `index`.
+    /// Sets up the fast path for one tick. `word` is any value in that tick of the word at `index`.
     #[inline]
     pub fn new(layout: &Layout, index: WordIndex, word: i64, first_id: i64) -> Self {
         let sequence = layout.sequence();
@@ -427,7 +433,7 @@ impl FastPath {
         }
     }
 
-    /// The ID for a value of the word, if that is in this streak's tick.
+    /// Returns the ID for a value of the word, or `None` if the value is in another tick.
     #[inline]
     pub fn id(&self, word: i64) -> Option<i64> {
         let number = word - self.first_word;
@@ -435,7 +441,7 @@ impl FastPath {
     }
 }
 
-/// Those of the last millisecond in which a backend issued an ID.
+/// A backend's fast paths, one per layout, for the last millisecond in which it issued an ID.
 #[derive(Clone, Copy, Debug, Default)]
 struct FastPaths {
     pub time_ms: i64,

@@ -1,5 +1,8 @@
-//! What the backends of one server share. It is all atomics, so nobody ever holds it locked,
-//! and all zero before [`SharedState::start`], so it can live in memory that PostgreSQL hands out.
+//! The state that a server's backends share, and the administrator's operations on it and on the
+//! mark: advance, retreat and reset.
+//!
+//! The state is all atomics, so it needs no lock. It is all zero before [`SharedState::start`], so
+//! it can live in zeroed shared memory from PostgreSQL.
 
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
@@ -10,14 +13,14 @@ use crate::node::mark::{self, Mark, MarkStore, Tag};
 /// Enough slots for the widest layout.
 pub const SLOTS: usize = 1 << MAX_SLOT_BITS;
 
-/// One backend's place. The alignment keeps backends off each other's cache lines.
+/// One backend's part of the state. The alignment keeps backends off each other's cache lines.
 #[derive(Default)]
 #[repr(C, align(128))]
 pub struct Slot {
     /// For each tick length and sequence width, the last Unix tick and sequence taken.
     ///
-    /// Any two calls that could make the same ID meet on one word. Layouts that differ
-    /// elsewhere share it, which costs them nothing but sequence numbers.
+    /// Any two calls that could make the same ID use the same word. Layouts that differ in other
+    /// ways share a word too, which only makes them skip sequence numbers.
     words: [[AtomicI64; MAX_SEQUENCE_BITS as usize]; Tick::ALL.len()],
     issued: AtomicU64,
     issued_before_acquired: AtomicU64,
@@ -41,7 +44,7 @@ impl WordIndex {
     }
 }
 
-/// A claimed slot, as monitoring shows it.
+/// A slot that a backend holds, as monitoring shows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Worker {
     pub slot: usize,
@@ -95,7 +98,7 @@ pub struct SharedState<S = [Slot; SLOTS]> {
     pub(crate) highest_ms: AtomicI64,
     /// When this run started, rounded up. What was issued in earlier ticks is unknown.
     pub(super) started_ms: AtomicI64,
-    /// Goes up whenever backends must forget what they know of their marks.
+    /// Goes up whenever backends must discard their cached marks.
     pub(super) generation: AtomicU64,
     tag: AtomicU32,
 }
@@ -107,14 +110,15 @@ impl SharedState<Vec<Slot>> {
 }
 
 impl<S: AsRef<[Slot]>> SharedState<S> {
-    /// Begins a run. The clock may be wrong, so its reading does not count as the highest.
+    /// Begins a run. The clock may be wrong, so `clock_us` does not become the highest reading.
     pub fn start(&self, tag: Tag, clock_us: i64) {
         self.tag.store(tag.0, SeqCst);
         self.started_ms.store((clock_us + 999) / 1000, SeqCst);
         self.drop_cached_marks();
     }
 
-    /// Claims the lowest free slot. If there is none the backend may share any, unclaimed.
+    /// Acquires the lowest free slot. If none is free, it returns `None`, and the backend may share
+    /// any slot without acquiring it.
     pub fn acquire_slot(&self, pid: i32) -> Option<usize> {
         let claim = |slot: &Slot| {
             slot.pid.load(Relaxed) == 0
@@ -147,18 +151,19 @@ impl<S: AsRef<[Slot]>> SharedState<S> {
         self.slots.as_ref().iter().map(|slot| slot.issued.load(Relaxed)).sum()
     }
 
-    /// The latest time that a clock is known to have reached: this run's, or that of the run
-    /// which left `mark`.
+    /// Returns the latest time that the clock is known to have reached, either in this run or in
+    /// the run that wrote `mark`.
     pub fn reached_ms(&self, mark: Mark) -> i64 {
         self.highest_ms.load(SeqCst).max(mark.not_before_ms(self.tag()) - mark::LEAD_MS)
     }
 
-    /// Voids the words that are ahead of `time_ms`, and makes that the highest reading.
+    /// Zeroes the words over a tick ahead of `time_ms`, and makes that time the highest reading.
     pub(super) fn rewind(&self, time_ms: i64) {
         for slot in self.slots.as_ref() {
             for (tick, words) in Tick::ALL.into_iter().zip(&slot.words) {
                 for (sequence_bits, word) in (1..).zip(words) {
-                    // The rest guard calls that are under way, which may have booked the next tick.
+                    // The other words protect calls in progress, which may have reserved the next
+                    // tick.
                     if word.load(SeqCst) >> sequence_bits > tick.holding(time_ms) + 1 {
                         word.store(0, SeqCst);
                     }
@@ -181,13 +186,13 @@ impl<S: AsRef<[Slot]>> SharedState<S> {
         &self.slots.as_ref()[index.slot].words.as_flattened()[index.in_slot]
     }
 
-    /// The slot whose count also has the IDs of all backends that hold none.
+    /// Returns the slot whose counter also counts the IDs of all backends that hold no slot.
     #[inline]
     fn last_slot(&self) -> usize {
         self.slots.as_ref().len() - 1
     }
 
-    /// Any other slot's count has one writer, which so needs no locked instruction.
+    /// Counts one ID. Only the last slot's counter has several writers and needs a locked instruction.
     #[inline]
     pub(super) fn count_issued(&self, held_slot: Option<usize>) {
         let slot = held_slot.unwrap_or(self.last_slot());
@@ -201,12 +206,13 @@ impl<S: AsRef<[Slot]>> SharedState<S> {
 }
 
 impl<S: AsRef<[Slot]>> SharedState<S> {
-    /// Makes a database's mark cover `time_ms`, and all its later IDs come after that.
-    /// `time_ms` is at most [`mark::MAX_TIME_MS`]. Returns the first time that they can have.
+    /// Raises a database's mark above `time_ms`, which is at most [`mark::MAX_TIME_MS`], so that
+    /// all its later IDs come after that time. Returns the earliest time that those IDs can have.
     pub fn advance<M: MarkStore>(&self, store: &mut M, time_ms: i64) -> Result<i64, M::Interrupt> {
         let not_before_ms = mark::next_second(time_ms);
         self.replace_mark(store, |found| {
-            // Disowning this run's mark makes backends wait out the whole of it.
+            // Clearing the tag makes this run's backends wait for the whole bound, so keep it if
+            // they are already past `not_before_ms`.
             let is_passed =
                 not_before_ms <= self.highest_ms.load(SeqCst).max(found.not_before_ms(self.tag()));
             let tag = if is_passed { found.tag } else { Tag::NONE };
@@ -215,8 +221,8 @@ impl<S: AsRef<[Slot]>> SharedState<S> {
         Ok(not_before_ms)
     }
 
-    /// Takes back an [`advance`](Self::advance), but not below what a clock that was right can
-    /// have issued. A mark that a run has raised is left as it is. Returns the mark as found.
+    /// Undoes an [`advance`](Self::advance), but keeps the mark above any ID that a correct clock
+    /// could have produced. A mark that a run has raised is not lowered. Returns the previous mark.
     pub fn retreat<M: MarkStore>(
         &self,
         store: &mut M,
@@ -248,7 +254,7 @@ impl<S: AsRef<[Slot]>> SharedState<S> {
         Ok(())
     }
 
-    /// Replaces the mark for every backend, durably, and returns the one that it found.
+    /// Replaces and flushes the mark, and makes every backend reread it. Returns the previous mark.
     fn replace_mark<M: MarkStore>(
         &self,
         store: &mut M,

@@ -1,4 +1,4 @@
-//! How long a call waits for the clock, and when it gives up.
+//! How long a call waits for the clock, when it gives up, and what it remembers between steps.
 
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -14,11 +14,11 @@ pub(super) enum Obstacle {
     Rollback,
     /// The tick has no sequence number left.
     Exhaustion,
-    /// The time is below a floor, such as an inherited mark.
+    /// The time is before a not-before time, such as the bound of an inherited mark.
     NotBefore,
 }
 
-/// One look at the clock, and what decides how long to wait after it.
+/// One reading of the clock, with everything else that decides how long to wait.
 pub(super) struct Reading<'a, S> {
     pub shared: &'a SharedState<S>,
     pub highest_ms: i64,
@@ -54,7 +54,8 @@ impl<S> Reading<'_, S> {
         }
     }
 
-    /// Waits out an inherited mark. It never moves the highest reading, which all databases share.
+    /// Waits for the clock to reach an inherited mark. The wait never moves the highest reading,
+    /// because all databases share that.
     #[cold]
     pub fn wait_for_mark(
         &self,
@@ -89,15 +90,15 @@ impl<S> Reading<'_, S> {
             return self.sleep_until(call, host, until_ms, obstacle);
         }
 
-        // Under the logical policy, with the clock behind, the highest reading has to be moved by
-        // hand. One tick for every two waited lets the clock catch up.
+        // The clock is behind and the policy is `logical`, so we must advance the highest reading
+        // ourselves. Advancing it one tick for every two that we wait lets the clock catch up.
         let next_tick_ms = highest_ms - highest_ms.rem_euclid(tick_ms) + tick_ms;
         let remaining_us = 2 * tick_ms * 1000 - call.unchanged_us(highest_ms, host.monotonic_us());
         if remaining_us > 0 {
             call.count(obstacle, &shared.statistics);
             Ok(Step::Sleep(remaining_us.min(until_ms * 1000 - self.clock_us)))
         } else if next_tick_ms - self.clock_ms() <= settings.max_drift_ms {
-            // If this fails the reading has moved, which serves as well.
+            // If the swap fails, another backend has moved the reading, which is just as good.
             let _ = shared.highest_ms.compare_exchange(highest_ms, next_tick_ms, SeqCst, SeqCst);
             Ok(Step::Sleep(0))
         } else {
@@ -105,7 +106,7 @@ impl<S> Reading<'_, S> {
         }
     }
 
-    /// Sleeps until the clock reads `until_ms`, unless it has stopped.
+    /// Returns a sleep until the clock reads `until_ms`, or a refusal if the clock has stopped.
     fn sleep_until(
         &self,
         call: &mut Call,
@@ -128,7 +129,7 @@ impl<S> Reading<'_, S> {
     }
 }
 
-/// A value of the next tick that a call has taken from its word, and the run in which it did.
+/// A value of the next tick that a call has reserved in its word, and the run in which it did so.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Reservation {
     pub word: i64,
@@ -145,7 +146,7 @@ pub struct Call {
     progress: Option<(i64, i64)>,
     /// A monotonic time from before the newest clock reading.
     asked_us: i64,
-    /// The node's highest reading while its tick is used up, and since when it has been that.
+    /// The highest reading, whose tick is used up, and the monotonic time at which we first saw it.
     stuck: Option<(i64, i64)>,
 }
 
@@ -162,10 +163,10 @@ impl Call {
         }
     }
 
-    /// For how long the clock has certainly made no progress. `monotonic_us` is read after it.
+    /// Returns how long the clock has certainly stood still. Read `monotonic_us` after `clock_ms`.
     ///
-    /// The span ends at the previous step, not at this one, so that time which the process
-    /// spent off the CPU after reading the clock is not held against the clock.
+    /// The interval ends at the previous step, not at this one. Otherwise time that the process
+    /// spent descheduled after reading the clock would count as a stall.
     fn stalled_us(&mut self, clock_ms: i64, monotonic_us: i64) -> i64 {
         let asked_us = std::mem::replace(&mut self.asked_us, monotonic_us);
         match self.progress {
@@ -177,7 +178,7 @@ impl Call {
         }
     }
 
-    /// For how long this call has seen the node's highest reading stay at `highest_ms`.
+    /// Returns how long this call has seen the node's highest reading stay at `highest_ms`.
     fn unchanged_us(&mut self, highest_ms: i64, monotonic_us: i64) -> i64 {
         match self.stuck {
             Some((seen_ms, since_us)) if seen_ms == highest_ms => monotonic_us - since_us,

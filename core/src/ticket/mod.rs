@@ -1,35 +1,37 @@
-//! Cutting a ticket's block from a sequence's page, and why no crash gives it out again.
+//! Tickets: their stripes and blocks, how a block is taken from the sequence's page, and why no
+//! crash makes it come twice.
 //!
-//! A WAL record for each block would be slow. So the values are divided into fixed *stretches*,
-//! and the block that enters one logs the sequence as standing at its end. Recovery skips the rest.
+//! A WAL record for each block would be slow. So the values are divided into fixed *logged ranges*.
+//! The first block to enter a range writes a record that puts the sequence at the range's end, and
+//! after a crash the range's unused values are skipped.
 //!
-//! The blocks after it must know that this record is still the page's last, and within
-//! recovery's reach. `nextval` keeps a count of logged values on the page for that, but PostgreSQL
-//! copies pages with their count under a record that does not cover it, as in `ALTER SEQUENCE` and
-//! `CREATE DATABASE`. So tickets put a *seal* in the count's place: a hash of the record's LSN and
-//! of the file that it was written for. A later record breaks it, and so does a copy that keeps
-//! the LSN. It is negative, which tells `nextval` that nothing is logged.
+//! Later blocks can do without a record only if that one is still the page's last, and recovery would
+//! replay it. For this `nextval` keeps a count of logged values in `log_cnt`. But `ALTER SEQUENCE` and
+//! `CREATE DATABASE`, among others, copy the page with its count, under a record that does not cover
+//! those values. So tickets put a checksum in `log_cnt` instead: a hash of the record's LSN and of the
+//! file that it was written for. It stops matching after a later record, and in a copy that keeps the
+//! LSN. It is negative, which tells `nextval` that nothing is logged.
 
 use crate::id::shard;
 use crate::page::{Page, Position, Tuple};
 
 const BLOCKS_IN_LOGGED_RANGE: i64 = 32;
-/// Beyond this size a block pays for its own flush.
+/// Caps the block size from which a logged range is sized. A larger block is worth its own flush.
 const MAX_BLOCK_AHEAD: i64 = 1000;
-/// The bits of the count that hold the seal. Those above them hold the [`Series`].
+/// How many low bits of `log_cnt` hold the checksum. The bits above them hold the [`Series`].
 const CHECKSUM_BITS: u32 = 44;
 
-/// Tells the blocks that were cut since the last `setval` or `nextval` from those before it.
+/// A number that the blocks taken since the last `setval` or `nextval` share, and earlier ones do not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Series(i64);
 
 impl Series {
-    /// The series that a ticket's page is in, unless something else has written the page since.
+    /// Returns the series stored in the page, or `None` if a ticket was not the last to write it.
     pub fn of_tuple(tuple: Tuple) -> Option<Self> {
         (tuple.log_count < 0).then_some(Self(!tuple.log_count >> CHECKSUM_BITS))
     }
 
-    /// That of the page's next block.
+    /// Returns the series of the page's next block: the stored series, or else a new one.
     pub fn of(page: &impl Page) -> Self {
         let tuple = page.tuple();
         let fresh =
@@ -38,7 +40,7 @@ impl Series {
     }
 }
 
-/// The next block, once it is durable, or `None` at the end of the range.
+/// Takes the next block and makes that durable. Returns `None` if the ticket has no values left.
 pub fn reserve(ticket: &Ticket, mut page: impl Page) -> Option<Block> {
     let (found, series) = (page.tuple(), Series::of(&page));
     let mut position = found.position;
@@ -64,7 +66,7 @@ fn hash(high: u64, low: u64) -> u64 {
     shard::fold(u128::from(high) << 64 | u128::from(low))
 }
 
-/// The ticket's last value in the stretch that holds `position`.
+/// Returns the ticket's last value in the logged range that holds `position`.
 fn end_of_logged_range(ticket: &Ticket, mut position: Position) -> Position {
     let width = ticket.block.min(MAX_BLOCK_AHEAD) * BLOCKS_IN_LOGGED_RANGE;
     let left = width - 1 - position.last_value.div_euclid(ticket.step).rem_euclid(width);
@@ -74,7 +76,7 @@ fn end_of_logged_range(ticket: &Ticket, mut position: Position) -> Position {
     position
 }
 
-/// One of `count` interleaved series of values, which therefore never meet.
+/// One of `count` disjoint sets of values: those that leave `index` when divided by `count`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stripe {
     pub index: i64,
@@ -113,7 +115,7 @@ impl Block {
 }
 
 impl Ticket {
-    /// The ticket for a stripe's values from `start` on, and where it begins.
+    /// Returns the ticket that issues a stripe's values from `start` on, and its first position.
     pub fn define(
         stripe: Stripe,
         block: i64,
@@ -135,12 +137,13 @@ impl Ticket {
         Ok((Self { step: stripe.count, block, max: i64::MAX }, position))
     }
 
-    /// How far `value` is below the next value in the stripe of `start`. It is 0 within the stripe.
+    /// Returns how much to add to `value` to reach the stripe of `start`, or 0 if it is in that
+    /// stripe.
     pub fn distance_to_stripe(&self, start: i64, value: i64) -> i64 {
         (i128::from(start) - i128::from(value)).rem_euclid(self.step.into()) as i64
     }
 
-    /// Cuts the next block and moves `position` past it. The last block may be short.
+    /// Returns the next block, if any, and moves `position` past it. The last block may be short.
     pub fn cut(&self, position: &mut Position) -> Option<Block> {
         let step = i128::from(self.step);
         let first = i128::from(position.last_value) + if position.is_called { step } else { 0 };

@@ -1,6 +1,6 @@
-//! ULIDs and version 7 UUIDs that rise, without ever waiting for the clock or failing on it.
+//! Generators of increasing ULIDs and version 7 UUIDs. They never wait for the clock or fail on it.
 //!
-//! These owe their uniqueness to their random bits. The state here only keeps them in order.
+//! The random bits make these IDs unique. The state here only keeps them in order.
 
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -10,10 +10,10 @@ use rand::{Rng, RngExt};
 use crate::id::timed::Format;
 use crate::id::ulid::Ulid;
 
-/// The least step within a millisecond. A random 32 bits are added to it.
+/// The smallest step between IDs within a millisecond. A random 32-bit number is added to it.
 const MIN_STEP: u128 = 1 << 32;
 
-/// The [`Format::ordinal`] that follows `last`, which is 0 if there was none.
+/// Returns the [`Format::ordinal`] that follows `last`. For the first ID, `last` is 0.
 #[inline]
 fn successor(
     format: &(impl Format + ?Sized),
@@ -30,7 +30,7 @@ fn successor(
     }
 }
 
-/// One backend's rising values of one format.
+/// Generates increasing values of one format, within one backend.
 #[derive(Clone, Copy, Debug)]
 pub struct Rising {
     last: u128,
@@ -52,7 +52,7 @@ impl Rising {
     }
 }
 
-/// ULIDs that rise across all who share this. It starts as all zero.
+/// Generates ULIDs that increase across all backends that share it. Its initial state is all zero.
 #[derive(Debug, Default)]
 #[repr(C, align(128))]
 pub struct SharedRising {
@@ -60,7 +60,7 @@ pub struct SharedRising {
 }
 
 impl SharedRising {
-    /// Whether processes can share one. Without 128-bit atomics, only threads can.
+    /// Whether processes can share this generator. Without 128-bit atomics, only threads can.
     pub fn works_across_processes() -> bool {
         AtomicU128::is_lock_free()
     }
@@ -74,7 +74,7 @@ impl SharedRising {
     ) -> u128 {
         let mut last = self.last.load(SeqCst);
         loop {
-            // The clock is read second, so that a stale reading is never taken for a rollback.
+            // Read the clock after `last`, so that a stale reading is never mistaken for a rollback.
             let next = successor(&Ulid, last, clock_ms(), max_drift_ms, random);
             match self.last.compare_exchange(last, next, SeqCst, SeqCst) {
                 Ok(_) => return next,

@@ -10,7 +10,7 @@ const UUID: &str = "017f22e2-79b0-7cc3-98c4-dc0c0c07398f";
 const OBJECT_ID: &str = "56e1fc72e0c917e9c4714161";
 const TYPEID: &str = "user_01h455vb4pex5vsknk084sn02q";
 
-/// An implausible one is in brackets.
+/// Lists the formats that `text` could be in, with the implausible ones in parentheses.
 fn formats(text: &str) -> String {
     let show =
         |it: Reading| if it.plausible { it.format.to_owned() } else { format!("({})", it.format) };

@@ -1,4 +1,4 @@
-//! The formats, against published values and as properties.
+//! Tests of the formats, against published values and as properties.
 
 mod encodings;
 mod inspecting;

@@ -99,7 +99,7 @@ fn a_typeid_has_the_right_time_or_none() {
     }
 }
 
-/// Gives every byte in turn.
+/// A fake random source that returns every byte value in turn.
 struct Counter(u8);
 
 impl rand::TryRng for Counter {

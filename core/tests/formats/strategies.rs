@@ -1,4 +1,4 @@
-//! Seeded random layouts and IDs for property tests. Those of `sequencer-rules` use them too.
+//! Seeded random layouts and IDs for property tests. The tests of `sequencer-rules` use them too.
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};

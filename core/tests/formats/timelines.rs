@@ -1,4 +1,5 @@
-//! What the planner relies on, for every timeline: its bounds mean exactly what a filter means.
+//! The planner relies on this of every timeline: its bounds select exactly the IDs that a time
+//! filter does.
 
 use std::fmt::Debug;
 
@@ -12,7 +13,7 @@ use sequencer_core::id::uuid_v7::UuidV7;
 use crate::strategies::seeded;
 use crate::strategies::{any_id, any_layout};
 
-/// Mostly on or beside a millisecond's first microsecond, where rounding matters.
+/// Offsets that are mostly on or beside a millisecond's first microsecond, where rounding matters.
 fn any_offset_us() -> impl Strategy<Value = i128> {
     let beside_a_millisecond = (-2..3_i128, -1..2_i128).prop_map(|(ms, us)| ms * 1000 + us);
     prop_oneof![

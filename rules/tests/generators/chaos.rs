@@ -1,5 +1,5 @@
-//! Backends, cancels, clock steps and stalls, crashes, failovers and restores, all drawn from
-//! one seed, with the promises checked on every ID.
+//! Simulates backends under cancels, clock steps and stalls, crashes, failovers and restores, all
+//! drawn from one seed. Every ID is checked against the generator's guarantees.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
@@ -16,7 +16,7 @@ use sequencer_rules::advisor::simulation::{Cancelled, Clock, Machine, Point, Tim
 use crate::rig::{POLICIES, START_MS};
 use crate::seeds;
 
-/// Narrow, so that sequences run out and backends share words. Some share words with each other.
+/// Narrow layouts, so that sequences run out and backends share words. Some layouts share a word too.
 const LAYOUTS: [&str; 5] = [
     "time:41 node:2 slot:1 sequence:2",
     "time:41 node:2 sequence:2 epoch:2020-01-01",
@@ -52,7 +52,7 @@ struct Process {
     last_ids: [i64; LAYOUTS.len()],
 }
 
-/// What a standby or a dump holds of one database: its mark, and this many of its rows.
+/// What a standby or a dump holds of one database: its mark, and its first `rows` rows.
 #[derive(Clone, Copy, Default)]
 struct Copy {
     mark: Mark,
@@ -82,7 +82,8 @@ struct World<'a> {
     random: RefCell<Xoshiro256PlusPlus>,
     processes: [RefCell<Option<Process>>; BACKENDS],
     ended_transactions: RefCell<EndedTransactions>,
-    /// One in this many of the chances to misbehave is taken. 0 means that the faults have stopped.
+    /// Each possible fault happens with odds of one in this many. 0 means that the faults have
+    /// stopped.
     calm: Cell<i64>,
     coverage: &'a Coverage,
 }
@@ -111,7 +112,7 @@ impl<'a> World<'a> {
         self.pick(0..count as i64) as usize
     }
 
-    /// From under a tick to beyond the mark's lead and the drift.
+    /// Picks a duration, from under a tick to more than the mark's lead and the allowed drift.
     fn pick_duration_us(&self) -> i64 {
         self.pick(0..[300, 3000, 50_000, 1_200_000, 4_000_000][self.pick_index(5)])
     }
@@ -124,7 +125,7 @@ impl<'a> World<'a> {
         self.time.update(|time| time + duration_us);
     }
 
-    /// Something that can happen at any moment, the middle of a call included.
+    /// Causes a random event of a kind that can happen at any moment, even in the middle of a call.
     fn disturb(&self) {
         match self.pick(0..20) {
             0..6 => drop(self.step(self.pick_index(BACKENDS))),
@@ -139,7 +140,7 @@ impl<'a> World<'a> {
         }
     }
 
-    /// Something that a client or an administrator does between steps.
+    /// Performs a random action that a client or an administrator might take between steps.
     fn intervene(&self) {
         let index = self.pick_index(BACKENDS);
         let process = &mut *self.processes[index].borrow_mut();
@@ -178,7 +179,7 @@ impl<'a> World<'a> {
         self.ended_transactions.borrow_mut().this_run.clear();
     }
 
-    /// Promotes a standby that lags, which is also what a full restore of an old dump comes to.
+    /// Promotes a standby that lags. A full restore of an old dump has the same effect.
     fn fail_over(&self) {
         self.crash();
         let ended_transactions = &mut *self.ended_transactions.borrow_mut();
@@ -238,7 +239,8 @@ impl<'a> World<'a> {
         }
     }
 
-    /// Steps one backend, unless it is further up the stack or the server crashes under it.
+    /// Runs one step of a backend. Returns `None` if that backend is already in a step further up
+    /// the stack, or if the server crashes during the step.
     fn step(&self, index: usize) -> Option<Result<Step, Failure<Cancelled>>> {
         let mut process = self.processes[index].try_borrow_mut().ok()?;
         process.take_if(|process| process.run != self.machine.run());

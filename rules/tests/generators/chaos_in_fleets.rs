@@ -1,8 +1,8 @@
-//! Servers that are copied, renumbered, crashed and retired, all drawn from one seed. They have
-//! `on_copy = error` and clocks that agree, and no ID may come twice in the whole fleet.
+//! Simulates servers that are copied, renumbered, crashed and retired, all drawn from one seed.
+//! They have `on_copy = error` and clocks that agree, and no ID may come twice in the whole fleet.
 //!
-//! The operator keeps to the manual: new node IDs are unused, a server is copied only once it has
-//! generated under its own, and a copy takes over only when the original has stopped.
+//! The operator follows the manual: new node IDs are unused, a server is copied only once it has
+//! generated under its own node ID, and a copy takes over only when the original has stopped.
 
 use std::cell::Cell;
 use std::collections::HashSet;
@@ -26,11 +26,11 @@ const SESSIONS: usize = 3;
 
 struct Server {
     machine: Machine,
-    /// What a new session gets.
+    /// The node ID that a new session gets.
     node_id: u32,
-    /// The node IDs that it has issued IDs under.
+    /// The node IDs under which this server has issued IDs.
     used: Vec<u32>,
-    /// Whether it was copied from a server that had used `node_id`, or from such a copy.
+    /// Whether this server was copied from one that had used `node_id`, or from such a copy.
     is_copy: bool,
     sessions: [Backend; SESSIONS],
 }
@@ -84,7 +84,7 @@ impl<'a> Fleet<'a> {
         self.time.update(|time| time + duration_ms * 1000);
     }
 
-    /// One step of a call, which is cancelled at each chance with the probability `risk`.
+    /// Runs one step of a call, which is cancelled with probability `risk` wherever it can be.
     fn draw(&mut self, index: usize, risk: f64) -> Result<Step, Failure<Cancelled>> {
         let Server { machine, node_id, used, is_copy, sessions } = &mut self.servers[index];
         let backend = &mut sessions[self.random.random_range(0..SESSIONS)];
@@ -122,7 +122,7 @@ impl<'a> Fleet<'a> {
         }
     }
 
-    /// As `ALTER DATABASE` does, which leaves the open sessions as they are.
+    /// Gives a server a new node ID. As with `ALTER DATABASE`, open sessions keep the old one.
     fn renumber(&mut self, index: usize) {
         self.serial += 1;
         let server = &mut self.servers[index];
@@ -130,7 +130,7 @@ impl<'a> Fleet<'a> {
         server.machine.renumbered.set(Some(server.node_id));
     }
 
-    /// Retires every other server that has or had this one's node ID, then claims it.
+    /// Retires every other server that has or had this server's node ID, then claims that node ID.
     fn take_over(&mut self, index: usize) {
         let mut heir = self.servers.swap_remove(index);
         let node_id = heir.node_id;
@@ -167,7 +167,7 @@ impl<'a> Fleet<'a> {
         }
     }
 
-    /// With a number of its own, any server issues IDs again, and soon.
+    /// Checks that a server soon issues IDs again once it has a node ID of its own.
     fn cure(&mut self, index: usize) {
         self.renumber(index);
         let issues = (0..10).any(|_| {

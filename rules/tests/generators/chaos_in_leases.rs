@@ -1,8 +1,8 @@
-//! Holders and their coordinator under faults that are drawn from one seed. No worker may be leased
-//! twice for a term, and no ID may come twice.
+//! Simulates lease holders and their coordinator, the server that grants the leases, under faults
+//! drawn from one seed. No worker may be leased twice for a term, and no ID may come twice.
 //!
-//! Holders' clocks may say anything. The coordinator may lose any part of its book or have a clock
-//! that says anything, but not both, which nothing could survive.
+//! Holders' clocks may be arbitrarily wrong. The coordinator may lose any part of its book or have
+//! an arbitrarily wrong clock, but not both, because no design could survive that.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashSet};
@@ -28,7 +28,7 @@ const WILD_MS: i64 = 150_000;
 struct Service {
     holder: Holder,
     process: u32,
-    /// What a fork would copy.
+    /// The leases accepted so far, which a fork would copy.
     accepted: Vec<Lease>,
     last_id: i64,
     offset_ms: i64,
@@ -76,7 +76,7 @@ impl<'a> World<'a> {
             random,
         };
         world.services = (0..SERVICES).map(|_| world.start_service()).collect();
-        // No copy can know of leases if it has never seen the book in use.
+        // Use the book once first. A copy of a book that was never used cannot know that leases exist.
         world.tick(0);
         world
     }
@@ -103,7 +103,7 @@ impl<'a> World<'a> {
         }
     }
 
-    /// Lets time pass and every service work. Returns how many got an ID.
+    /// Advances the time and lets every service work. Returns how many services got an ID.
     fn tick(&mut self, by_ms: i64) -> usize {
         self.time_ms += by_ms;
         (0..SERVICES).filter(|&index| self.work(index)).count()
@@ -128,7 +128,7 @@ impl<'a> World<'a> {
         true
     }
 
-    /// As the clients in `examples/` ask.
+    /// Asks for a lease in the way that the clients in `examples/` do.
     fn fetch(&mut self, term: Term) -> Option<Lease> {
         let now_ms = self.time_ms + self.offset_ms;
         let ahead @ (0 | 1) = term - Term::holding(now_ms) else { return None };
@@ -147,7 +147,7 @@ impl<'a> World<'a> {
         outcome.ok().inspect(|&lease| assert!(self.leased.insert(lease), "{lease:?} came twice"))
     }
 
-    /// The book as a standby or a dump has it.
+    /// Returns the book as a standby or a dump would have it, perhaps without its latest counts.
     fn copy_of_book(&mut self) -> Sequence {
         let most = *[0, 3, 30, usize::MAX].choose(&mut self.random).unwrap();
         let most = if self.loses_counts { most.min(self.history.len() - 1) } else { 0 };

@@ -1,5 +1,5 @@
-//! Writers, readers, prepared transactions, clock steps and crashes,
-//! all drawn from one seed. No row may ever appear below a horizon.
+//! Simulates writers, readers, prepared transactions, clock steps and crashes, all drawn from one
+//! seed. No row may ever appear below a horizon.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -27,7 +27,7 @@ const LAYOUTS: [&str; 3] = [
 const DATABASES: usize = 2;
 const WRITERS: usize = 5;
 const READERS: usize = 3;
-/// Small, so that it overflows.
+/// Small, so that the ring overflows.
 const RING_ENTRIES: usize = 3;
 
 #[derive(Clone, Copy, Debug)]
@@ -85,7 +85,7 @@ impl Transactions for ProcArray {
     }
 }
 
-/// What a restart replaces. As in the server, whoever needs the ledger first starts it.
+/// The state that a restart loses. As in the server, the first user of `ended_transactions` starts it.
 #[derive(Default)]
 struct Run {
     ended_transactions: EndedTransactions<RING_ENTRIES>,
@@ -105,9 +105,9 @@ struct Writer {
 struct Transaction {
     xid: Option<Xid>,
     rows: Vec<Row>,
-    /// A call that sleeps, its layout, and whether it is the transaction's first.
+    /// A sleeping call, its layout, and whether it is the transaction's first call.
     call: Option<(Call, Layout, bool)>,
-    /// It has left the process array, and its callback is still to come.
+    /// The transaction has left the process array, but its end-of-transaction callback has not run.
     has_left: bool,
 }
 
@@ -127,14 +127,15 @@ struct World<'a> {
     random: RefCell<Xoshiro256PlusPlus>,
     run: RefCell<Rc<Run>>,
     procs: RefCell<ProcArray>,
-    /// The highest that any reader has been given, in each database.
+    /// The highest horizon that any reader has been given, in each database.
     horizons_ms: [Cell<i64>; DATABASES],
-    /// One in this many of the chances to misbehave is taken. 0 means that the faults have stopped.
+    /// Each possible fault happens with odds of one in this many. 0 means that the faults have
+    /// stopped.
     calm: Cell<i64>,
     coverage: &'a Coverage,
 }
 
-/// A reader's view, in which anything can happen between two questions.
+/// The transactions as a reader sees them: anything can happen between two of its lookups.
 impl Transactions for World<'_> {
     fn next_xid(&self) -> Xid {
         self.meanwhile();
@@ -193,7 +194,7 @@ impl<'a> World<'a> {
         self.calm.get() > 0 && self.pick(0..self.calm.get()) == 0
     }
 
-    /// What can happen at any moment, the middle of a call included.
+    /// Causes random events of the kinds that can happen at any moment, even in the middle of a call.
     fn meanwhile(&self) {
         while self.misbehaves() {
             match self.pick(0..24) {
@@ -229,7 +230,7 @@ impl<'a> World<'a> {
         &run.ended_transactions
     }
 
-    /// One move of a client's.
+    /// Performs one random action of a client.
     fn act(&self) {
         let run = self.run.borrow().clone();
         match self.pick(0..16) {
@@ -257,7 +258,7 @@ impl<'a> World<'a> {
         Self::retire(run, index, &mut writer);
     }
 
-    /// Moves one writer on, unless it is further up the stack.
+    /// Runs one action of a writer, unless that writer is already acting further up the stack.
     fn write(&self, run: &Run, index: usize) {
         let Ok(mut seat) = run.writers[index].try_borrow_mut() else { return };
         let writer = seat.get_or_insert_with(|| self.connect(run, index));
@@ -399,7 +400,7 @@ impl<'a> World<'a> {
     }
 
     fn run(&self) {
-        // It draws no ID, and stays open unless the server crashes.
+        // This transaction draws no ID, and stays open unless the server crashes.
         self.procs.borrow_mut().assign();
         for _ in 0..1000 {
             self.meanwhile();

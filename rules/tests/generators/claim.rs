@@ -22,7 +22,7 @@ fn own(rig: &Rig, node_id: u32) -> Claim {
     Claim { node_id, server: rig.machine.fingerprint.get() }
 }
 
-/// A copy of a server that has generated under `node_id`, and that server's claim.
+/// Returns a copy of a server that has generated under `node_id`, and the original's claim.
 fn copy(node_id: NodeId, on_copy: OnCopy) -> (Rig, Claim) {
     let original = Rig::new();
     original.machine.on_copy.set(on_copy);
@@ -104,7 +104,7 @@ fn a_claim_that_is_restored_under_a_backend_stops_it_at_its_next_raise() {
     rig.pass_ms(rig.mark().bound_ms - 1 - rig.clock_ms());
     assert_eq!(client.draw(), Err(Refusal::Copy(claim)));
 
-    // It must not go on under its old bound while another backend has the lock.
+    // The client must not go on under its old bound while another backend has the lock.
     let mut holder = rig.administrator();
     holder.lock().unwrap();
     assert_eq!(client.draw(), Err(Refusal::Copy(claim)));

@@ -128,7 +128,8 @@ fn logical_time_moves_only_after_two_ticks_in_which_nobody_else_moved_it() {
     let mut clients = [0; 5].map(|slot| rig.client(slot, NARROW, Policy::Logical));
     clients[0].draw_many(4);
     rig.jump_ms(-100);
-    // The first four book the next tick, which leaves the last to wait for the one after.
+    // The first four clients reserve all of the next tick, so the last must wait for the tick after
+    // it.
     for client in &mut clients {
         assert_eq!(client.step(), Ok(Step::Sleep(2000)));
     }

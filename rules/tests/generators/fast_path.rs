@@ -1,4 +1,4 @@
-//! Several layouts in one millisecond, as in a row with several defaults.
+//! The fast path with several layouts in one millisecond, as in a row with several defaults.
 
 use std::collections::BTreeSet;
 
@@ -7,7 +7,7 @@ use sequencer_core::node::settings::Policy;
 
 use crate::rig::{Client, Rig};
 
-/// The first two draw on one word. There is one more than can be in a streak at once.
+/// The first two layouts share a word. There is one more layout than the fast path has room for.
 const LAYOUTS: [&str; 5] = ["default", "twitter", "javascript", "sonyflake", "mastodon"];
 
 fn extend(rig: &Rig, client: &Client, layout: &Layout) -> Option<i64> {

@@ -17,7 +17,7 @@ pub fn new_book() -> Sequence {
     Sequence::holding(Tuple::UNUSED)
 }
 
-/// What a dump brings back.
+/// Returns the book as it is after a dump and restore, which loses `log_cnt`.
 pub fn restored(mut book: Sequence) -> Sequence {
     Sequence::new(dumped(&mut book))
 }
@@ -30,7 +30,7 @@ pub fn grantor(nodes: &str, port: u16, timeline: u32) -> Grantor {
     Grantor { nodes: nodes.parse().unwrap(), server: Fingerprint::of(b"db", port, b""), timeline }
 }
 
-/// The worker that a call gets in the default layout, this many seconds from now.
+/// Returns the worker that a call gets in the default layout, `seconds` after `NOW_MS`.
 fn ask(grantor: Grantor, book: &mut Sequence, seconds: i64, next: bool) -> Result<i32, Refusal> {
     let lease = grantor.grant(book, &Layout::default(), NOW_MS + seconds * 1000, next)?;
     assert_eq!(lease.term, NOW + seconds.div_euclid(30) + i64::from(next));

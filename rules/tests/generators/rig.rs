@@ -1,4 +1,4 @@
-//! One simulated machine, and backends that are stepped by hand.
+//! One simulated machine, with backends that a test runs one step at a time.
 
 use sequencer_core::id::layout::Layout;
 use sequencer_core::node::claim::ClaimStore;
@@ -33,7 +33,7 @@ impl Rig {
         Self { machine: Machine::boot(Clock::new(time.clone(), 0), 2, 4), time }
     }
 
-    /// A base backup, on a machine whose clock agrees.
+    /// Starts a base backup of this server on another machine, whose clock agrees with this one's.
     pub fn copy(&self) -> Self {
         let time = self.time.clone();
         Self { machine: self.machine.copy(Clock::new(time.clone(), 0), 1), time }

@@ -1,4 +1,4 @@
-//! The generators that need no mark.
+//! The generators that need no mark: ULIDs, version 7 UUIDs and tickets.
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};

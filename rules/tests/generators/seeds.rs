@@ -1,4 +1,5 @@
-//! The seeds of a simulation. `SEED=n` replays one run. `SOAK_SECONDS=n` tries new seeds for that long.
+//! The seeds of a simulation. `SEED=n` replays one run, and `SOAK_SECONDS=n` tries new seeds for
+//! that many seconds.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant, SystemTime};
@@ -25,7 +26,8 @@ pub fn each(count: u64, run: impl Fn(u64)) {
     }
 }
 
-/// Asserts that each thing which a simulation counts has happened. One seed need not reach them all.
+/// Asserts that every event which a simulation counts has happened. The check is skipped when one
+/// seed is replayed, since one run need not reach them all.
 #[track_caller]
 pub fn assert_all_reached(counts: impl IntoIterator<Item = u64>) {
     let is_replay = std::env::var_os("SEED").is_some();

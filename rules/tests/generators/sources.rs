@@ -1,4 +1,4 @@
-//! What `sequencer.node_id` can say.
+//! The values that `sequencer.node_id` accepts, and the node IDs that they give.
 
 use sequencer_core::node::settings::{Numbering, NumberingError, Surroundings};
 

@@ -33,7 +33,7 @@ fn no_fault_gives_a_value_out_again() {
         let mut ticket = Ticket { step: random.random_range(1..4), block: 3, max: 3000 };
         let start = Position { last_value: random.random_range(-500..500), is_called: false };
         let (sequence, mut issued) = (&mut Sequence::new(start), HashSet::new());
-        // A copy of `nextval`'s own count misleads `nextval`, with or without tickets.
+        // A page copied with `nextval`'s own `log_cnt` misleads `nextval`, with or without tickets.
         let mut misled_at = None;
         for _ in 0..200 {
             let mut values = Vec::new();

@@ -1,4 +1,4 @@
-//! Every reading of an ID that somebody has pasted.
+//! Finds every format that a pasted ID could be in, and decodes the ID in each.
 
 mod paste;
 
@@ -17,35 +17,35 @@ use super::{ulid, uuid, xid};
 
 /// The clock that made an ID may have been this far ahead.
 const SKEW_MS: i64 = 60_000;
-/// 1990-01-01. Of these formats, only version 1 UUIDs are about so old.
+/// 1990-01-01, the earliest plausible time. Only version 1 UUIDs come close to that age.
 const EARLIEST_MS: i64 = 631_152_000_000;
 
-/// What an ID says if it is of one format.
+/// The result of decoding an ID as one particular format.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reading {
-    /// Its name in [`Notation::all`].
+    /// The format's name in [`Notation::all`].
     pub format: &'static str,
-    /// In Unix microseconds.
+    /// The ID's time in Unix microseconds, if it has one.
     pub time_us: Option<i128>,
-    /// An object with the ID as that format writes it, and its other fields.
+    /// A JSON object with the ID as that format writes it, and the ID's other fields.
     pub parts: Value,
-    /// Whether a generator of that format could have made it by now.
+    /// Whether a generator of that format could have made the ID by now.
     pub plausible: bool,
 }
 
-/// What a format's own bits say for a reading, from the worst to the best.
+/// How well an ID's bits support a reading, from the worst to the best.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Evidence {
     Against,
     None,
-    /// A Snowflake ID's sequence is small, as that of most is.
+    /// The Snowflake ID's sequence number is small, as it is in most real IDs.
     For,
 }
 
-/// The readings, likeliest first. There are none for what is no ID.
+/// Returns the readings of `text`, likeliest first. There are none if it is not an ID.
 pub fn inspect(text: &str, now_ms: i64) -> Vec<Reading> {
     let text = paste::clean(text);
-    // A phone or a sentence may have given a TypeID capitals.
+    // Try lower case too: a phone's keyboard or the start of a sentence may capitalize a TypeID.
     let bare = || Link { candidates: vec![text.clone(), text.to_ascii_lowercase()], preset: None };
     let Link { candidates, preset } = Link::parse(&text).unwrap_or_else(bare);
     let mut readings = candidates.iter().map(|candidate| read_all(candidate, preset, now_ms));
@@ -73,11 +73,11 @@ fn read_all(text: &str, site: Option<&str>, now_ms: i64) -> Vec<Reading> {
     ranked.into_iter().map(|(_, reading)| reading).collect()
 }
 
-/// A number that is too small to reach the time's bits has no reading, and one from the layout's
-/// first day is more likely a serial number.
+/// Decodes a number as a Snowflake ID, or returns `None` if it is too small to reach the time bits.
+/// A time on the layout's first day counts against the reading, as it suggests a serial number.
 fn snowflake(layout: Layout, Number { id, rounding }: Number) -> Option<(Value, Evidence)> {
     let found = layout.decode(id).filter(|it| it.time_ms > layout.epoch_ms())?;
-    // As text, or JavaScript would round it again.
+    // Write the ID as a string, or JavaScript would round it again.
     let mut parts = json!({"id": id.cast_unsigned().to_string()});
     if rounding != Some(Rounding::Certain) {
         let fields = [

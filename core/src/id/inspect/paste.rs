@@ -1,4 +1,5 @@
-//! Taking off what copying puts around an ID.
+//! Extracts an ID from pasted text: strips quotes and labels, looks inside links, and reads numbers
+//! that were grouped or rounded.
 
 use crate::id::decimal;
 use crate::id::encoding::Encoding;
@@ -6,12 +7,13 @@ use crate::id::layout::JS_SAFE_BITS;
 
 /// Quotes, brackets and emphasis, as programs and word processors write them.
 const AROUND: &str = "\"'`‘’‚“”„«»‹›{}[]()<>*|\\";
-/// What a sentence, a list or a statement puts after it.
+/// Punctuation that a sentence, a list or a statement puts after an ID.
 const AFTER: &str = ",;.:!?";
-/// A spreadsheet's formula, a number sign, a mention in a chat, and a bullet.
+/// Characters that start a spreadsheet's formula, a number, a mention in a chat, or a bullet.
 const BEFORE: &str = "=#@!&•";
 
-/// The text with its invisible characters and its wrappings removed. It is empty if it was cut off.
+/// Returns the text without invisible characters and without whatever surrounds the ID. Returns an
+/// empty string if the text ends in `...`, because the ID was then cut off.
 pub fn clean(text: &str) -> String {
     let plain = |it| if ('\u{2010}'..='\u{2013}').contains(&it) { '-' } else { it };
     let visible: String = text.chars().filter(|&it| !is_invisible(it)).map(plain).collect();
@@ -31,7 +33,7 @@ pub fn clean(text: &str) -> String {
     }
 }
 
-/// A soft hyphen, the characters of no width, and the marks of direction.
+/// Matches the soft hyphen, zero-width characters, and text direction marks.
 fn is_invisible(character: char) -> bool {
     matches!(character, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
 }
@@ -47,13 +49,13 @@ fn without_word(text: &str) -> Option<&str> {
     })
 }
 
-/// As in `BSON::ObjectId(`.
+/// Strips the start of a call, such as `BSON::ObjectId(`.
 fn without_call(text: &str) -> Option<&str> {
     let (name, argument) = text.split_once('(')?;
     (name.starts_with(char::is_alphabetic) && is_made_of(name, "_.:")).then_some(argument)
 }
 
-/// As in `User ID:`, `request_id=` and `$oid":`.
+/// Strips a label, such as `User ID:`, `request_id=` or `$oid":`.
 fn without_label(text: &str) -> Option<&str> {
     let (label, value) = text.split_once([':', '='])?;
     let label = label.trim_end_matches([' ', '"', '\'', '\\']).to_ascii_lowercase();
@@ -61,13 +63,13 @@ fn without_label(text: &str) -> Option<&str> {
     names_an_id.then_some(value)
 }
 
-/// As in `::numeric(20,0` and ` AS uuid`.
+/// Strips a trailing cast, such as `::numeric(20,0` or ` AS uuid`.
 fn without_cast(text: &str) -> Option<&str> {
     let (value, to) = ["::", " AS ", " as "].iter().find_map(|it| text.rsplit_once(it))?;
     is_made_of(to, " _.(,").then_some(value)
 }
 
-/// The presets that sites' IDs have.
+/// Web sites, each with the preset layout of its IDs.
 const SITES: [(&str, &str); 5] = [
     ("discord.com", "discord"),
     ("discordapp.com", "discord"),
@@ -77,9 +79,9 @@ const SITES: [(&str, &str); 5] = [
 ];
 
 pub struct Link {
-    /// What may be the ID, likeliest first.
+    /// The parts of the link that may be the ID, likeliest first.
     pub candidates: Vec<String>,
-    /// The preset that its site uses.
+    /// The preset that the link's site uses.
     pub preset: Option<&'static str>,
 }
 
@@ -97,7 +99,7 @@ impl Link {
         let path = rest.split(['?', '#']).next()?;
         let parts: Vec<_> = path.split('/').filter(|part| !part.is_empty()).collect();
         let preset = preset(host, &parts);
-        // The path's end comes before the link's, because sharing a link adds a query.
+        // Try the path's last part before the link's last part, because sharing a link adds a query.
         let end = rest.rsplit(['/', '=', '#', '?']).find(|part| !part.is_empty());
         let written =
             parts.last().copied().into_iter().chain(end).chain(parts.iter().copied().rev().skip(1));
@@ -117,7 +119,8 @@ fn preset(host: &str, path: &[&str]) -> Option<&'static str> {
     }
 }
 
-/// The ID of an Instagram post, in decimal. Any word would pass for its code, so only its place tells.
+/// Returns the ID of an Instagram post, in decimal. Almost any word decodes as a short code, so we
+/// recognize the code by its position in the path.
 fn short_code(path: &[&str]) -> Option<String> {
     let after = path.windows(2).find(|pair| ["p", "reel", "reels", "tv"].contains(&pair[0]))?;
     let id = Encoding::Base64Url
@@ -137,9 +140,10 @@ pub struct Number {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Rounding {
-    /// It has an exponent in place of its last digits.
+    /// The number has an exponent in place of its last digits.
     Certain,
-    /// It is just what a floating-point number would print, as a few IDs are by chance.
+    /// The number is exactly what a floating-point value would print. A few real IDs are too, by
+    /// chance.
     Possible,
 }
 
@@ -176,8 +180,8 @@ impl Number {
     }
 }
 
-/// The digits of a number such as `1.87536E+17`, and whether zeros had to be added. Its one digit
-/// before the point tells it from hexadecimal text.
+/// Returns the digits of a number such as `1.87536E+17`, and whether zeros had to be added. Exactly
+/// one digit must come before the point, which tells the number apart from hexadecimal text.
 fn expand(mantissa: &str, exponent: u8) -> Option<(String, bool)> {
     let (whole, fraction) = mantissa.split_once(['.', ',']).unwrap_or((mantissa, ""));
     let zeros = usize::from(exponent).checked_sub(fraction.len())?;
@@ -185,7 +189,7 @@ fn expand(mantissa: &str, exponent: u8) -> Option<(String, bool)> {
     is_digit.then(|| ([whole, fraction, &"0".repeat(zeros)].concat(), zeros > 0))
 }
 
-/// The digits, if one kind of separator divides them into threes.
+/// Returns the number without separators, if one kind of separator groups its digits in threes.
 fn ungroup(text: &str) -> Option<String> {
     let text = without_zero_fraction(text);
     let separator = text.chars().find(|character| SEPARATORS.contains(character))?;

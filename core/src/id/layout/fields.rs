@@ -1,4 +1,4 @@
-//! A layout's fields, and the arithmetic on them.
+//! A layout and its fields: making and decoding IDs, finding the IDs of a time, and the stored form.
 
 use std::ops::RangeInclusive;
 
@@ -35,30 +35,30 @@ impl Tick {
     pub const ALL: [Self; 4] =
         [Self::Millisecond, Self::Centisecond, Self::Decisecond, Self::Second];
 
-    /// Its length.
+    /// The tick's length in milliseconds.
     #[inline]
     pub const fn ms(self) -> i64 {
         [1, 10, 100, 1000][self as usize]
     }
 
-    /// The Unix tick that holds `time_ms`.
+    /// Returns the number of the tick that holds `time_ms`, counted from the Unix epoch.
     #[inline]
     pub fn holding(self, time_ms: i64) -> i64 {
-        // Spares the usual tick a division.
+        // Avoids a division for the most common tick.
         if self == Self::Millisecond { time_ms } else { time_ms.div_euclid(self.ms()) }
     }
 }
 
-/// A run of bits in an ID. A field that a layout leaves out is all zero.
+/// A range of bits in an ID. A field that a layout leaves out has a width and shift of zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Field {
-    /// Its width.
+    /// The field's width.
     pub bits: u8,
     pub(crate) shift: u8,
 }
 
 impl Field {
-    /// The highest value that it holds.
+    /// The highest value that the field can hold.
     #[inline]
     pub const fn max(self) -> u64 {
         low_bits(self.bits)
@@ -87,22 +87,22 @@ pub struct Layout {
     pub(super) sequence: Field,
 }
 
-/// What an ID says.
+/// The decoded fields of an ID.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Parts {
-    /// The start of its tick, in Unix milliseconds.
+    /// The start of the ID's tick, in Unix milliseconds.
     pub time_ms: i64,
-    /// The server that made it, or a node ID that was leased.
+    /// The node ID of the server that made the ID, or a leased node ID.
     pub node: i32,
-    /// What keeps a node's makers of IDs apart.
+    /// The number that keeps apart the backends or services that share a node ID.
     pub slot: i32,
     /// The node in the high bits and the slot in the low ones.
     pub worker: i32,
-    /// Its place among its worker's IDs of that tick.
+    /// The ID's position among its worker's IDs of that tick.
     pub sequence: i32,
 }
 
-/// Something that a layout has no room for.
+/// A time or value that does not fit a layout.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages say what the fields are")]
 pub enum RangeError {
@@ -118,7 +118,7 @@ pub enum RangeError {
 }
 
 impl Layout {
-    /// The unit of its time.
+    /// The unit of the time field.
     pub const fn tick(&self) -> Tick {
         self.tick
     }
@@ -138,17 +138,17 @@ impl Layout {
         self.sequence
     }
 
-    /// The width of all its fields together.
+    /// The total width of the fields.
     pub const fn bits(&self) -> u8 {
         self.time.bits + self.time.shift
     }
 
-    /// The Unix millisecond at which its time is zero.
+    /// The Unix millisecond at which the time field is zero.
     pub const fn epoch_ms(&self) -> i64 {
         self.epoch_ms
     }
 
-    /// Whether every ID that both can decode has the same time in both.
+    /// Whether the two layouts give the same time for every ID that both can decode.
     pub fn agrees_on_time(&self, other: &Self) -> bool {
         (self.epoch_ms, self.tick, self.time.shift)
             == (other.epoch_ms, other.tick, other.time.shift)
@@ -183,7 +183,7 @@ impl Layout {
         })
     }
 
-    /// The ID with these parts, with `time_ms` rounded down to its tick.
+    /// Returns the ID with these parts, with `time_ms` rounded down to its tick.
     pub fn make(
         &self,
         time_ms: i64,
@@ -284,7 +284,7 @@ impl Layout {
         bytes
     }
 
-    /// Reads what [`to_bytes`](Self::to_bytes) wrote. It runs on every call and checks nothing.
+    /// Reads what [`to_bytes`](Self::to_bytes) wrote. It checks nothing, as it runs on every SQL call.
     #[inline]
     pub fn from_bytes(bytes: &[u8; 16]) -> Self {
         let field = |at: usize| Field { bits: bytes[at], shift: bytes[at + 1] };
@@ -300,13 +300,13 @@ impl Layout {
     }
 }
 
-/// A layout's IDs of one sign. Time runs through the non-negative IDs first, and in a 64-bit
-/// layout on through the negative.
+/// A layout's IDs of one sign. The non-negative IDs have the earlier times. In a 64-bit layout,
+/// later times continue in the negative IDs.
 #[derive(Clone, Copy, Debug)]
 pub struct SignedRange {
     /// The layout whose IDs they are.
     pub layout: Layout,
-    /// Their sign.
+    /// Whether these are the negative IDs.
     pub is_negative: bool,
 }
 

@@ -35,10 +35,10 @@ pub const PRESETS: [(&str, &str); 12] = [
 
 /// 2024-01-01.
 const DEFAULT_EPOCH_MS: i64 = 1_704_067_200_000;
-/// The years 1 to 9998, which read back as they are written.
+/// The allowed epochs: the years 1 to 9998, whose text parses back to the same time.
 const EPOCHS_MS: std::ops::Range<i64> = -62_135_596_800_000..253_370_764_800_000;
 
-/// Why text is no layout.
+/// Why text is not a valid layout.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[expect(missing_docs, reason = "each has its message")]
 pub enum ParseError {
@@ -75,7 +75,7 @@ pub enum ParseError {
 }
 
 impl ParseError {
-    /// What to write instead.
+    /// Returns advice on what to write instead.
     pub fn hint(&self) -> String {
         match *self {
             Self::AmbiguousEpoch { number, meant_ms, .. } => format!(
@@ -119,7 +119,7 @@ impl Layout {
         }
     }
 
-    /// Its preset's name, or else its fields.
+    /// Returns the name of the preset that equals this layout, or else the list of its fields.
     pub fn name(&self) -> String {
         let preset = presets().find(|(_, layout)| layout == self);
         preset.map_or_else(|| self.to_string(), |(name, _)| name.to_owned())
@@ -134,13 +134,14 @@ pub fn presets() -> impl Iterator<Item = (&'static str, Layout)> {
     PARSED.iter().copied()
 }
 
-/// SQL for a column's default. Without the cast, anybody's overload that takes text would be preferred.
+/// Returns the SQL for a column's default. Without the cast, PostgreSQL would prefer an overload
+/// that takes `text`, which any user might have created.
 #[doc(hidden)]
 pub fn generator_call(qualifier: &str, layout: impl fmt::Display) -> String {
     format!("{qualifier}snowflake_generate('{layout}'::{qualifier}snowflake_layout)")
 }
 
-/// Splits text at each word that is a name, so that `tick : 10 ms` stays in one piece.
+/// Splits text before each word that is a name, so that `tick : 10 ms` stays in one piece.
 fn split_fields(text: &str) -> Vec<String> {
     let mut fields: Vec<String> = Vec::new();
     for word in text.to_lowercase().replace(',', " ").split_whitespace() {
@@ -191,7 +192,7 @@ fn parse_fields(fields: &[String]) -> Result<(Layout, Option<ParseError>), Parse
     Ok((arrange(&widths, (epoch_ns / 1_000_000) as i64, tick)?, doubt))
 }
 
-/// Gives each field its place, from the names and widths in order from high bits to low.
+/// Builds a layout from its fields' names and widths, given in order from high bits to low.
 fn arrange(widths: &[(&str, u8)], epoch_ms: i64, tick: Tick) -> Result<Layout, ParseError> {
     let field = |wanted: &str| {
         let at = widths.iter().position(|&(name, bits)| name == wanted && bits > 0);
@@ -234,7 +235,7 @@ fn parse_tick(value: &str) -> Option<Tick> {
 
 /// Refuses a number that was probably not meant as Unix milliseconds.
 fn check_epoch_number(value: &str) -> Result<(), ParseError> {
-    // The time that YYYYMMDDhhmmss gives, if its year is one that people would choose.
+    // Reads the digits as YYYYMMDDhhmmss, if that gives a year that people would choose.
     let from_digits = |digits: i64| {
         let time = DateTime::strptime("%Y%m%d%H%M%S", digits.to_string()).ok()?;
         let time =
@@ -276,7 +277,7 @@ impl fmt::Display for Tick {
     }
 }
 
-/// Always the full list of fields, so that a dump never depends on a preset.
+/// Always writes the full list of fields, so that a dump never depends on a preset.
 impl fmt::Display for Layout {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = [
