@@ -1,6 +1,6 @@
 //! sequencer: Snowflake IDs, ULIDs, UUIDv7 and tickets for PostgreSQL.
 //!
-//! - Each feature has a folder, in which `api.sql` declares what users see and `api.rs` serves it.
+//! - Each feature has a folder, where `api.sql` declares its SQL objects and `api.rs` has the code.
 //! - [`pg`] has what any extension needs from PostgreSQL.
 //! - [`sequencer_core`] has the formats and generators, and [`sequencer_rules`] the rest of the logic.
 
@@ -26,7 +26,8 @@ use pgrx::{extension_sql_file, pg_guard};
 
 pgrx::pg_module_magic!(name, version);
 
-// `make` joins these in the order that they have here, and cargo-pgrx by what each requires.
+// The install script is these files joined together. `make` joins them in the order given here, and
+// cargo-pgrx orders them by their `requires`.
 extension_sql_file!("layout/api.sql", name = "layout", bootstrap);
 extension_sql_file!("planner/api.sql", name = "planner");
 extension_sql_file!("snowflake/api.sql", name = "snowflake", requires = ["planner"]);
@@ -59,7 +60,7 @@ pub extern "C-unwind" fn _PG_init() {
     pg::setting::reserve_prefix();
 }
 
-/// What pgrx-tests asks of the crate under test.
+/// The hooks that pgrx-tests requires of the crate under test.
 #[cfg(test)]
 pub mod pg_test {
     pub fn setup(_options: Vec<&str>) {}

@@ -1,4 +1,4 @@
-//! Choosing a scheme, and stress-testing it.
+//! The SQL functions `sequencer_advise()` and `sequencer_stress()`, and the parsing of their JSON.
 
 use pgrx::iter::SetOfIterator;
 use pgrx::pg_extern;

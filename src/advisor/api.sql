@@ -1,4 +1,4 @@
--- Choosing a scheme, and stress-testing it.
+-- Choosing an ID scheme, and stress-testing it in a simulation.
 
 CREATE FUNCTION @extschema@.sequencer_advise(
     requirements jsonb DEFAULT '{}',

@@ -1,3 +1,3 @@
-//! Choosing a scheme, and stress-testing it.
+//! Choosing an ID scheme, and stress-testing it. The logic is in [`sequencer_rules::advisor`].
 
 mod api;

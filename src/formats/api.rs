@@ -1,4 +1,5 @@
-//! Showing and spreading IDs.
+//! SQL functions that encode, mask, shard and inspect IDs, and those for TypeIDs, KSUIDs and
+//! NanoIDs.
 
 use std::num::NonZeroU64;
 
@@ -75,7 +76,7 @@ fn encoding(alphabet: &[u8]) -> Encoding {
     })
 }
 
-/// A token that is worth trying, and the keys to try.
+/// Returns the token and the keys to try, or `None` if the token is too long or not UTF-8.
 fn to_open<'t, 'a>(
     token: &'t [u8],
     keys: &Array<'a, &'a [u8]>,
@@ -86,7 +87,7 @@ fn to_open<'t, 'a>(
     Some((str::from_utf8(Some(token).filter(|it| it.len() <= input::MAX_BYTES)?).ok()?, keys()))
 }
 
-/// The error gives the key's length, and never the key.
+/// Raises an error unless the key has 16 bytes. The error gives its length, never the key.
 fn to_key(key: Option<&[u8]>) -> mask::Key {
     key.and_then(|key| key.try_into().ok()).unwrap_or_else(|| {
         let detail = key.map_or_else(
@@ -200,7 +201,7 @@ fn write_typeid(prefix: Text, uuid: u128) -> NewText {
     id.with_text(NewText::of)
 }
 
-/// The UUID of a valid TypeID, if it has the prefix or none is wanted.
+/// Returns the UUID in `id`, or `None` if `id` is not a valid TypeID or lacks a given `prefix`.
 fn read_typeid(id: &[u8], prefix: Option<&[u8]>) -> Option<u128> {
     let id =
         TypeId::parse(str::from_utf8(Some(id).filter(|id| id.len() <= input::MAX_BYTES)?).ok()?)

@@ -1,4 +1,4 @@
--- Showing and spreading IDs.
+-- Encoding, masking and sharding IDs. The other formats' functions follow under their own headings.
 
 CREATE FUNCTION @extschema@.id_encode(id bigint, alphabet text DEFAULT 'base62') RETURNS text
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME', 'id_encode_wrapper';

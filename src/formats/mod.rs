@@ -1,4 +1,5 @@
-//! Showing, spreading, reading and making IDs, with functions over PostgreSQL's own types.
+//! Functions for IDs that are held in PostgreSQL's own types. This file parses and caches two of
+//! their arguments, a format's name and a NanoID's alphabet, and generates NanoIDs.
 
 mod api;
 
@@ -18,7 +19,7 @@ struct Read {
     notation: Notation,
 }
 
-/// A statement gives the same one for row after row.
+/// The last format argument, parsed. A statement usually passes the same format for every row.
 static LAST_FORMAT: BackendLocal<RefCell<Option<Read>>> = BackendLocal(RefCell::new(None));
 
 #[inline]
@@ -58,7 +59,7 @@ pub fn describe(notation: Notation) -> &'static str {
 const INVALID: Code = Code::ERRCODE_INVALID_PARAMETER_VALUE;
 const MAX_SIZE: i32 = 1024;
 
-/// The last call's alphabet, and room for an ID.
+/// The last call's alphabet, as given and as parsed, and a reusable buffer for the ID.
 struct Last {
     given: Vec<u8>,
     alphabet: Alphabet,
@@ -76,7 +77,7 @@ pub fn nanoid(size: i32, given: &[u8]) -> NewText {
     let Last { alphabet, id, .. } = match &mut *last {
         Some(last) if last.given == given => last,
         last => {
-            // Parsing checks the length, so it comes before the copy.
+            // Parse before copying `given`, because parsing rejects one that is too long.
             let alphabet = parse_alphabet(given);
             last.insert(Last { given: given.to_vec(), alphabet, id: String::new() })
         }

@@ -1,4 +1,4 @@
-//! Asking for the horizon.
+//! The SQL function `snowflake_horizon()`.
 
 use pgrx::pg_extern;
 

@@ -1,6 +1,6 @@
--- The horizon.
+-- snowflake_horizon(), which tells a poller how far it can safely read.
 
--- Restricted, since a parallel worker would find a horizon of its own.
+-- PARALLEL RESTRICTED, since a parallel worker would compute a different horizon from the leader's.
 CREATE FUNCTION @extschema@.snowflake_horizon(layout @extschema@.snowflake_layout DEFAULT 'default')
     RETURNS bigint
     STABLE STRICT PARALLEL RESTRICTED SUPPORT @extschema@.sequencer_time_support

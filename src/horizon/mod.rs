@@ -1,4 +1,5 @@
-//! The running statement's horizon: the core's, on the real snapshot, clock and mark.
+//! Computes the running statement's horizon, by giving [`sequencer_core::horizon`] the real
+//! snapshot, clock and mark. Also tells the audit which transactions hold the horizon back.
 
 mod api;
 mod snapshot;
@@ -19,11 +20,11 @@ use crate::pg::error::{Code, Error};
 use crate::pg::extension::Extension;
 use crate::pg::{clock, server, spi};
 
-/// What a statement keeps in place of a time, if it has no horizon.
+/// The value that a statement caches instead of a time when its horizon is unknown.
 const UNKNOWN: NonZeroU64 = NonZeroU64::MAX;
 
-/// The ledger, which the first call starts. That must wait until the server is out of recovery: a
-/// standby's next XID is not above all the transactions that it may inherit as prepared.
+/// Returns the shared record of ended transactions, which the first call initializes. Never call
+/// this in recovery: a standby may later inherit prepared transactions at or above its next XID.
 #[inline]
 pub fn ended_transactions() -> &'static EndedTransactions {
     let ended_transactions = &segment::get().ended_transactions;
@@ -31,7 +32,7 @@ pub fn ended_transactions() -> &'static EndedTransactions {
     ended_transactions
 }
 
-/// An ID below which no row can still appear. It is 0 if nothing is known.
+/// Returns an ID below which no row can still appear, or 0 if the horizon is unknown.
 pub fn get(extension: Extension, layout: &Layout) -> i64 {
     if server::is_standby() {
         Error::new(
@@ -63,7 +64,7 @@ pub fn get(extension: Extension, layout: &Layout) -> i64 {
     kept.filter(|&kept| kept != UNKNOWN).map_or(0, |time_ms| layout.min_id(time_ms.get() as i64))
 }
 
-/// A transaction that is younger than this is ordinary traffic.
+/// The audit reports a transaction only once its oldest ID is this old.
 const NOTICE_MS: i64 = 2000;
 
 #[derive(Deserialize)]

@@ -1,4 +1,5 @@
-//! The running statement's snapshot, and the transactions that it is about.
+//! Finds the running statement's snapshot and caches the horizon in it. Also answers the core's
+//! questions about running and prepared transactions.
 
 use std::cmp::Reverse;
 use std::ffi::c_int;
@@ -10,22 +11,22 @@ use sequencer_core::horizon::{Database, Snapshot, Transactions, Xid};
 
 use crate::pg::server;
 
-/// The process array, and the counter of XIDs.
+/// Implements [`Transactions`] with PostgreSQL's process array and XID counter.
 pub struct ProcArray;
 
 impl Transactions for ProcArray {
     fn next_xid(&self) -> Xid {
-        // SAFETY: it has no preconditions in a backend.
+        // SAFETY: this call has no preconditions in a backend.
         unsafe { pg_sys::ReadNextFullTransactionId().value }
     }
 
     fn is_in_backend(&self, xid: Xid) -> bool {
-        // SAFETY: it has no preconditions in a backend. A prepared transaction has no PID.
+        // SAFETY: this call has no preconditions in a backend. A prepared transaction has no PID.
         unsafe { pg_sys::BackendXidGetPid(topmost(xid)) != 0 }
     }
 
     fn prepared_in(&self, xid: Xid) -> Option<Database> {
-        /// `TwoPhaseStateLock`'s place in `MainLWLockArray`. pgrx does not bind the macro.
+        /// `TwoPhaseStateLock`'s index in `MainLWLockArray`. pgrx does not bind the macro.
         const TWO_PHASE_STATE_LOCK: usize = 18;
 
         unsafe extern "C" {
@@ -34,8 +35,8 @@ impl Transactions for ProcArray {
         }
 
         let xid = topmost(xid);
-        // SAFETY: the array has that many elements, which are filled in under the lock. One that
-        // is free again still tells the truth about its last transaction.
+        // SAFETY: `PreparedXactProcs` has `max_prepared_xacts` elements, which are filled in under
+        // the lock. An element that has been freed still describes its last transaction correctly.
         unsafe {
             let lock = &raw mut (*pg_sys::MainLWLockArray.add(TWO_PHASE_STATE_LOCK)).lock;
             pg_sys::LWLockAcquire(lock, pg_sys::LWLockMode::LW_SHARED);
@@ -48,24 +49,26 @@ impl Transactions for ProcArray {
     }
 }
 
-/// The transaction that `xid` is a savepoint of, or else itself.
+/// Returns the top-level transaction of `xid`, which may be `xid` itself.
 fn topmost(xid: Xid) -> TransactionId {
-    // SAFETY: a snapshot in use misses it, so pg_subtrans still has it.
+    // SAFETY: a snapshot that is in use sees `xid` as running, so pg_subtrans still has it.
     unsafe { pg_sys::SubTransGetTopmostTransaction((xid as u32).into()) }
 }
 
-/// The horizon of the oldest statement that is running in this backend, which is computed once.
-/// `None` if there is no snapshot, or if it was taken in recovery, and so does not list the running
-/// transactions.
+/// Returns the horizon of the oldest statement that is running in this backend, and calls `compute`
+/// only once for that statement. Returns `None` if there is no snapshot, or if it was taken in
+/// recovery, and so does not list the running transactions.
 ///
-/// A volatile function takes a new snapshot for each of its own statements. The horizon of such a
-/// snapshot would be too high for the query that called the function, and would differ between rows.
+/// We use the oldest statement because a volatile function takes a new snapshot for each of its own
+/// statements. The horizon of such a snapshot would be too high for the query that called the
+/// function, and would differ between rows.
 ///
-/// Each statement has its own copy of a snapshot, which it shares with the stable functions that
-/// it calls, and keeps across a cursor's fetches. Nothing else lasts just that long, and
-/// PostgreSQL does not say when it frees one, so the value is kept in the copy: in the count by
-/// which `GetSnapshotData` reuses its static snapshots. `CopySnapshot` zeroes that, and nothing
-/// reads it in a copy. Check both again for each new major version.
+/// Each statement has its own copy of a snapshot, which it shares with the stable functions that it
+/// calls, and keeps across a cursor's fetches. Nothing else has exactly that lifetime, and
+/// PostgreSQL does not tell us when it frees a copy. So we cache the horizon in the copy itself, in
+/// `snapXactCompletionCount`, which `GetSnapshotData` uses to reuse its static snapshots.
+/// `CopySnapshot` zeroes that field, and nothing reads it in a copy. Check both facts again for
+/// each new major version.
 pub fn horizon(compute: impl FnOnce(&Snapshot) -> NonZeroU64) -> Option<NonZeroU64> {
     // SAFETY: the snapshots of running statements outlive this call, and only this thread uses them.
     unsafe {
@@ -95,16 +98,16 @@ pub fn horizon(compute: impl FnOnce(&Snapshot) -> NonZeroU64) -> Option<NonZeroU
     }
 }
 
-/// The active snapshot, and those of the queries that are running further up the stack.
+/// Returns the active snapshot, and those of the queries that are running further up the stack.
 ///
-/// PostgreSQL shows only the top of its stack of active snapshots. But a query also registers its
-/// snapshot, and all registered snapshots are linked in one pairing heap.
+/// PostgreSQL exposes only the top of its stack of active snapshots. But a query also registers its
+/// snapshot, and all registered snapshots are linked in one pairing heap, which we can walk.
 ///
 /// # Safety
 /// `active` is the active snapshot, and a copy.
 unsafe fn running_snapshots(active: pg_sys::Snapshot) -> Vec<pg_sys::Snapshot> {
-    // SAFETY: registering a copy links that very copy in. The heap's root has no parent, and every
-    // node is part of a snapshot.
+    // SAFETY: registering a snapshot that is already a copy links it into the heap without copying
+    // it again. The heap's root has no parent, and every node is part of a snapshot.
     unsafe {
         let mut root = &raw mut (*pg_sys::RegisterSnapshot(active)).ph_node;
         while !(*root).prev_or_parent.is_null() {
@@ -132,14 +135,14 @@ unsafe fn running_snapshots(active: pg_sys::Snapshot) -> Vec<pg_sys::Snapshot> {
     }
 }
 
-/// Gives an XID its epoch. One that is in use is less than an epoch behind the next.
+/// Returns `xid` with its epoch. An XID that is in use is less than one epoch behind the next XID.
 pub fn widen_xid(xid: TransactionId) -> Xid {
     let next = ProcArray.next_xid();
     next - Xid::from((next as u32).wrapping_sub(xid.into()))
 }
 
 fn widen(snapshot: &pg_sys::SnapshotData) -> Snapshot {
-    // SAFETY: the array has that many XIDs.
+    // SAFETY: `xip` has `xcnt` XIDs.
     let running = (0..snapshot.xcnt as usize).map(|index| unsafe { *snapshot.xip.add(index) });
     Snapshot::new(server::database().to_u32(), running.map(widen_xid), widen_xid(snapshot.xmax))
 }

@@ -1,4 +1,4 @@
-//! The scripts create these functions, call them once and drop them.
+//! Functions that the install and upgrade scripts create, call once and drop.
 
 use pgrx::pg_extern;
 
@@ -18,7 +18,7 @@ fn sequencer_finish_install(caller: Caller<'_>) {
 fn sequencer_begin_update(caller: Caller<'_>) {
     // This fails if an older library is still generating IDs on the server.
     segment::get();
-    // After the update, its inserts would fail.
+    // Refuse the update if a ticket is outside its stripe, since drawing from it would then fail.
     if let Some((_, error)) = ticket::outside_their_stripes().pop() {
         error.raise();
     }

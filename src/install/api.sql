@@ -5,7 +5,8 @@ CREATE FUNCTION @extschema@.sequencer_finish_install() RETURNS void
 SELECT @extschema@.sequencer_finish_install();
 DROP FUNCTION @extschema@.sequencer_finish_install();
 
--- The installing role may restore a dump. PostgreSQL's placeholder for its name refuses some names.
+-- Let the installing role restore a dump, which sets these sequences. The role is looked up here
+-- because PostgreSQL's extowner placeholder rejects some role names.
 DO $grant$
 BEGIN
     EXECUTE pg_catalog.concat(
@@ -15,10 +16,9 @@ BEGIN
 END
 $grant$;
 
--- Keeping that role out of pg_init_privs, where the grant puts it.
---
--- Before PostgreSQL 17 nothing removes it when the role is dropped, and every dump then has a REVOKE
--- that cannot be restored. No command does what is needed.
+-- Remove that role from pg_init_privs, where the grant above recorded it. Before PostgreSQL 17,
+-- dropping the role leaves the entry behind, and every dump then has a REVOKE that cannot be
+-- restored. No command removes the entry, so we update the catalog directly.
 
 UPDATE pg_catalog.pg_init_privs
 SET initprivs = pg_catalog.array_remove(initprivs, pg_catalog.makeaclitem(extowner, relowner, 'UPDATE', false))
@@ -27,7 +27,7 @@ WHERE sequence.oid = ANY (ARRAY[
       '@extschema@.sequencer_mark', '@extschema@.sequencer_claim', '@extschema@.sequencer_leases']::regclass[])
   AND extname = 'sequencer' AND (classoid, objoid) = (sequence.tableoid, sequence.oid);
 
--- From PostgreSQL 17 on, the roles in pg_init_privs are tracked here.
+-- From PostgreSQL 17 on, pg_shdepend also tracks the roles in pg_init_privs.
 DELETE FROM pg_catalog.pg_shdepend
 USING pg_catalog.pg_class AS sequence, pg_catalog.pg_database AS here
 WHERE sequence.oid = ANY (ARRAY[

@@ -1,8 +1,5 @@
-//! The steps of `CREATE EXTENSION` and `ALTER EXTENSION … UPDATE` that SQL cannot take.
-//!
-//! Functions of other extensions, or of users, whose calls one of ours would take.
-//!
-//! pg_hashids has an `id_encode` too. A program that calls it would go on running, with other results.
+//! The steps of `CREATE EXTENSION` and `ALTER EXTENSION … UPDATE` that SQL cannot take. This file
+//! checks that our functions would not capture calls that were meant for someone else's.
 
 mod api;
 
@@ -16,20 +13,23 @@ use crate::pg::error::{Code, Error};
 use crate::pg::extension::Extension;
 use crate::pg::{setting, spi, user, version};
 
+/// A function of another extension or of a user, and the function of ours that would capture its
+/// calls. For example, pg_hashids also has an `id_encode`. A program that calls it would keep
+/// running, but with different results.
 #[derive(Deserialize)]
 pub struct Takeover {
     pub ours: String,
     pub theirs: String,
 }
 
-/// Those on a search path, which is given as the OIDs of its schemas.
+/// Returns the takeovers under the search path `path`, which is given as the OIDs of its schemas.
 pub fn find_takeovers(extension: Extension, path: &[u32]) -> Vec<Takeover> {
     let schema = extension.schema().to_u32().to_string();
     spi::query(include_str!("takeovers.sql"), &[&spi::json(path), &schema])
 }
 
-/// Fails `CREATE EXTENSION` if it would change what its caller's calls mean. A restore has an empty
-/// search path, and so is never refused.
+/// Fails `CREATE EXTENSION` if one of our functions would capture calls under the caller's search
+/// path. A restore has an empty search path, and so is never refused.
 pub(super) fn refuse_takeovers(extension: Extension) {
     if let Some(Takeover { ours, theirs }) =
         find_takeovers(extension, &search_path_outside_script()).first()
@@ -42,12 +42,13 @@ pub(super) fn refuse_takeovers(extension: Extension) {
 }
 
 pub fn search_path() -> Vec<u32> {
-    // SAFETY: inside a transaction it returns a new list of OIDs.
+    // SAFETY: inside a transaction, `fetch_search_path` returns a new list of OIDs.
     let schemas = unsafe { PgList::<Oid>::from_pg(pg_sys::fetch_search_path(false)) };
     schemas.iter_oid().map(Oid::to_u32).collect()
 }
 
-/// The path of whoever is running an extension's script, which has a path and a role of its own.
+/// Returns the search path of the user who is running an extension script. The script itself runs
+/// with a different path and role.
 pub fn search_path_outside_script() -> Vec<u32> {
     // SAFETY: the setting exists and is a string. Each entry of its stack has the value that was
     // in force before, and the script's entry is the newest.

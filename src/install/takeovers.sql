@@ -1,4 +1,4 @@
--- The functions on the search path $1 whose calls could reach one of the extension's, in schema $2.
+-- Finds the functions on the search path $1 whose calls could resolve to one of ours, in schema $2.
 WITH visible AS MATERIALIZED (
     SELECT p.oid, proname, pronamespace, proargtypes, pronargs, pronargs - pronargdefaults AS required, path.place,
            EXISTS (
@@ -19,7 +19,7 @@ CROSS JOIN LATERAL (
                SELECT FROM pg_cast WHERE castsource = our_type AND casttarget = their_type AND castcontext = 'i'))
     FROM unnest(ours.proargtypes[:arguments - 1], theirs.proargtypes[:arguments - 1]) AS pair (our_type, their_type)
 ) AS types (are_equal, convert)
--- Between equal types the earlier schema wins. Otherwise the exact match does, wherever it is.
+-- With equal argument types, the earlier schema wins. Otherwise an exact match wins anywhere.
 WHERE CASE WHEN types.are_equal THEN ours.place <= theirs.place ELSE types.convert END
   -- A call with an argument of one of our types, such as max(ulid), was written for us.
   AND NOT EXISTS (SELECT FROM pg_type WHERE oid = ANY (ours.proargtypes[:arguments - 1]) AND typnamespace = $2::oid)

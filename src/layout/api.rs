@@ -1,4 +1,4 @@
-//! The type `snowflake_layout`.
+//! The I/O functions of `snowflake_layout`, and the functions that list and describe layouts.
 
 use std::ffi::{CStr, CString};
 
@@ -23,7 +23,7 @@ fn snowflake_layout_out(layout: SnowflakeLayout) -> CString {
     CString::new(layout.0.to_string()).expect("a layout has no NUL")
 }
 
-/// The binary form is the text, so a driver can send a string either way.
+/// The binary form is the same as the text form, so a driver can send a string in either format.
 #[pg_extern(sql = false)]
 fn snowflake_layout_recv(message: Received<'_>) -> SnowflakeLayout {
     if !message.0.is_ascii() {

@@ -1,7 +1,7 @@
 -- The type snowflake_layout.
 --
--- These scripts run as a superuser in a schema that others may write to, so that schema is taken
--- off the search path, and the extension's objects are named with it.
+-- This file comes first in the install script, which runs as a superuser in a schema that others
+-- may write to. So we take that schema off the search path, and schema-qualify our objects.
 
 SET LOCAL search_path = pg_catalog, pg_temp;
 
@@ -36,7 +36,8 @@ CREATE TYPE @extschema@.snowflake_layout (
 );
 COMMENT ON TYPE @extschema@.snowflake_layout IS 'the fields of a Snowflake ID';
 
--- For drivers that send strings as text. Overloads that take text would capture literals.
+-- These casts are for drivers that send strings as text. Overloading the functions for text instead
+-- would capture untyped literals too.
 CREATE CAST (pg_catalog.text AS @extschema@.snowflake_layout) WITH INOUT AS IMPLICIT;
 CREATE CAST (pg_catalog.varchar AS @extschema@.snowflake_layout) WITH INOUT AS IMPLICIT;
 

@@ -1,4 +1,4 @@
-//! The type `snowflake_layout`.
+//! The type `snowflake_layout`: its Rust forms, and parsing it from text.
 
 mod api;
 
@@ -23,7 +23,7 @@ argument!(SnowflakeLayout, |datum| {
 });
 result!(SnowflakeLayout, |SnowflakeLayout(layout)| allocate(layout.to_bytes()));
 
-/// The same, left as it is stored. A generator mostly needs only to recognize it.
+/// A `snowflake_layout` as its 16 stored bytes. The generator's fast path only compares them.
 #[derive(Clone, Copy)]
 pub struct StoredLayout(pub [u8; 16]);
 
@@ -39,8 +39,8 @@ impl From<SnowflakeLayout> for Value {
     }
 }
 
-/// An ambiguous epoch is refused, unless the text `may_be_stored` in a default, an index or a
-/// function. Those must go on working, so it then gets a warning.
+/// Parses a layout. An ambiguous epoch is an error, unless the text `may_be_stored` in a default,
+/// an index or a function. Such objects must keep working, so they get only a warning.
 pub fn parse(bytes: &[u8], may_be_stored: bool) -> Result<SnowflakeLayout, Error> {
     let mut hint = None;
     let parse = |text: &str| {

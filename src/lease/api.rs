@@ -1,4 +1,4 @@
-//! Leasing a worker number.
+//! The SQL function `snowflake_lease()`, which leases a worker number to a service.
 
 use pgrx::iter::SetOfIterator;
 use pgrx::pg_extern;

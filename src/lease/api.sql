@@ -1,6 +1,7 @@
 -- Leasing a worker number.
 
--- It is a set of one row, or "(snowflake_lease()).*" would take each column from another lease.
+-- This returns a set of one row. Otherwise "(snowflake_lease()).*" would call it once for each
+-- column, and take each from a different lease.
 CREATE FUNCTION @extschema@.snowflake_lease(
     next boolean DEFAULT false,
     layout @extschema@.snowflake_layout DEFAULT 'default',
@@ -14,6 +15,7 @@ CREATE FUNCTION @extschema@.snowflake_lease(
 COMMENT ON FUNCTION @extschema@.snowflake_lease(boolean, @extschema@.snowflake_layout) IS
     'a worker number that nobody else gets for this term, or for the next';
 REVOKE EXECUTE ON FUNCTION @extschema@.snowflake_lease(boolean, @extschema@.snowflake_layout) FROM PUBLIC;
--- With no grant option: a dump would pass grants on as that role, which only a superuser can become.
+-- No WITH GRANT OPTION: a restore would have to repeat any further grants as pg_database_owner, and
+-- only a superuser can become that role.
 GRANT EXECUTE ON FUNCTION @extschema@.snowflake_lease(boolean, @extschema@.snowflake_layout)
     TO pg_database_owner;

@@ -1,4 +1,4 @@
-//! Where the current database keeps its book of leases.
+//! Reading and resetting the current database's book of leases, in the sequence `sequencer_leases`.
 
 use pgrx::PgLogLevel;
 use sequencer_core::id::time::Iso;
@@ -20,7 +20,8 @@ pub fn sign_if_unused(extension: Extension) {
     BOOK.sign_if_unused(extension);
 }
 
-/// Gives up a book that would refuse for longer than the gap which this causes.
+/// Discards the book if it is far ahead of the clock. That starts a gap in which no lease is
+/// granted, but keeping such a book would refuse leases for longer.
 pub fn reset(extension: Extension) {
     let Some(book) = read(extension).filter(|book| book.is_far_ahead_of(clock::now_ms())) else {
         return;

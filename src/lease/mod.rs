@@ -1,4 +1,4 @@
-//! Leases, under which services make Snowflake IDs themselves.
+//! Granting and auditing leases, under which services generate Snowflake IDs themselves.
 
 mod api;
 pub mod book;
@@ -28,7 +28,8 @@ pub fn grant(extension: Extension, layout: &Layout, next: bool) -> Lease {
     copies::admit(extension, &copies::LEASING).unwrap_or_else(|error| error.raise());
 
     let grantor = Grantor { nodes, server: store::fingerprint(), timeline: version::timeline() };
-    // The clock is read once the page is locked, or another backend could turn the book past it.
+    // Read the clock only after locking the page. Otherwise another backend could move the book on
+    // to a term later than our reading.
     let outcome = book::BOOK
         .write(extension, |book| grantor.grant(book.page(), layout, clock::now_ms(), next));
     outcome.unwrap_or_else(|refused| explain(refused, nodes).raise())
@@ -85,7 +86,7 @@ pub fn explain(refusal: Refusal, nodes: Nodes) -> Error {
 
 pub fn audit(extension: Extension) -> Option<Finding> {
     let book = book::read(extension)?;
-    // A fault of the node ID has its own finding.
+    // The audit reports a problem with the node ID separately.
     copies::assess(extension).ok()?;
     match nodes::get(extension) {
         Ok(nodes) => audit::check_leases(nodes::NAME, nodes?, book, clock::now_ms()),

@@ -17,7 +17,7 @@ use crate::pg::{BackendLocal, clock, server, text};
 
 pub const NAME: &str = "sequencer.lease_nodes";
 
-/// It has no check hook, so that a mistyped range is an error and not the default.
+/// The setting has no check hook, so a mistyped range is an error and does not become the default.
 static LEASE_NODES: GucSetting<Option<CString>> = GucSetting::<Option<CString>>::new(None);
 static SETTING: BackendLocal<CriticalSetting> =
     BackendLocal(CriticalSetting::new(c"sequencer.lease_nodes"));
@@ -35,7 +35,8 @@ pub(super) fn define() {
     });
 }
 
-/// The range, unless it is unset or empty. It does not hold a node ID of this server's.
+/// Returns the range, or `None` if the setting is unset or empty. Fails if the range is invalid,
+/// includes this server's own node ID, or may be shared with another database.
 pub fn get(extension: Extension) -> Result<Option<Nodes>, Error> {
     SETTING.check()?;
     let Some((text, source)) = newest() else { return Ok(None) };
@@ -57,7 +58,8 @@ pub fn get(extension: Extension) -> Result<Option<Nodes>, Error> {
     Ok(Some(nodes))
 }
 
-/// Each database counts its own leases, so two that have the same nodes would grant the same workers.
+/// Fails if another database may have the same nodes. Each database counts its own leases, so the
+/// two would grant the same workers.
 fn check_unshared(nodes: Nodes, source: GucSource::Type) -> Result<(), Error> {
     let refuse = |message: String, hint: String| {
         Err(Error::new(Code::ERRCODE_CANT_CHANGE_RUNTIME_PARAM, message)
@@ -85,7 +87,7 @@ fn parse(text: &CStr) -> Option<Nodes> {
     text.to_str().ok()?.parse().ok()
 }
 
-/// Keeps a session from taking up a node ID while services may be using it.
+/// Fails if `node_id` is in the leased range while services may still hold leases.
 pub fn check_not_leased(extension: Extension, node_id: u32) -> Result<(), Error> {
     let nodes = newest().and_then(|(text, _)| parse(&text));
     let book = nodes.filter(|nodes| nodes.contains(node_id)).and_then(|_| book::read(extension));
@@ -98,8 +100,9 @@ pub fn check_not_leased(extension: Extension, node_id: u32) -> Result<(), Error>
         .hint("Have a superuser set a sequencer.node_id outside the range."))
 }
 
-/// The value that a new session would have, unless this one has set its own. A pool whose sessions
-/// disagreed would start a new gap with every call.
+/// Returns the value that a new session would have, and its source, unless this session has set its
+/// own. Each change of the range starts a gap in which no lease is granted, so a pool whose
+/// sessions disagreed would start a new gap with every call.
 fn newest() -> Option<(CString, GucSource::Type)> {
     let (name, source) = (SETTING.name, SETTING.source());
     let own = || Some((LEASE_NODES.get()?, source));

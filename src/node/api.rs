@@ -1,4 +1,4 @@
-//! Watching and mending the Snowflake generator.
+//! The SQL function `sequencer_claim()`, and the function behind the view `sequencer_node`.
 
 use pgrx::pg_extern;
 

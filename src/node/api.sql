@@ -1,4 +1,5 @@
--- The mark, the claim, the book of leases, and which node this server is.
+-- The sequences that store the mark, the claim and the book of leases, and the functions that take
+-- over the claim and show which node this server is.
 
 -- With this INCREMENT and MAXVALUE, nextval always fails, so USAGE on a sequence changes nothing.
 CREATE SEQUENCE @extschema@.sequencer_mark
@@ -6,7 +7,7 @@ CREATE SEQUENCE @extschema@.sequencer_mark
 COMMENT ON SEQUENCE @extschema@.sequencer_mark IS
     'a bound on the time of every Snowflake ID issued in this database';
 
--- Dumps carry it, so whoever dumps must read it and whoever restores must write it.
+-- Dumps include the mark, so whoever dumps needs to read it, and whoever restores to write it.
 SELECT pg_catalog.pg_extension_config_dump('@extschema@.sequencer_mark'::regclass, ''::text);
 GRANT SELECT ON SEQUENCE @extschema@.sequencer_mark TO PUBLIC;
 GRANT UPDATE ON SEQUENCE @extschema@.sequencer_mark TO pg_database_owner;

@@ -1,4 +1,4 @@
-//! This node's place in a Citus cluster.
+//! Whether Citus is installed, which tables it manages, and which Citus group this node is in.
 
 use std::cell::Cell;
 
@@ -17,7 +17,7 @@ fn group_table() -> Option<AddedCatalog> {
 
 /// Whether Citus manages the table, and so keeps its rows in shards.
 pub fn has_table(table: Oid) -> bool {
-    // SAFETY: Citus's table has a regclass first.
+    // SAFETY: the first column of pg_dist_partition is a regclass.
     let is_wanted = |row: &Entry| unsafe { row.get::<Oid>(1) }.filter(|&it| it == table);
     AddedCatalog::named(c"pg_dist_partition").and_then(|it| it.find(is_wanted)).is_some()
 }
@@ -26,15 +26,17 @@ pub fn is_installed() -> bool {
     group_table().is_some()
 }
 
-/// 0 on the coordinator. The table is empty from pg_upgrade until `citus_finish_pg_upgrade()`.
+/// Returns this node's Citus group ID, which is 0 on the coordinator. Returns `None` without Citus,
+/// and from pg_upgrade until `citus_finish_pg_upgrade()`, while the table is empty.
 pub fn group() -> Option<u32> {
     READ_FROM.set(group_table());
-    // SAFETY: Citus's table has an integer first.
+    // SAFETY: the first column of pg_dist_local_group is an integer.
     let group: i32 = READ_FROM.get()?.find(|row| unsafe { row.get(1) })?;
     group.try_into().ok()
 }
 
-/// A trigger of Citus's announces a change to the table whenever its row is updated.
+/// Whether `change` invalidates pg_dist_local_group. A Citus trigger sends such an invalidation
+/// whenever the table's row is updated.
 pub(super) fn may_change_group(change: Change) -> bool {
     READ_FROM.get().is_some_and(|table| change.is_to(table.oid()))
 }

@@ -1,4 +1,4 @@
-//! Whether this server is a copy of another, saying so, and taking over from the original.
+//! Detecting that this server is a copy of another, reporting it, and taking over the claim.
 
 use std::cell::Cell;
 use std::iter;
@@ -14,7 +14,7 @@ use crate::pg::error::{Code, Error};
 use crate::pg::extension::Extension;
 use crate::pg::{BackendLocal, server};
 
-/// What a copy may be caught at.
+/// Something that is unsafe on a copy, with the wording for its errors and warnings.
 pub struct Activity {
     infinitive: &'static str,
     participle: &'static str,
@@ -44,13 +44,15 @@ pub static DRAWING_TICKETS: Activity = Activity {
 
 static HAS_LOGGED: BackendLocal<Cell<bool>> = BackendLocal(Cell::new(false));
 
-/// Gives the session any newer node ID that the server has, without waiting to raise the mark.
+/// Updates the session's node ID now if the server has a newer one. Otherwise the generator would
+/// notice only when it next reads or raises the mark.
 pub fn follow_server(extension: Extension) {
     let Ok(claim) = Store(extension).read_claim();
     id::follow_server(claim.filter(|it| it.server == store::fingerprint()).map(|it| it.node_id));
 }
 
-/// The node ID that this session's next ID would have, and another server's claim to it.
+/// Returns the node ID that this session's next ID would have, and another server's claim to that
+/// node ID if there is one.
 pub fn assess(extension: Extension) -> Result<(NodeId, Option<Claim>), Error> {
     let mut store = Store(extension);
     follow_server(extension);
@@ -64,7 +66,8 @@ pub fn assess(extension: Extension) -> Result<(NodeId, Option<Claim>), Error> {
     }
 }
 
-/// This session's node ID, and the one that the server last claimed if the session's is its own.
+/// Returns this session's node ID. If that is set only for the session or its role, also returns
+/// the node ID that this server last claimed.
 pub fn own_node_ids(extension: Extension) -> Result<impl Iterator<Item = u32>, Error> {
     let (node_id, _) = assess(extension)?;
     let Ok(claim) = Store(extension).read_claim();
@@ -73,7 +76,7 @@ pub fn own_node_ids(extension: Extension) -> Result<impl Iterator<Item = u32>, E
 }
 
 /// Does for a lease or a ticket what the generator does for an ID: applies `sequencer.on_copy`, and
-/// writes the claim that lets a later copy be noticed. It returns an error if the node ID is unknown.
+/// writes the claim that will reveal a later copy. Returns an error if the node ID is unknown.
 pub fn admit(extension: Extension, activity: &Activity) -> Result<(), Error> {
     if let Some((_, error)) = settings::lost() {
         error.raise();
@@ -111,8 +114,9 @@ pub fn explain_refusal(activity: &Activity, claim: Claim) -> Error {
         .hint(activity.cures)
 }
 
-/// Tells the log if it is news, once in a session. A server that nobody has numbered is most likely
-/// alone, and has only been moved, so its sessions are left in peace.
+/// Reports that this server is a copy: in the log once per session, if the caller says that it
+/// `is_news`, and in a warning once per session and activity. A server with no node ID set is most
+/// likely the only one, and has just been moved, so its sessions get no warning.
 pub fn report(activity: &Activity, claim: Claim, is_news: bool) {
     let send = |code, message: String, level| {
         Error::new(code, message).detail(describe(claim)).hint(activity.cures).report(level);

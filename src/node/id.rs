@@ -1,4 +1,4 @@
-//! The node ID: the setting `sequencer.node_id`.
+//! The setting `sequencer.node_id`: defining it, evaluating it, and updating it in open sessions.
 
 use std::cell::Cell;
 use std::env;
@@ -15,8 +15,8 @@ use crate::pg::error::{Code, Error};
 use crate::pg::setting::{self, CriticalSetting, fresh};
 use crate::pg::{BackendLocal, clock, server};
 
-/// A string with no check hook, because PostgreSQL answers a value in postgresql.conf that fails
-/// its check by using the default. A mistyped node ID would then mean node 0.
+/// A string with no check hook, because PostgreSQL falls back to the default when a value in
+/// postgresql.conf fails its check. A mistyped node ID would then mean node 0.
 static NODE_ID: GucSetting<Option<CString>> = GucSetting::<Option<CString>>::new(None);
 static CHANGED_US: BackendLocal<Cell<i64>> = BackendLocal(Cell::new(0));
 
@@ -55,8 +55,8 @@ pub(super) fn notice(change: Change) {
     }
 }
 
-/// Gives a session that has no node ID the one in the catalogs or else in the files, since it is
-/// known that there has been one. Says whether the session has one now.
+/// For a session with no node ID in a database that is known to have had one: adopts the value in
+/// the catalogs, or else in the configuration files. Returns whether the session now has a node ID.
 pub fn catch_up() -> bool {
     let name = SETTING.name;
     if let Some(value) = fresh::in_catalog(name).or_else(|| fresh::in_files(name)) {
@@ -65,15 +65,16 @@ pub fn catch_up() -> bool {
     !is_unset()
 }
 
-/// Gives the session the value that a new one would get. `claimed` is a node ID that this server
-/// is known to have used.
+/// Gives the session the value that a new session would get. `claimed` is a node ID that this
+/// server is known to have used.
 pub(super) fn follow_server(claimed: Option<u32>) {
     let (name, source) = (SETTING.name, SETTING.source());
     let newer = match (fresh::in_catalog(name), claimed) {
         (Some(value), _) if value.source >= source => Some(value),
         _ if source > GucSource::PGC_S_DATABASE => None,
-        // The session's value was reset, or a reload is on its way. Only the claim can show that
-        // the files were loaded as they stand, and that no command line overrides them.
+        // The session's value has since been removed with RESET, or a reload is on its way. Accept
+        // the new value only if it matches the claim. Nothing else shows that the files were loaded
+        // as they stand, and that no command-line option overrides them.
         (weaker, Some(claimed)) => weaker
             .or_else(|| fresh::in_files(name))
             .filter(|value| evaluate(&value.text) == Ok(claimed)),
@@ -81,14 +82,15 @@ pub(super) fn follow_server(claimed: Option<u32>) {
     };
     if let Some(mut value) = newer.filter(|value| NODE_ID.get().as_ref() != Some(&value.text)) {
         if source >= GucSource::PGC_S_GLOBAL {
-            // PostgreSQL does not let a weaker source replace one that was reset.
+            // Even after the RESET, PostgreSQL lets no lower-priority source replace the value.
             value.source = value.source.max(source);
         }
         value.take(name);
     }
 }
 
-/// The same, and says whether the node ID is no longer `known`, as also on a renamed host.
+/// Calls [`follow_server`], and returns whether the node ID now differs from `known`. Renaming the
+/// host can change it too.
 pub fn has_moved_from(known: NodeId, claimed: Option<u32>) -> bool {
     follow_server(claimed);
     let has_moved = get().ok() != Some(known);
@@ -117,7 +119,7 @@ pub fn get() -> Result<NodeId, Error> {
     })
 }
 
-/// What the setting names, or `None` if it cannot be read.
+/// Returns where the setting takes the node ID from, or `None` if the setting is lost or invalid.
 pub fn source() -> Option<String> {
     SETTING.check().ok()?;
     let Some(text) = NODE_ID.get() else { return Some("unset".to_owned()) };
@@ -131,7 +133,7 @@ pub fn explain_loss() -> Error {
         .hint("A superuser can set sequencer.node_id, in the configuration or with ALTER DATABASE; the database's owner cannot. Set it to 0 if this is node 0.")
 }
 
-/// When the node ID last changed, or now if the clock has gone back since.
+/// Returns when the node ID last changed, or the current time if the clock is now behind that.
 pub fn changed_us() -> i64 {
     CHANGED_US.get().min(clock::now_us())
 }

@@ -1,4 +1,5 @@
-//! This server as a maker of IDs: its node ID, its clock, its shared state, its marks, claims and leases.
+//! This server as a generator of IDs: its node ID, settings and shared memory, and each database's
+//! mark and claim.
 
 mod api;
 pub mod citus;

@@ -15,24 +15,24 @@ use crate::pg::{BackendLocal, clock, random, server, shmem};
 /// Every release uses this name. Under another, two libraries could generate side by side, and
 /// would repeat each other's IDs.
 pub(super) const NAME: &CStr = c"sequencer";
-/// Raise it whenever the segment's layout or meaning changes, so that an upgrade asks for a restart.
+/// Raise this when the segment's layout or meaning changes, so that an upgrade asks for a restart.
 const FORMAT: u64 = 1;
 
 /// Every field is made of atomics that start as zero.
 #[repr(C)]
 pub struct Segment {
-    /// It stays the first field in every release.
+    /// This must stay the first field in every release.
     format: AtomicU64,
     pub snowflake: SharedState,
     pub ordered_ulids: SharedRising,
     pub rollback_log: LogLimit,
     pub reset_log: LogLimit,
     pub ended_transactions: EndedTransactions,
-    /// One follows for each process of the server.
+    /// A flexible array member, with one element for each process of the server.
     oldest_id_times: [OldestIdTime; 0],
 }
 
-/// Keeps one kind of message out of the server log most of the time.
+/// Limits one kind of server log message to one in each interval, across all backends.
 pub struct LogLimit {
     next_us: AtomicI64,
 }
@@ -59,7 +59,7 @@ struct Mapping {
 }
 
 static MAPPING: BackendLocal<Cell<Option<Mapping>>> = BackendLocal(Cell::new(None));
-/// The tag for the run that this backend begins, should it be the first.
+/// The tag that `initialize` gives the run, if this backend is the one to create the segment.
 static FIRST_TAG: BackendLocal<Cell<Tag>> = BackendLocal(Cell::new(Tag::NONE));
 
 #[inline]
@@ -72,7 +72,7 @@ pub fn get_if_attached() -> Option<&'static Segment> {
     Some(MAPPING.get()?.segment)
 }
 
-/// The floors of all processes, in the order of their numbers.
+/// Returns the oldest ID time of every process, indexed by [`server::process_number`].
 pub fn oldest_id_times() -> &'static [OldestIdTime] {
     mapping().oldest_id_times
 }
@@ -98,8 +98,8 @@ fn size() -> usize {
 #[cold]
 fn attach() -> Mapping {
     unsafe extern "C-unwind" fn initialize(address: *mut c_void) {
-        // SAFETY: the segment is large enough, aligned to a cache line, and not yet shared.
-        // All zero is a valid `Segment`, and a valid floor.
+        // SAFETY: the segment is large enough, aligned to a cache line, and not yet shared. All
+        // zero bytes are a valid `Segment`, and a valid `OldestIdTime`.
         let segment = unsafe {
             address.write_bytes(0, size());
             &*address.cast::<Segment>()
@@ -108,7 +108,7 @@ fn attach() -> Mapping {
         segment.snowflake.start(FIRST_TAG.get(), clock::now_us());
     }
 
-    // Drawn here because it can fail, and `initialize` must not.
+    // Draw the random tag here, because that can fail and `initialize` must not.
     FIRST_TAG.set(new_tag());
     // SAFETY: a segment of this format has been through `initialize`, and the mapping lasts until
     // after this backend's exit callbacks. Other processes change the memory through atomics only.

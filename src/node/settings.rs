@@ -1,4 +1,5 @@
-//! The settings that say what to do about the clock and on a copy, and whether any setting was lost.
+//! The settings `sequencer.clock_policy`, `sequencer.max_clock_drift` and `sequencer.on_copy`, and
+//! the check that neither they nor the node ID lost a value when the library loaded.
 
 use std::ffi::{c_int, c_void};
 
@@ -84,7 +85,8 @@ pub(super) fn define() {
     });
 }
 
-/// Any setting that Snowflake generation depends on, and that was lost as the library loaded.
+/// Returns the name and error of the first setting that Snowflake generation depends on, and whose
+/// value was lost when the library loaded. See [`CriticalSetting`].
 #[inline]
 pub fn lost() -> Option<(&'static str, Error)> {
     [&id::SETTING, &POLICY_SETTING, &DRIFT_SETTING, &ON_COPY_SETTING].into_iter().find_map(
@@ -97,7 +99,7 @@ pub fn lost() -> Option<(&'static str, Error)> {
 
 #[inline]
 pub fn max_drift_ms() -> i64 {
-    // SAFETY: only this thread writes the setting. `get` would check that on every call.
+    // SAFETY: only this thread writes the setting. `get` would check the thread on every call.
     i64::from(unsafe { *MAX_CLOCK_DRIFT_MS.as_ptr() })
 }
 

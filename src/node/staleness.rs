@@ -1,6 +1,6 @@
-//! Whether the node ID, `on_copy`, or the sequence of the mark or claim may have changed since this
-//! backend's generator looked. PostgreSQL can say so in the middle of a call, while the generator
-//! is in use.
+//! A flag that says that the node ID, `sequencer.on_copy`, or the sequence of the mark or claim may
+//! have changed since this backend's generator last read them. It is kept outside the generator
+//! because PostgreSQL can report a change in the middle of a call, while the generator is borrowed.
 
 use std::cell::Cell;
 

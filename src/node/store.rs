@@ -19,22 +19,22 @@ static MARK: BackendLocal<StoredValue> =
     BackendLocal(StoredValue::new(c"sequencer_mark", [0, 1, 0]));
 static CLAIM: BackendLocal<StoredValue> =
     BackendLocal(StoredValue::new(c"sequencer_claim", [0, 2, 0]));
-/// The end of the record that this backend last flushed for them.
+/// The LSN up to which this backend last flushed the mark and the claim.
 static FLUSHED_LSN: BackendLocal<Cell<Lsn>> = BackendLocal(Cell::new(0));
 
-/// Notes that this transaction has drawn an ID under the mark as last flushed.
+/// Records that this transaction has drawn an ID that depends on the last flush of the mark.
 #[inline]
 pub fn rely_on_flush() {
     transaction::rely_on(FLUSHED_LSN.get());
 }
 
-/// How far the clock is behind a time that it is known to have reached.
+/// Returns how far the clock is behind the latest time that it is known to have reached, or 0.
 pub fn clock_behind_ms(mark: Mark) -> i64 {
     let reached_ms = segment::get().snowflake.reached_ms(mark);
     (reached_ms - clock::now_ms()).max(0)
 }
 
-/// It is not kept, since a host can be renamed under a running server.
+/// Returns this server's fingerprint. It is not cached, since a running host can be renamed.
 pub fn fingerprint() -> Fingerprint {
     Fingerprint::of(&server::host_name(), server::port(), &server::data_directory())
 }
@@ -50,11 +50,13 @@ pub(super) fn notice(change: Change) {
     }
 }
 
-/// Interrupts unwind, so its operations have no error to return.
+/// The current database's mark and claim, as the core uses them. An interrupt unwinds, so the
+/// operations have no error to return.
 pub struct Store(pub Extension);
 
 impl Store {
-    /// For the database's owner and the extension's. A privilege on the mark is not enough, since
+    /// Raises an error unless the caller has the rights of the database's or the extension's owner,
+    /// and the transaction can write. A privilege on the mark is not enough, since
     /// `GRANT ALL ON ALL SEQUENCES` gives that to roles which are not meant to administer anything.
     pub fn open_for_admin(extension: Extension, action: &str) -> Self {
         if ![pg_sys::ROLE_PG_DATABASE_OWNER.into(), extension.owner()]
@@ -72,12 +74,13 @@ impl Store {
         Self(extension)
     }
 
-    /// The mark as it is stored.
+    /// Returns the mark as stored. Unlike [`MarkStore::read`], this does not raise an unsigned one.
     pub fn mark(&self) -> Mark {
         Mark::from_value(MARK.get(self.0))
     }
 
-    /// One lock for each database. It is not on the relation, so nothing else conflicts with it.
+    /// The tag of the writers' lock, one per database. It is not a lock on the sequence, so nothing
+    /// else conflicts with it.
     fn lock_tag() -> pg_sys::LOCKTAG {
         pg_sys::LOCKTAG {
             locktag_field1: server::database().to_u32(),

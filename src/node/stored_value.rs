@@ -1,7 +1,9 @@
-//! A value in one of the extension's sequences, where it outlives rollbacks and travels with copies.
+//! A value stored in one of the extension's sequences, so that it survives a rollback and is
+//! included in every copy of the database.
 //!
-//! A restore, or a script that resets every sequence, can overwrite it. So the extension signs what
-//! it writes, in the sequence's `log_cnt`, which `setval` and `ALTER SEQUENCE … RESTART` clear.
+//! A restore, or a script that resets every sequence, can overwrite the value. To detect that, the
+//! extension *signs* what it writes: it puts the value's bitwise complement in the sequence's
+//! `log_cnt`, which `setval` and `ALTER SEQUENCE … RESTART` clear.
 
 use std::cell::Cell;
 use std::ffi::CStr;
@@ -16,9 +18,9 @@ use crate::pg::sequence::{self, Sequence};
 
 pub struct StoredValue {
     name: &'static CStr,
-    /// The release that added it. In an older database, a sequence of its name is anybody's.
+    /// The release that added the sequence. Before that, a sequence of this name is not ours.
     since: Version,
-    /// The sequence that this backend last took for it.
+    /// The OID that this backend found when it last looked the sequence up.
     last_oid: Cell<Oid>,
 }
 
@@ -56,7 +58,7 @@ impl StoredValue {
         self.write(extension, |sequence| sequence.page().log(tuple));
     }
 
-    /// Tells a sequence that has never been used from one that a script later resets.
+    /// Signs a sequence that was never used, to tell it from one that a script resets later.
     pub fn sign_if_unused(&self, extension: Extension) {
         self.write(extension, |sequence| {
             let mut page = sequence.page();
@@ -66,13 +68,14 @@ impl StoredValue {
         });
     }
 
-    /// `ALTER SEQUENCE` waits until the transaction ends, or it could copy the page before the write.
+    /// Runs `work` on the sequence under a lock that blocks `ALTER SEQUENCE` until this transaction
+    /// ends. Otherwise that command could copy the page as it was before the write.
     pub fn write<T>(&self, extension: Extension, work: impl FnOnce(&Sequence) -> T) -> T {
         sequence::lock_to_draw(self.oid(extension));
         self.with(extension, |sequence| work(durable(sequence)))
     }
 
-    /// Makes the newest value durable, and returns the end of its record.
+    /// Makes the newest value durable, and returns the end LSN of its WAL record.
     pub fn flush(&self, extension: Extension) -> Lsn {
         self.with(extension, |sequence| durable(sequence).flush())
     }
@@ -87,7 +90,7 @@ impl StoredValue {
     }
 }
 
-/// Refuses a sequence in which a rollback or a crash would undo what is flushed.
+/// Returns `sequence`, or raises an error if a rollback or a crash could undo a flushed write.
 fn durable(sequence: &Sequence) -> &Sequence {
     let (flaw, cure) = if sequence.is_unlogged() {
         (

@@ -1,8 +1,8 @@
-//! Rust's allocator, made to end the session when it fails, and not the server.
+//! A global allocator that ends only the session, and not the server, when memory runs out.
 //!
-//! Rust aborts when memory runs out, which the postmaster takes for a crash. An allocator may not
-//! unwind, so an ERROR is out of reach; but a FATAL exits in good order. This is the last resort:
-//! whatever a caller sizes is checked against a limit first.
+//! By default Rust aborts the process, which the postmaster treats as a crash. An allocator may not
+//! unwind, so it cannot raise an ERROR, but it can exit cleanly with a FATAL. This is a last
+//! resort: any size that a caller controls is checked against a limit first.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::ffi::{c_char, c_int};
@@ -16,7 +16,7 @@ struct Allocator;
 #[global_allocator]
 static ALLOCATOR: Allocator = Allocator;
 
-// SAFETY: it is the system's allocator, except that it exits where that would return null.
+// SAFETY: this is the system allocator, except that it exits instead of returning null.
 unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's promise.
@@ -55,7 +55,7 @@ fn exit(size: usize) {
         fn errfinish(file: *const c_char, line: c_int, function: *const c_char);
     }
 
-    // SAFETY: this is what ereport() expands to. It uses memory that is set aside for errors.
+    // SAFETY: this is what ereport() expands to. It allocates in ErrorContext, which has a reserve.
     unsafe {
         errstart(pg_sys::FATAL as c_int, std::ptr::null());
         raw::errcode(Code::ERRCODE_OUT_OF_MEMORY as c_int);

@@ -1,4 +1,5 @@
-//! Answers from the catalogs, kept until any relation, function or type changes.
+//! A cache of catalog look-ups, which is emptied when any relation, function or type changes, and
+//! the invalidation callbacks that tell it and other listeners of such changes.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -21,7 +22,7 @@ pub fn init() {
 
 pub struct Cache<K, V> {
     answers: RefCell<BTreeMap<K, V>>,
-    /// The count of changes for which they hold.
+    /// The value of `CHANGES` for which `answers` is valid.
     as_of: Cell<u64>,
 }
 
@@ -30,7 +31,8 @@ impl<K: Ord, V: Clone> Cache<K, V> {
         Self { answers: RefCell::new(BTreeMap::new()), as_of: Cell::new(0) }
     }
 
-    /// An answer is not kept if word of a change came during `look_up`.
+    /// Returns the cached answer for `key`, or else the result of `look_up`. That result is cached
+    /// unless an invalidation arrived while `look_up` ran.
     pub fn get(&self, key: K, look_up: impl FnOnce() -> V) -> V {
         let changes = CHANGES.get();
         if self.as_of.replace(changes) != changes {
@@ -51,7 +53,7 @@ impl<K: Ord, V: Clone> Cache<K, V> {
 pub enum Change {
     Relation(Oid),
     AnyRelation,
-    /// Something that decides what a role may do.
+    /// A role, a role membership or a database has changed, so privileges may have too.
     Roles,
     FunctionOrType,
 }
@@ -66,8 +68,8 @@ type Listener = fn(Change);
 
 static LISTENERS: BackendLocal<RefCell<Vec<Listener>>> = BackendLocal(RefCell::new(Vec::new()));
 
-/// Has `listener` told of every change from now on. That can happen in the middle of any call
-/// into PostgreSQL, and during an abort, so it should do nothing that can fail.
+/// Registers `listener` to be called for every change from now on. It can be called in the middle
+/// of any call into PostgreSQL, and during an abort, so it should do nothing that can fail.
 pub fn listen(listener: Listener) {
     if LISTENERS.borrow().is_empty() {
         register();
@@ -75,7 +77,8 @@ pub fn listen(listener: Listener) {
     LISTENERS.borrow_mut().push(listener);
 }
 
-/// A backend has ten slots for relcache callbacks, and dies for want of one. This takes one.
+/// Registers one relcache callback for all listeners. A backend has room for only ten, and exits
+/// with a FATAL when another is registered.
 fn register() {
     #[pg_guard]
     unsafe extern "C-unwind" fn on_relation(_argument: Datum, changed: Oid) {

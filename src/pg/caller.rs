@@ -1,9 +1,5 @@
-//! The SQL function that is being called, which tells where the extension is installed.
-//!
-//! An entry point for a function so cheap that `#[pg_extern]` adds a tenth to its cost.
-//!
-//! Like pgrx's, it catches whatever unwinds, so the function has no duty not to panic or fail. But
-//! it does so inline, reads the arguments directly, and enters pgrx's guard only to report an error.
+//! Calls from SQL: [`Caller`], which describes the current call and tells where the extension is
+//! installed, and [`inline_extern!`], a cheaper alternative to `#[pg_extern]`.
 
 use std::any::Any;
 use std::any::TypeId;
@@ -21,13 +17,14 @@ use super::error::{Code, Error};
 use super::extension::{Extension, Version};
 use super::version;
 
-/// A last argument that SQL does not pass.
+/// The current call's `FunctionCallInfo`. A function takes it as an extra last parameter, which its
+/// SQL declaration does not have.
 #[derive(Clone, Copy)]
 pub struct Caller<'call>(&'call pg_sys::FunctionCallInfoBaseData);
 
 pgrx::impl_sql_translatable!(Caller<'_>, "internal");
 
-// SAFETY: it takes no SQL argument, and borrows the call's data for no longer than the call.
+// SAFETY: a `Caller` consumes no SQL argument, and borrows the call's data only during the call.
 unsafe impl<'call> ArgAbi<'call> for Caller<'call> {
     #[inline]
     unsafe fn unbox_arg_unchecked(arg: Arg<'_, 'call>) -> Self {
@@ -42,7 +39,7 @@ unsafe impl<'call> ArgAbi<'call> for Caller<'call> {
 
 impl<'call> Caller<'call> {
     /// # Safety
-    /// The call is under way for as long as the result lasts.
+    /// `fcinfo` belongs to a call that lasts at least as long as the result.
     #[inline]
     pub(super) unsafe fn new(fcinfo: FunctionCallInfo) -> Self {
         // SAFETY: the caller's promise.
@@ -55,7 +52,8 @@ impl<'call> Caller<'call> {
         Extension::of(unsafe { (*self.0.flinfo).fn_oid })
     }
 
-    /// The extension, for a function that relies on the SQL objects of this release.
+    /// Returns the extension, or raises an error if its SQL objects are older than the library. Use
+    /// it in a function that relies on the objects of this release.
     pub fn updated_extension(self) -> Extension {
         let extension = self.extension();
         if extension.version() < Version::OF_LIBRARY {
@@ -70,8 +68,8 @@ impl<'call> Caller<'call> {
         extension
     }
 
-    /// A value that lasts from one call to the next at this place in a statement. The first call
-    /// gets it from `make`, which runs in a memory context that lasts as long.
+    /// Returns the value that this call site keeps in `fn_extra` from one call to the next. The
+    /// first call creates it with `make`, which runs in `fn_mcxt`.
     #[inline]
     pub fn state<T: Copy + 'static>(self, make: impl FnOnce() -> T) -> T {
         #[repr(C)]
@@ -79,8 +77,8 @@ impl<'call> Caller<'call> {
         const { assert!(align_of::<Tagged<T>>() <= pg_sys::MAXIMUM_ALIGNOF as usize) };
 
         let info = self.0.flinfo;
-        // SAFETY: only this method uses `fn_extra`, except in a function that returns a set. The
-        // tag comes first, and says what follows it.
+        // SAFETY: only this method uses `fn_extra`, except in a set-returning function. The
+        // `TypeId` comes first, and identifies the type of the value after it.
         unsafe {
             assert!(!(*info).fn_retset);
             if (*info).fn_extra.is_null() {
@@ -95,32 +93,33 @@ impl<'call> Caller<'call> {
         }
     }
 
-    /// The expression that makes the call, or null.
+    /// Returns the call's expression node (`fn_expr`), or null.
     pub fn expression(self) -> *mut pg_sys::Node {
-        // SAFETY: there is an `flinfo`.
+        // SAFETY: our functions are called by OID, so there is an `flinfo`.
         unsafe { (*self.0.flinfo).fn_expr }
     }
 
     /// For an input function, whether its text may come from a stored expression or a function's
-    /// body, and not from the client. The client's own literals and parameters have no expression,
-    /// and one entry in the context of errors.
+    /// body, and not from the client. For the client's own literals and parameters, there is no
+    /// `fn_expr`, and [`error::context_depth`] is at most 1.
     pub fn may_have_stored_input(self) -> bool {
         !self.expression().is_null() || error::context_depth() > 1
     }
 
-    /// Whether it is a procedure that was called outside any transaction block.
+    /// Whether this is a non-atomic `CALL`, that is, one made outside any transaction block.
     pub fn may_commit(self) -> bool {
         let context = self.0.context;
-        // SAFETY: a call's context is null or a tree.
+        // SAFETY: a call's context is null or a `Node`.
         unsafe {
             pgrx::is_a(context, pg_sys::NodeTag::T_CallContext)
                 && !(*context.cast::<pg_sys::CallContext>()).atomic
         }
     }
 
-    /// Raises an input function's error, unless its caller has asked to be handed it instead.
+    /// Reports an input function's error. If the caller asked for soft errors, this saves the error
+    /// and returns `None`. Otherwise it raises the error.
     pub fn fail<T>(self, error: Error) -> Option<T> {
-        // SAFETY: a call's context is null or a tree.
+        // SAFETY: a call's context is null or a `Node`.
         if !unsafe { version::save_soft_error(self.0.context, &error) } {
             error.raise();
         }
@@ -128,7 +127,12 @@ impl<'call> Caller<'call> {
     }
 }
 
-/// Exports a strict function, given with the names of its parameters.
+/// Exports a strict function, given with the names of its parameters. Use it for a function so
+/// cheap that `#[pg_extern]` would add a tenth to its cost.
+///
+/// Like pgrx's entry point, this one catches any unwinding, so the function may panic or raise an
+/// error. But it catches inline, reads the arguments directly, and enters pgrx's guard only to
+/// report an error.
 macro_rules! inline_extern {
     ($function:ident($($parameter:ident),*)) => {
         const _: () = {
@@ -154,10 +158,11 @@ macro_rules! inline_extern {
 }
 pub(crate) use inline_extern;
 
-/// What such a function can take.
+/// A parameter type of an [`inline_extern!`] function.
 pub trait Parameter {
     /// # Safety
-    /// The call is under way. If this is an argument, it follows the `taken` ones and is not null.
+    /// `fcinfo` belongs to the current call. If `Self` is a SQL argument, the argument at index
+    /// `taken` has that type and is not null.
     unsafe fn take(fcinfo: FunctionCallInfo, taken: &mut usize) -> Self;
 }
 
@@ -182,7 +187,8 @@ impl Parameter for Caller<'_> {
 }
 
 /// # Safety
-/// PostgreSQL is making this call, and no frame between here and its own has anything to drop.
+/// `fcinfo` belongs to a call from PostgreSQL, and no Rust frame between PostgreSQL's and this one
+/// has anything to drop.
 #[inline(always)]
 pub unsafe fn enter<R: Returned>(
     fcinfo: FunctionCallInfo,
@@ -198,7 +204,8 @@ pub unsafe fn enter<R: Returned>(
     }
 }
 
-/// Has pgrx raise what was caught as an error, which jumps over the caller's frame.
+/// Resumes the caught panic inside pgrx's guard, which raises it as a PostgreSQL error. That error
+/// longjmps over the caller's frame.
 #[pg_guard]
 #[cold]
 #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]

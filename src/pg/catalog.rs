@@ -1,4 +1,4 @@
-//! Looking rows up in a system catalog, where SQL would be too slow or cannot be run.
+//! Direct look-ups in the system catalogs, for places where SQL would be too slow or cannot be run.
 
 use std::ffi::CStr;
 use std::num::NonZeroUsize;
@@ -11,7 +11,8 @@ use super::text;
 /// pg_constraint.
 pub const CONSTRAINTS: Oid = Oid::from_u32(2606);
 
-/// An index that starts with two OID columns. pgrx binds the headers of neither catalog here.
+/// A catalog index whose first two columns are OIDs. The OIDs and column numbers below are written
+/// out because pgrx does not bind the headers of these catalogs.
 pub struct Index {
     catalog: Oid,
     index: Oid,
@@ -25,7 +26,7 @@ pub const DEPENDENTS: Index =
 pub const SETTINGS: Index =
     Index { catalog: Oid::from_u32(2964), index: Oid::from_u32(2965), columns: [1, 2] };
 
-/// An index that starts with an OID, which is all that it is searched by.
+/// A catalog index that is searched only by its first column, an OID.
 pub struct ByOid {
     catalog: Oid,
     index: Oid,
@@ -54,21 +55,21 @@ pub struct Entry {
 }
 
 impl Index {
-    /// The first answer that `examine` gives for the rows with these keys, as committed now or as
-    /// this transaction has changed them.
+    /// Calls `examine` on the rows with these keys, and returns its first `Some`. The scan sees
+    /// what is committed now, and this transaction's own changes.
     pub fn find<T>(&self, values: [Oid; 2], examine: impl Fn(&Entry) -> Option<T>) -> Option<T> {
         let mut keys = [0, 1].map(|place| key(self.columns[place], values[place]));
         scan(self.catalog, self.index, &mut keys, examine)
     }
 
-    /// The same for all the catalog's rows.
+    /// Like [`Self::find`], but scans the whole catalog.
     pub fn find_in_all<T>(&self, examine: impl Fn(&Entry) -> Option<T>) -> Option<T> {
         scan(self.catalog, Oid::INVALID, &mut [], examine)
     }
 }
 
 impl ByOid {
-    /// The same for the rows with one OID.
+    /// Like [`Index::find`], for the rows whose key is `oid`.
     pub fn find<T>(&self, oid: Oid, examine: impl Fn(&Entry) -> Option<T>) -> Option<T> {
         scan(self.catalog, self.index, &mut [key(self.column, oid)], examine)
     }
@@ -91,7 +92,7 @@ impl AddedCatalog {
         self.0
     }
 
-    /// The first answer that `examine` gives for any of its rows.
+    /// Calls `examine` on the table's rows, and returns its first `Some`.
     pub fn find<T>(self, examine: impl Fn(&Entry) -> Option<T>) -> Option<T> {
         scan(self.0, Oid::INVALID, &mut [], examine)
     }
@@ -128,7 +129,7 @@ fn scan<T>(
 
 impl Entry {
     /// # Safety
-    /// The column, counting from 1, holds a `T`, which does not outlive the row.
+    /// The column, counting from 1, holds a `T`, and the result does not outlive the row.
     pub unsafe fn get<T: FromDatum>(&self, column: usize) -> Option<T> {
         // SAFETY: the caller's promise.
         unsafe {
@@ -139,7 +140,7 @@ impl Entry {
     }
 
     pub fn is_uncommitted(&self) -> bool {
-        // SAFETY: the scan keeps the tuple.
+        // SAFETY: the tuple stays valid until the scan moves on.
         unsafe {
             pg_sys::TransactionIdIsCurrentTransactionId(htup::HeapTupleHeaderGetXmin(
                 (*self.tuple).t_data,
@@ -148,12 +149,12 @@ impl Entry {
     }
 }
 
-/// The table that a `CHECK` constraint is on, and its condition as a `pg_node_tree`.
+/// Returns a `CHECK` constraint's table, and its condition as the text of a `pg_node_tree`.
 pub fn check_constraint(constraint: Oid) -> Option<(Oid, String)> {
     let cache = pg_sys::SysCacheIdentifier::CONSTROID as i32;
-    // SAFETY: the columns are an OID and a kind of `text`, which is copied while the row is pinned.
+    // SAFETY: `conrelid` is an OID. `conbin` is like `text`, and is copied while the row is pinned.
     unsafe {
-        // Their places differ between versions.
+        // The column numbers differ between PostgreSQL versions.
         let columns =
             [c"conrelid", c"conbin"].map(|it| pg_sys::get_attnum(CONSTRAINTS, it.as_ptr()));
         let row = pg_sys::SearchSysCache1(cache, constraint.into());

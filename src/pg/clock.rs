@@ -2,10 +2,10 @@
 
 use pgrx::pg_sys;
 
-/// The longest nap. A clock that is put right meanwhile is noticed this soon.
+/// The longest single sleep, so that a waiting backend soon notices a corrected clock.
 const MAX_SLEEP_US: i64 = 10_000;
-/// With less than this left of a tick, using it up took so long that waking late would waste
-/// part of the next. Such a wait yields the processor and does not sleep.
+/// A shorter wait yields the processor instead of sleeping. A backend that uses up a tick with so
+/// little of it left needs most of the next tick too, and waking late would waste part of that.
 const MIN_SLEEP_US: i64 = 700;
 
 #[inline]
@@ -22,7 +22,7 @@ fn read_us(clock: libc::clockid_t) -> i64 {
     now.tv_sec * 1_000_000 + i64::from(now.tv_nsec as u32 / 1000)
 }
 
-/// Unix microseconds. On Linux this is no system call.
+/// Returns the time in Unix microseconds. On Linux this needs no system call.
 #[inline]
 pub fn now_us() -> i64 {
     read_us(libc::CLOCK_REALTIME)
@@ -34,14 +34,14 @@ pub fn now_ms() -> i64 {
     now.tv_sec * 1000 + i64::from(now.tv_nsec as u32 / 1_000_000)
 }
 
-/// Microseconds that only go forward, and that all processes count from the same point.
+/// Returns microseconds on the monotonic clock, which all processes count from the same point.
 pub fn monotonic_us() -> i64 {
     read_us(libc::CLOCK_MONOTONIC)
 }
 
-/// Sleeps for up to `duration_us`, then serves any cancel or timeout.
+/// Sleeps for up to `duration_us`, then checks for interrupts such as a cancel or a timeout.
 ///
-/// A latch would round up to a millisecond, and so sleep through most of the next tick.
+/// Waiting on a latch would round up to a millisecond, and so sleep through most of the next tick.
 pub fn sleep(duration_us: i64) {
     if duration_us < MIN_SLEEP_US {
         std::thread::yield_now();
@@ -56,7 +56,7 @@ pub fn sleep(duration_us: i64) {
     check_for_cancel();
 }
 
-/// Sleeps until a time on the monotonic clock, and serves any cancel or timeout meanwhile.
+/// Sleeps until `time_us` on the monotonic clock, checking for interrupts meanwhile.
 pub fn sleep_until(time_us: i64) {
     while let duration_us @ 1.. = time_us - monotonic_us() {
         sleep(duration_us);

@@ -12,10 +12,10 @@ use sequencer_core::id::time;
 use super::error::{Code, Error};
 use super::{function, input, text};
 
-/// A type that a function can take. [`argument!`] makes one.
+/// A type that a SQL function can take as an argument. [`argument!`] implements this trait.
 pub trait Argument {
     /// # Safety
-    /// `datum` is of the SQL type that this stands for, and lasts as long as the result.
+    /// `datum` has the SQL type that `Self` represents, and lasts as long as the result.
     unsafe fn read(datum: Datum) -> Self;
 }
 
@@ -44,9 +44,9 @@ macro_rules! argument {
     };
 }
 
-/// A type that a function can give. [`result!`] makes one.
+/// A type that a SQL function can return. [`result!`] implements this trait.
 pub trait Returned {
-    /// Its datum, unless it is null.
+    /// Returns the value's datum, or `None` for NULL.
     fn write(self) -> Option<Datum>;
 }
 
@@ -93,16 +93,16 @@ macro_rules! result {
 
 pub(crate) use {argument, result};
 
-/// A copy of `bytes` in the current memory context.
+/// Returns a pointer to a copy of `bytes` in the current memory context.
 #[inline(always)]
 pub fn allocate<const N: usize>(bytes: [u8; N]) -> Datum {
     let memory = reserve(N);
-    // SAFETY: it has room for them.
+    // SAFETY: `memory` has room for `N` bytes.
     unsafe { memory.cast::<[u8; N]>().write(bytes) };
     Datum::from(memory)
 }
 
-/// That many bytes in the current memory context.
+/// Allocates `size` bytes in the current memory context.
 #[inline(always)]
 fn reserve(size: usize) -> *mut u8 {
     unsafe extern "C" {
@@ -113,17 +113,18 @@ fn reserve(size: usize) -> *mut u8 {
     #[cold]
     #[inline(never)]
     fn reserve_or_raise(size: usize) -> *mut c_void {
-        // SAFETY: it has no preconditions in a backend.
+        // SAFETY: this call has no preconditions in a backend.
         unsafe { pg_sys::palloc(size) }
     }
 
-    // SAFETY: for so small a size it raises no error, and gives null or writable memory.
+    // SAFETY: for so small a size, this call raises no error, and returns null or writable memory.
     let memory = (size <= 1024)
         .then(|| unsafe { palloc_extended(size, pg_sys::MCXT_ALLOC_NO_OOM as c_int) });
     memory.filter(|memory| !memory.is_null()).unwrap_or_else(|| reserve_or_raise(size)).cast()
 }
 
-/// A `text`, in the database's encoding. Unlike `&[u8]`, it calls PostgreSQL only if it is toasted.
+/// A `text` argument, in the database's encoding. Unlike reading a `&[u8]`, reading this calls into
+/// PostgreSQL only if the value is toasted.
 #[derive(Clone, Copy)]
 pub struct Text<'call>(pub &'call [u8]);
 
@@ -139,16 +140,17 @@ argument!(Text<'call>, |datum| {
     }
 });
 
-/// A `text` that has just been made, to be returned.
+/// A newly allocated `text`, for a function to return.
 pub struct NewText(Datum);
 
 impl NewText {
-    /// The bytes are in the database's encoding.
+    /// Copies `bytes`, which must be in the database's encoding.
     #[inline(always)]
     pub fn of(bytes: &[u8]) -> Self {
         let size = pg_sys::VARHDRSZ + bytes.len();
         let text = reserve(size);
-        // SAFETY: it has room for the header and the bytes, and `palloc` gives no more than a header can say.
+        // SAFETY: `text` has room for the header and the bytes, and any size that `palloc` accepts
+        // fits in a varlena header.
         unsafe {
             pgrx::set_varsize_4b(text.cast(), size as i32);
             text.add(pg_sys::VARHDRSZ).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
@@ -160,10 +162,10 @@ impl NewText {
 pgrx::impl_sql_translatable!(NewText, "text");
 result!(NewText, |NewText(datum)| datum);
 
-/// A type of the extension's own that has 16 bytes. It has no fixed OID.
+/// One of the extension's 16-byte types. It has no fixed OID, so we know it by its output function.
 #[derive(Clone, Copy)]
 pub struct OwnType {
-    /// Its output function's symbol. The library may have been installed under any path.
+    /// The output function's C symbol. The library's path is ignored, since it can be anything.
     pub output: &'static str,
 }
 
@@ -207,7 +209,8 @@ impl Timestamp {
         if is_upper { Self::INFINITY } else { Self::MINUS_INFINITY }
     }
 
-    /// The microsecond after or before it. An infinity stays, and lies next to the last that there is.
+    /// Returns the next or the previous microsecond. An infinity is unchanged, and a step out of
+    /// the finite range gives an infinity.
     pub fn next(self, is_later: bool) -> Self {
         match self.0.saturating_add(if is_later { 1 } else { -1 }) {
             next if Self::FINITE.contains(&next) => Self(next),
@@ -215,7 +218,7 @@ impl Timestamp {
         }
     }
 
-    /// A time that is too late to be held becomes infinity.
+    /// Converts from Unix milliseconds. A time too late for a `timestamptz` becomes infinity.
     #[inline]
     pub fn from_ms(time_ms: i64) -> Self {
         if time_ms > time::MAX_MS {
@@ -225,18 +228,18 @@ impl Timestamp {
         }
     }
 
-    /// From Unix microseconds that it can hold.
+    /// Converts from Unix microseconds, which must be in range for a `timestamptz`.
     #[inline]
     pub fn from_us(time_us: impl Into<i128>) -> Self {
         Self((time_us.into() - i128::from(Self::EPOCH_MS) * 1000) as i64)
     }
 
-    /// Unix microseconds. An infinity is beyond every finite time.
+    /// Returns Unix microseconds. An infinity gives a value beyond every finite time.
     pub fn us(self) -> i128 {
         i128::from(self.0) + i128::from(Self::EPOCH_MS) * 1000
     }
 
-    /// The Unix millisecond that holds this time.
+    /// Returns Unix milliseconds, rounded down. An infinity gives `i64::MIN` or `i64::MAX`.
     pub fn ms(self) -> i64 {
         match self.0 {
             infinite @ (i64::MIN | i64::MAX) => infinite,
@@ -264,26 +267,27 @@ argument!(Name, |datum| {
     Self(unsafe { text::from_c(datum.cast_mut_ptr()) })
 });
 
-/// A `text` that holds a name, such as a time zone's. PostgreSQL reads no more of one than this does.
+/// A `text` that holds a short name, such as a time zone's. It is truncated to `TZ_STRLEN_MAX`
+/// bytes, since PostgreSQL reads no more of such a name either.
 pub struct Word(pub String);
 
 pgrx::impl_sql_translatable!(Word, "text");
 argument!(Word, |datum| {
     let mut word = [0; pg_sys::TZ_STRLEN_MAX as usize + 1];
-    // SAFETY: the datum is a `text`, of which this makes a C string that fits.
+    // SAFETY: the datum is a `text`, and the call truncates it to a C string that fits in `word`.
     unsafe {
         pg_sys::text_to_cstring_buffer(datum.cast_mut_ptr(), word.as_mut_ptr(), word.len());
         Self(text::from_c(word.as_ptr()))
     }
 });
 
-/// A `tstzrange`: its lower and upper end, unless it is empty.
+/// A `tstzrange`: its lower and upper bound, or `None` if it is empty.
 pub struct TimeRange(pub Option<[Bound<Timestamp>; 2]>);
 
 pgrx::impl_sql_translatable!(TimeRange, "tstzrange");
 argument!(TimeRange, |datum| {
     let ([mut lower, mut upper], mut is_empty) = ([pg_sys::RangeBound::default(); 2], false);
-    // SAFETY: the datum is of this type.
+    // SAFETY: the datum is a `tstzrange`.
     unsafe {
         let of_type =
             pg_sys::lookup_type_cache(pg_sys::TSTZRANGEOID, pg_sys::TYPECACHE_RANGE_INFO as c_int);
@@ -305,10 +309,10 @@ pgrx::impl_sql_translatable!(Json<'_>, "jsonb");
 argument!(Json<'call>, |datum| Self(datum, PhantomData));
 
 impl Json<'_> {
-    /// Its text, which is about to be parsed as a `what`.
+    /// Returns the value as text, or an error if it is too long. `what` names it in the error.
     pub fn input(&self, what: &str) -> Result<Cow<'_, str>, Error> {
-        // A few stored bytes can print as 131,072 digits, so the text is not worked out for a
-        // value that is too large already. One that prints within the limit stores in 4 times that.
+        // A few stored bytes can print as 131,072 digits, so check the stored size before printing.
+        // A value whose text is within the limit is stored in at most 4 times the limit.
         // SAFETY: the datum is a `jsonb`, and its text is in the call's memory context.
         unsafe {
             if pg_sys::toast_raw_datum_size(self.0) > 5 * input::MAX_BYTES {
@@ -324,12 +328,12 @@ impl Json<'_> {
     }
 }
 
-/// The unread part of a message, which a receive function takes and uses up.
+/// A receive function's argument: the unread rest of the message. Reading it consumes the message.
 pub struct Received<'call>(pub &'call [u8]);
 
 pgrx::impl_sql_translatable!(Received<'_>, "internal");
 argument!(Received<'call>, |datum| {
-    // SAFETY: the datum is a message, which has that many bytes left.
+    // SAFETY: the datum is a `StringInfo`, which has `length` bytes left.
     unsafe {
         let message: pg_sys::StringInfo = datum.cast_mut_ptr();
         let length = (*message).len - (*message).cursor;
@@ -338,7 +342,7 @@ argument!(Received<'call>, |datum| {
     }
 });
 
-/// Room for some 100,000 names.
+/// The size limit of a [`Names`] array, which is enough for some 100,000 names.
 const MAX_BYTES: usize = 8 << 20;
 
 /// A `text[]`, `name[]` or `regclass[]`, which lasts as long as the call.
@@ -348,7 +352,8 @@ pgrx::impl_sql_translatable!(Names<'_>, "text[]");
 argument!(Names<'call>, |datum| Self(datum, PhantomData));
 
 impl Names<'_> {
-    /// Its elements verbatim, or as OIDs if they are relations. `what` names the argument.
+    /// Returns the elements as [`text::verbatim`] strings, or as decimal OIDs for a `regclass[]`.
+    /// `what` names the argument in errors.
     pub fn read(&self, what: &str) -> Result<Vec<String>, Error> {
         // SAFETY: the datum is such an array, and its parts are in the call's memory context.
         unsafe {

@@ -1,4 +1,4 @@
-//! Messages in PostgreSQL's style.
+//! Raising errors and other messages in PostgreSQL's style, and reading the error context stack.
 
 use std::ffi::c_void;
 
@@ -23,7 +23,8 @@ pub mod raw {
     }
 }
 
-/// What went wrong, the facts, and the way out.
+/// A report at any level. The message names the problem, the detail gives the facts, and the hint
+/// says how to fix it.
 #[derive(Debug)]
 #[must_use]
 pub struct Error {
@@ -65,23 +66,26 @@ impl Error {
         if level >= PgLogLevel::ERROR {
             return report.report(level);
         }
-        // A message ends with a check for interrupts, whose error must unwind through the caller.
+        // errfinish() checks for interrupts, so even a warning can raise an error, which must
+        // unwind through our caller.
         // SAFETY: pgrx has dropped the report by then, and nothing else is in the closure.
         unsafe { pg_guard_ffi_boundary(|| report.report(level)) }
     }
 }
 
-/// An argument that must not be null. A call that did nothing would pass for one that had succeeded.
+/// Unwraps an argument, or raises an error if it is null. A strict function would do nothing
+/// instead, and the caller would take that for success.
 pub fn required<T>(argument: Option<T>, name: &str) -> T {
     let message = format!("{name} must not be null");
     argument.unwrap_or_else(|| Error::new(Code::ERRCODE_NULL_VALUE_NOT_ALLOWED, message).raise())
 }
 
-/// SPI, SQL functions and each procedural language add to the context of errors while they run a
-/// statement, as does COPY once it reads rows. The extended protocol adds to it for any statement.
+/// Returns the number of entries on `error_context_stack`. SPI, SQL functions and each procedural
+/// language add one while they run a statement, as does COPY once it reads rows. The entry that the
+/// extended query protocol adds for every statement is not counted.
 pub fn context_depth() -> usize {
     unsafe extern "C-unwind" {
-        /// pgrx's binding is a wrapper, with an address of its own.
+        /// Declared here for its address: pgrx's binding is a wrapper, which has a different one.
         fn ParamsErrorCallback(argument: *mut c_void);
     }
 

@@ -1,4 +1,4 @@
-//! Where the extension is installed.
+//! The extension as installed in the current database: its schema, version, owner and functions.
 
 use std::ffi::CStr;
 
@@ -28,7 +28,8 @@ const fn number(digits: &str) -> u32 {
     }
 }
 
-/// An update that changes behaviour also changes a function or a relation, which empties this.
+/// The installed version. An update that changes behaviour also changes a function or a relation,
+/// which empties this cache.
 static VERSION: BackendLocal<Cache<(), Version>> = BackendLocal(Cache::new());
 
 /// The extension in the current database. Its objects are found from one of its functions, and
@@ -49,7 +50,7 @@ impl Extension {
         unsafe { pg_sys::get_func_namespace(self.function) }
     }
 
-    /// The version of its SQL objects, which is older than the library's until the database is updated.
+    /// Returns the SQL objects' version, which lags the library's until the database is updated.
     pub fn version(self) -> Version {
         VERSION.get((), || {
             // SAFETY: the column is a `text`, which is laid out as `bytea` is.
@@ -61,7 +62,7 @@ impl Extension {
         })
     }
 
-    /// The role that created it, or that it has been given to since.
+    /// Returns the role that created the extension, or that it has been reassigned to since.
     pub fn owner(self) -> Oid {
         // SAFETY: the column is an OID.
         Self::in_catalog(|row| unsafe { row.get(pg_sys::Anum_pg_extension_extowner as usize) })
@@ -75,7 +76,8 @@ impl Extension {
         })
     }
 
-    /// Another of its functions, if this database has it. Parsing a name would need USAGE on the schema.
+    /// Looks up one of the extension's functions, and returns `None` if this database lacks it.
+    /// This reads the syscache, since resolving a qualified name needs USAGE on the schema.
     pub fn find_function(self, name: &CStr, arguments: &[Oid]) -> Option<Oid> {
         // SAFETY: the keys are those of this cache.
         let function = unsafe {
@@ -91,7 +93,7 @@ impl Extension {
         function::our_name(function).map(|_| function)
     }
 
-    /// The schema's name, quoted, and a dot.
+    /// Returns the quoted name of the extension's schema, followed by a dot.
     pub fn qualifier(self) -> String {
         // SAFETY: a catalog look-up, which gives null or a C string.
         let name = unsafe {
@@ -105,7 +107,7 @@ impl Extension {
         text::quote_identifier(&name) + "."
     }
 
-    /// What the session must put before the extension's names. It may be nothing.
+    /// Returns [`Self::qualifier`], or an empty string if the search path finds the extension.
     pub fn prefix(self) -> String {
         // SAFETY: a catalog look-up, inside a transaction.
         if unsafe { pg_sys::FunctionIsVisible(self.function) } {

@@ -1,4 +1,4 @@
-//! Telling functions by the code that they run, which no renaming changes.
+//! Looking up functions in `pg_proc`. We identify them by C symbol, which survives a rename.
 
 use std::rc::Rc;
 
@@ -11,8 +11,8 @@ use super::{BackendLocal, text};
 
 static OUR_NAMES: BackendLocal<Cache<u32, Option<Rc<str>>>> = BackendLocal(Cache::new());
 
-/// The name in an `api.rs` of the function with this OID, if it is one of ours. Only a superuser
-/// could make another function pass for one.
+/// If the function is one of ours, returns its Rust name in `api.rs`. Only a superuser could make
+/// another function pass for one of ours.
 pub fn our_name(function: Oid) -> Option<Rc<str>> {
     if function.to_u32() < pg_sys::FirstNormalObjectId {
         return None;
@@ -24,8 +24,8 @@ pub fn our_name(function: Oid) -> Option<Rc<str>> {
     })
 }
 
-/// Where the code of a function in C is. `fmgr_symbol` would not say for one that has been given a
-/// setting or made SECURITY DEFINER.
+/// Returns the library and the symbol of a C-language function. `fmgr_symbol` would not report them
+/// for a function that has a SET clause or is SECURITY DEFINER.
 pub(super) fn library_and_symbol(function: Oid) -> Option<[String; 2]> {
     // SAFETY: both columns are `text`, which is laid out as `bytea` is. They are copied while the
     // row is pinned.
@@ -47,10 +47,10 @@ pub(super) fn library_and_symbol(function: Oid) -> Option<[String; 2]> {
     }
 }
 
-/// The name of PostgreSQL's own code that a function in language `internal` runs.
+/// For a function in language `internal`, returns the name of the built-in C function that it runs.
 pub fn built_in_name(function: Oid) -> Option<String> {
     let (mut library, mut symbol) = (std::ptr::null_mut(), std::ptr::null_mut());
-    // SAFETY: it sets each to null or to a C string.
+    // SAFETY: `fmgr_symbol` sets each pointer to null or to a C string.
     unsafe {
         pg_sys::fmgr_symbol(function, &mut library, &mut symbol);
         (library.is_null() && !symbol.is_null()).then(|| text::from_c(symbol))

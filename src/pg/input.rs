@@ -1,5 +1,5 @@
-//! Users' text on its way to a parser. It arrives as bytes, since the database's encoding need
-//! not be UTF-8.
+//! Checking and converting a user's text for a parser. The text arrives as bytes, since the
+//! database's encoding need not be UTF-8.
 
 use std::borrow::Cow;
 
@@ -8,10 +8,10 @@ use sequencer_core::id::excerpt;
 use super::error::{Code, Error};
 use super::text;
 
-/// Nothing that sequencer parses is anywhere near this long.
+/// The longest input accepted. No valid input is anywhere near this long.
 pub const MAX_BYTES: usize = 1024;
 
-/// Parses a user's text as a `what`.
+/// Runs `parser` on a user's text. `what` names the expected input in errors, as in "type ulid".
 #[inline]
 pub fn parse<T, E: ToString>(
     what: &str,
@@ -25,7 +25,7 @@ pub fn parse<T, E: ToString>(
     })
 }
 
-/// Text that is about to be parsed as a `what`, in UTF-8.
+/// Checks the length of a user's text, and returns it in UTF-8. `what` names the input in errors.
 #[inline]
 pub fn read<'a>(what: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>, Error> {
     check_length(what, bytes)?;

@@ -1,4 +1,5 @@
-//! Locks on relations of any kind, which `LOCK TABLE` does not take. The caller checks the right to.
+//! Locking relations of any kind, including those that `LOCK TABLE` rejects. Nothing here checks
+//! privileges, so the caller must.
 
 use std::ffi::CString;
 
@@ -11,8 +12,8 @@ pub const SHARE: u32 = pg_sys::ShareLock;
 pub const SHARE_ROW_EXCLUSIVE: u32 = pg_sys::ShareRowExclusiveLock;
 pub const ACCESS_EXCLUSIVE: u32 = pg_sys::AccessExclusiveLock;
 
-/// Takes a lock until the transaction ends. It fails with 55P03 once it has waited until
-/// `deadline_us` on the monotonic clock, or for a millisecond if that has passed.
+/// Takes a lock until the transaction ends. Raises `lock_not_available` (55P03) after waiting until
+/// `deadline_us` on the monotonic clock, or for one millisecond if that time has passed.
 pub fn take(relation: Oid, mode: u32, deadline_us: i64) {
     let timeout_ms = ((deadline_us - clock::monotonic_us()) / 1000).max(1);
     with_timeout(timeout_ms, || wait_for(relation, mode));
@@ -28,7 +29,7 @@ pub fn with_timeout(timeout_ms: i64, work: impl FnOnce()) {
 pub fn wait_for(relation: Oid, mode: u32) {
     // SAFETY: inside a transaction.
     unsafe { pg_sys::LockRelationOid(relation, mode as i32) };
-    // A timeout that came just as the lock did must not fail whatever runs next.
+    // If the timeout fired just as the lock was granted, raise it here and not in what runs next.
     clock::check_for_cancel();
 }
 

@@ -1,10 +1,10 @@
-//! What any extension needs from PostgreSQL. Nothing here knows of a feature.
+//! What any extension needs from PostgreSQL. Nothing here depends on one of sequencer's features.
 //!
-//! All of it runs on a backend's only thread, inside a function that pgrx guards. An error raised
-//! by PostgreSQL unwinds as a panic does, and the transaction's abort then releases any locks,
-//! buffers and relations, so the code here releases those on its normal path only.
+//! All of this code runs on a backend's only thread, inside a function that pgrx guards. An error
+//! raised by PostgreSQL unwinds as a panic does, and the transaction's abort then releases any
+//! locks, buffers and relations. So the code here releases them only when there is no error.
 
-// The program that runs the tests is not a server.
+// The allocator calls into the server, and the test executable is not a server.
 #[cfg(not(test))]
 mod allocator;
 pub mod cache;
@@ -32,8 +32,8 @@ pub mod version;
 
 use std::ops::Deref;
 
-/// Lets a `static` hold a `Cell` or `RefCell`. Unlike `thread_local!` in a shared library, it
-/// costs no call to reach.
+/// Lets a `static` hold a `Cell` or `RefCell`. In a shared library, `thread_local!` would cost a
+/// function call on every access.
 pub struct BackendLocal<T>(pub T);
 
 // SAFETY: a backend has one thread, and this library starts no other.

@@ -11,7 +11,7 @@ use super::datum::{self, OwnType, Timestamp};
 use super::error::{Code, Error};
 use super::text;
 
-/// [`row!`] makes one. It is checked against the function's declaration as it is returned.
+/// A result row, built with [`row!`]. Returning it checks it against the function's declaration.
 pub struct Row(pub Vec<Value>);
 
 macro_rules! row {
@@ -21,7 +21,7 @@ macro_rules! row {
 }
 pub(crate) use row;
 
-/// A column of a row. Its text is made of ASCII and [`text::verbatim`] parts.
+/// The value of one column. Any text in it must consist of ASCII and [`text::verbatim`] strings.
 pub enum Value {
     Null,
     Boolean(bool),
@@ -95,7 +95,7 @@ impl Value {
             Self::Texts(values) => {
                 let mut texts: Vec<_> = values.iter().map(|value| text::to_datum(value)).collect();
                 let (count, align) = (texts.len() as i32, pg_sys::TYPALIGN_INT as _);
-                // SAFETY: there are that many, and this is how a `text` is stored.
+                // SAFETY: `texts` has `count` elements, and this is how a `text` is stored.
                 Some(Datum::from(unsafe {
                     pg_sys::construct_array(
                         texts.as_mut_ptr(),
@@ -115,11 +115,11 @@ impl Value {
 
 pgrx::impl_sql_translatable!(Row, "record");
 
-// SAFETY: it forms a tuple only of the declared types.
+// SAFETY: `box_into` forms a tuple only if the values have the declared types.
 unsafe impl BoxRet for Row {
     unsafe fn box_into<'call>(self, fcinfo: &mut FcInfo<'call>) -> pgrx::datum::Datum<'call> {
         let mut descriptor = ptr::null_mut();
-        // SAFETY: the call is under way, and the wrapper only borrows the descriptor.
+        // SAFETY: `fcinfo` is the current call's, and `PgTupleDesc` only borrows the descriptor.
         let declared = unsafe {
             pg_sys::get_call_result_type(fcinfo.as_mut_ptr(), ptr::null_mut(), &mut descriptor);
             (!descriptor.is_null()).then(|| PgTupleDesc::from_pg_unchecked(descriptor))

@@ -1,5 +1,5 @@
-//! A sequence's one page, for what `nextval` and `setval` do not offer: reading it without
-//! side effects, flushing it, and logging and storing any value on it.
+//! Direct access to a sequence and its single page, for what `nextval` and `setval` do not offer:
+//! reading it without side effects, flushing its WAL, and logging and storing any value on it.
 
 use pgrx::pg_sys::{self, Oid};
 use sequencer_core::page::{Lsn, Page, Position, Tuple};
@@ -39,13 +39,14 @@ pub struct Sequence {
 }
 
 impl Sequence {
-    /// Shows `work` a sequence, and holds its lock no longer than that. It is only lent, because the
-    /// end of a transaction or a subtransaction would close it. Gives `None` if it does not exist.
+    /// Opens and locks a sequence, runs `work` on it, and closes and unlocks it. Returns `None` if
+    /// the sequence does not exist. `work` only borrows it, because the end of a transaction or a
+    /// subtransaction would close the relation.
     pub fn with<T>(oid: Oid, work: impl FnOnce(&Self) -> T) -> Option<T> {
         Self::open(oid, pg_sys::AccessShareLock).as_ref().map(work)
     }
 
-    /// The same under [`lock_to_draw`], for one that is about to be drawn from.
+    /// Like [`Self::with`], but takes the lock of [`lock_to_draw`], for a caller that draws values.
     pub fn with_to_draw<T>(oid: Oid, work: impl FnOnce(&Self) -> T) -> Option<T> {
         lock_to_draw(oid);
         Self::open(oid, pg_sys::NoLock).as_ref().map(work)
@@ -75,7 +76,7 @@ impl Sequence {
         unsafe { text::from_c(self.class().relname.data.as_ptr()) }
     }
 
-    /// Quoted, and with its schema.
+    /// Returns the name, quoted and schema-qualified.
     pub fn qualified_name(&self) -> String {
         // SAFETY: a locked relation's schema exists, and both names are C strings.
         unsafe {
@@ -91,7 +92,7 @@ impl Sequence {
         self.class().relpersistence as u8 == pg_sys::RELPERSISTENCE_UNLOGGED
     }
 
-    /// Whether a rollback of this transaction would undo what is drawn from it now.
+    /// Whether this transaction gave the sequence a new file, so a rollback would undo new draws.
     pub fn has_new_storage(&self) -> bool {
         // SAFETY: the relation is open.
         version::has_new_storage(unsafe { &*self.relation })
@@ -119,18 +120,18 @@ impl Sequence {
         self.lock_page(pg_sys::BUFFER_LOCK_SHARE).read()
     }
 
-    /// Makes the sequence's latest change durable, whichever backend made it, and returns its end.
+    /// Flushes the sequence's latest WAL record, whoever wrote it, and returns its end LSN.
     pub fn flush(&self) -> Lsn {
         self.lock_page(pg_sys::BUFFER_LOCK_SHARE).unlock_and_flush()
     }
 
-    /// Its page, to be changed atomically and outside the transaction.
+    /// Returns the page, locked exclusively, for a change that is atomic and not transactional.
     ///
-    /// `nextval` cannot be asked for a block: it keeps the rest in a private cache, from where
-    /// it would hand them out a second time.
+    /// `nextval` cannot reserve a block of values for us: it keeps the rest of the block in a
+    /// private cache, and would hand those values out a second time.
     pub fn page(&self) -> impl Page {
         let page = self.lock_page(pg_sys::BUFFER_LOCK_EXCLUSIVE);
-        // Dirtying the buffer first makes a checkpoint that begins just now wait for it.
+        // Dirty the buffer first, so that a checkpoint that begins now waits for our change.
         // SAFETY: the buffer is locked exclusively.
         unsafe { pg_sys::MarkBufferDirty(page.buffer) };
         DirtyPage(page)
@@ -174,9 +175,10 @@ impl LockedPage<'_> {
         unsafe { pg_sys::BufferGetLSNAtomic(self.buffer) }
     }
 
-    /// The page knows where its last record ends. `XactLastRecEnd` would miss another backend's,
-    /// and the insert pointer can be past the last record, where a flush fails. Synchronous
-    /// standbys are waited for at commit, since that wait cannot be cancelled with an error.
+    /// Flushes WAL up to the page's LSN, and returns that LSN. `XactLastRecEnd` would miss another
+    /// backend's record, and the insert pointer can be past the last record, where a flush fails.
+    /// We wait for synchronous standbys at commit, since that wait cannot be cancelled with an
+    /// error.
     fn unlock_and_flush(self) -> Lsn {
         let lsn = if self.sequence.is_permanent() { self.lsn() } else { 0 };
         drop(self);
@@ -196,7 +198,7 @@ impl Drop for LockedPage<'_> {
     }
 }
 
-/// One that is locked exclusively, and marked dirty.
+/// A page that is locked exclusively and marked dirty.
 struct DirtyPage<'a>(LockedPage<'a>);
 
 impl Page for DirtyPage<'_> {
@@ -214,11 +216,11 @@ impl Page for DirtyPage<'_> {
     }
 
     fn redo_lsn(&self) -> Lsn {
-        // SAFETY: it has no preconditions in a backend.
+        // SAFETY: this call has no preconditions in a backend.
         unsafe { pg_sys::GetRedoRecPtr() }
     }
 
-    /// A full image, since the page differs from what replaying its last record gives.
+    /// Logs a full-page image, since the page differs from what replaying its last record gives.
     fn log(&mut self, image: Tuple) {
         // SAFETY: the buffer is locked exclusively, and the record has its own copy of the page.
         unsafe {
@@ -240,7 +242,7 @@ impl Page for DirtyPage<'_> {
 }
 
 /// # Safety
-/// `page` is a sequence's, and nobody else is changing it.
+/// `page` is a sequence's page, and nobody else is changing it.
 unsafe fn tuple_on(page: pg_sys::Page) -> *mut StoredTuple {
     // SAFETY: such a page holds exactly one tuple, which has no nulls.
     unsafe {
@@ -259,8 +261,8 @@ unsafe fn store_on(page: pg_sys::Page, Tuple { position, log_count }: Tuple) {
         (position.last_value, log_count, position.is_called);
 }
 
-/// Takes the lock that `nextval` holds until the top transaction ends, which `ALTER SEQUENCE` waits
-/// for. Any change to the sequence has been heard of by then.
+/// Takes the lock that `nextval` takes, and holds it until the top-level transaction ends, so that
+/// `ALTER SEQUENCE` must wait. On return, any invalidation for the sequence has been processed.
 pub fn lock_to_draw(oid: Oid) {
     // SAFETY: inside a transaction, whose abort would restore the resource owner.
     unsafe {

@@ -1,4 +1,4 @@
-//! Where this server runs.
+//! Facts about this server and this backend: host, port, start time, processes and database.
 
 use std::cell::OnceCell;
 use std::ffi::{CStr, OsStr};
@@ -23,24 +23,25 @@ pub fn host_name() -> Vec<u8> {
 }
 
 pub fn port() -> u16 {
-    // SAFETY: it is set once, as the server starts.
+    // SAFETY: the variable is set once, as the server starts.
     unsafe { pg_sys::PostPortNumber as u16 }
 }
 
-/// With links resolved, so that it does not depend on how the server was started.
+/// Returns the path with symlinks resolved, so that it is the same however the server was started.
 pub fn data_directory() -> Vec<u8> {
-    // SAFETY: it is a C string that is set once, as the server starts.
+    // SAFETY: `DataDir` is a C string that is set once, as the server starts.
     let given = OsStr::from_bytes(unsafe { CStr::from_ptr(pg_sys::DataDir) }.to_bytes());
     fs::canonicalize(given).unwrap_or_else(|_| given.into()).into_os_string().into_vec()
 }
 
-/// The earliest known clock reading since the server last started or crashed, in Unix milliseconds.
-/// The postmaster's own start would be wrong after a crash, which replaces all other processes.
+/// Returns the earliest known clock reading since the server last started or crashed, in Unix
+/// milliseconds: the start time of its oldest process in `pg_stat_activity`. The postmaster's start
+/// time would be wrong after a crash, which restarts every process but the postmaster.
 pub fn started_ms() -> i64 {
     static STARTED_MS: BackendLocal<OnceCell<i64>> = BackendLocal(OnceCell::new());
 
     *STARTED_MS.get_or_init(|| {
-        // SAFETY: the entries, which count from 1, last until the snapshot of them is cleared.
+        // SAFETY: the entries are numbered from 1, and last until the activity snapshot is cleared.
         unsafe {
             let starts_ms = (1..=pg_sys::pgstat_fetch_stat_numbackends())
                 .filter_map(|index| version::backend_status(index).as_ref())
@@ -53,39 +54,39 @@ pub fn started_ms() -> i64 {
 }
 
 pub fn is_standby() -> bool {
-    // SAFETY: it has no preconditions in a backend.
+    // SAFETY: this call has no preconditions in a backend.
     unsafe { pg_sys::RecoveryInProgress() }
 }
 
 pub fn is_parallel_worker() -> bool {
-    // SAFETY: it is set once, as a worker starts.
+    // SAFETY: the variable is set once, as a worker starts.
     unsafe { pg_sys::ParallelWorkerNumber >= 0 }
 }
 
 /// How many processes the server has room for.
 pub fn process_count() -> usize {
-    // SAFETY: it is set once, as the server starts.
+    // SAFETY: the variable is set once, as the server starts.
     unsafe { (*pg_sys::ProcGlobal).allProcCount as usize }
 }
 
-/// A number below [`process_count`] that no other process has until this one's last transaction
-/// has ended.
+/// Returns this backend's index in `allProcs`, which is below [`process_count`]. No other process
+/// gets that index until this one's last transaction has ended.
 pub fn process_number() -> usize {
-    // SAFETY: a backend's `PGPROC` is in that array.
+    // SAFETY: a backend's `PGPROC` is in `allProcs`.
     unsafe { pg_sys::MyProc.offset_from_unsigned((*pg_sys::ProcGlobal).allProcs) }
 }
 
-/// The PID of the process with that number.
+/// Returns the PID of the process with that [`process_number`].
 pub fn pid_of(process_number: usize) -> i32 {
     assert!(process_number < process_count());
-    // SAFETY: the array has that element, and its PID is written whole.
+    // SAFETY: the array has that element, and its PID is written atomically.
     unsafe {
         (&raw const (*(*pg_sys::ProcGlobal).allProcs.add(process_number)).pid).read_volatile()
     }
 }
 
 pub fn database() -> Oid {
-    // SAFETY: it is set once, as the backend starts.
+    // SAFETY: the variable is set once, as the backend starts.
     unsafe { pg_sys::MyDatabaseId }
 }
 
@@ -96,6 +97,6 @@ pub fn database_name() -> String {
 
 /// Raises an error if a recursion has gone too deep.
 pub fn check_stack() {
-    // SAFETY: it has no preconditions in a backend.
+    // SAFETY: this call has no preconditions in a backend.
     unsafe { pg_sys::check_stack_depth() }
 }

@@ -1,5 +1,5 @@
-//! A segment of shared memory that needs no preloading. PostgreSQL has a registry for these from
-//! version 17 on.
+//! A named segment of shared memory that needs no `shared_preload_libraries`. From version 17 on it
+//! is in PostgreSQL's DSM registry. Before that, we keep its handle in the main shared memory.
 
 use std::ffi::{CStr, c_void};
 use std::panic::AssertUnwindSafe;
@@ -21,7 +21,8 @@ type Initialize = unsafe extern "C-unwind" fn(*mut c_void);
 pub unsafe fn attach_segment(name: &CStr, size: usize, initialize: Initialize) -> *mut c_void {
     // SAFETY: the caller's promise.
     let attach = || unsafe { changed_in_17::attach(name, size, initialize) };
-    // PostgreSQL has no SQLSTATE for a name that is taken with another size.
+    // The error for a name that is taken with another size has no SQLSTATE of its own, so we
+    // recognize it by the function that raised it.
     let explain = |caught| match caught {
         CaughtError::PostgresError(report)
             if matches!(report.function_name(), Some("ShmemInitStruct" | "GetNamedDSMSegment")) =>
@@ -35,7 +36,7 @@ pub unsafe fn attach_segment(name: &CStr, size: usize, initialize: Initialize) -
         .execute()
 }
 
-/// The error for a segment that another release has created.
+/// Returns the error for a segment that another release of sequencer has created.
 pub fn other_library() -> Error {
     Error::new(Code::ERRCODE_OBJECT_IN_USE, "another version of sequencer is in use on this server")
         .detail("Two versions cannot generate IDs side by side.")
@@ -55,7 +56,7 @@ mod changed_in_17 {
         unsafe { pg_sys::GetNamedDSMSegment(name.as_ptr(), size, Some(initialize), &mut false) }
     }
 
-    /// The registry of segments needs no room in the main shared memory.
+    /// Does nothing, since the DSM registry needs no room from us in the main shared memory.
     pub fn declare(_name: &'static CStr) {}
 }
 
@@ -69,11 +70,11 @@ mod changed_in_17 {
     use crate::pg::BackendLocal;
     use crate::pg::error::{Code, Error};
 
-    /// `AddinShmemInitLock`'s place in `MainLWLockArray`. pgrx does not bind the macro.
+    /// `AddinShmemInitLock`'s index in `MainLWLockArray`. pgrx does not bind the macro.
     const ADDIN_SHMEM_INIT_LOCK: usize = 21;
     const NO_SEGMENT: pg_sys::dsm_handle = 0;
-    /// The size of the entry that holds the handle. Releases up to 0.2.0 ask for 4 bytes, and
-    /// cannot check the segment's format, so this is what makes PostgreSQL refuse them.
+    /// The size of the entry that holds the handle. Releases up to 0.2.0 cannot check the segment's
+    /// format, but they ask for 4 bytes, so the different size makes PostgreSQL refuse them.
     const ENTRY_BYTES: usize = 8;
 
     static PREVIOUS_HOOK: BackendLocal<Cell<pg_sys::shmem_startup_hook_type>> =
@@ -81,7 +82,7 @@ mod changed_in_17 {
     static DECLARED: BackendLocal<Cell<&CStr>> = BackendLocal(Cell::new(c""));
 
     /// # Safety
-    /// As from PostgreSQL 17 on.
+    /// As for [`attach_segment`](super::attach_segment).
     pub unsafe fn attach(name: &CStr, size: usize, initialize: super::Initialize) -> *mut c_void {
         // SAFETY: the lock guards the handle, which is published only once the segment is
         // initialized and pinned. A pinned segment lasts until shared memory is reset.
@@ -105,8 +106,8 @@ mod changed_in_17 {
         }
     }
 
-    /// If the library is preloaded, makes room for the segment's handle as the server starts,
-    /// before the lock table can take it.
+    /// If the library is preloaded, allocates the entry for the segment's handle as the server
+    /// starts, before the lock table can use up the spare shared memory.
     pub fn declare(name: &'static CStr) {
         #[pg_guard]
         unsafe extern "C-unwind" fn on_startup() {
@@ -134,7 +135,7 @@ mod changed_in_17 {
     unsafe fn find_handle(name: &CStr) -> *mut pg_sys::dsm_handle {
         let find = || {
             let mut found = false;
-            // SAFETY: it returns room for a handle, or raises an error.
+            // SAFETY: `ShmemInitStruct` returns room for a handle, or raises an error.
             unsafe {
                 let handle = pg_sys::ShmemInitStruct(name.as_ptr(), ENTRY_BYTES, &mut found)
                     .cast::<pg_sys::dsm_handle>();

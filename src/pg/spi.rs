@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use super::error::{Code, Error};
 use super::{clock, setting, text, transaction, user};
 
-/// Any role can fill the catalogs. This is room for some 300,000 defaults.
+/// Limits a query's result, since any role can bloat the catalogs. Some 300,000 defaults fit.
 const MAX_RESULT_BYTES: usize = 256 << 20;
 
 /// Runs a statement whose names are all quoted and qualified.
@@ -21,28 +21,29 @@ pub fn execute(statement: &str) {
     assert!(status > 0, "SPI refused a statement with {status}");
 }
 
-/// A value as a parameter, for a query that casts it to `json`.
+/// Serializes `value` as a text parameter, which the query casts to `json`.
 pub fn json(value: &(impl Serialize + ?Sized)) -> String {
     serde_json::to_string(value).expect("it is plain data")
 }
 
-/// The rows of a query whose parameters are all `text`.
+/// Runs a query whose parameters are all `text`, and returns its rows.
 ///
-/// It sees what is committed now, whatever the isolation level, and as a table's owner it sees
-/// all the rows. Nothing on the caller's search path can stand in for a function or operator.
+/// The query sees what is committed now, whatever the isolation level, and a table's owner sees all
+/// its rows despite row security. The caller's search path cannot shadow a function or operator.
 pub fn query<T: DeserializeOwned>(sql: &str, parameters: &[&str]) -> Vec<T> {
     let settings = [(c"search_path", c"pg_catalog, pg_temp"), (c"jit", c"off")];
     setting::with(&settings, || query_on_callers_path(sql, parameters))
 }
 
-/// Like [`query`], for one that joins whole catalogs. Their statistics are stale after a large
-/// migration, and a nested loop chosen on that basis would take minutes.
+/// Like [`query`], but without nested loops, for a query that joins whole catalogs. Their
+/// statistics are stale after a large migration, and a nested loop chosen from them would take
+/// minutes.
 pub fn scan<T: DeserializeOwned>(sql: &str, parameters: &[&str]) -> Vec<T> {
     setting::with(&[(c"enable_nestloop", c"off")], || query(sql, parameters))
 }
 
-/// Like [`query`], for one that looks many objects up, and prints definitions. They come out the
-/// same in every session, and mean the same in any.
+/// Like [`query`], for a query that looks up many objects and prints their definitions. The output
+/// settings are fixed, so the definitions print the same, and mean the same, in every session.
 pub fn survey<T: DeserializeOwned>(sql: &str, parameters: &[&str]) -> Vec<T> {
     let settings = [
         (c"enable_seqscan", c"off"),
@@ -57,7 +58,7 @@ pub fn survey<T: DeserializeOwned>(sql: &str, parameters: &[&str]) -> Vec<T> {
     setting::with(&settings, || query(sql, parameters))
 }
 
-/// Like [`query`], under the caller's search path. All its names must be qualified.
+/// Like [`query`], but under the caller's search path, so every name in `sql` must be qualified.
 pub fn query_on_callers_path<T: DeserializeOwned>(sql: &str, parameters: &[&str]) -> Vec<T> {
     let changes = transaction::catalog_changes();
     // SAFETY: inside a transaction, whose abort would undo the snapshot.
@@ -70,8 +71,9 @@ pub fn query_on_callers_path<T: DeserializeOwned>(sql: &str, parameters: &[&str]
     })
 }
 
-/// The functions that describe an object give null for one that has just been dropped. Any other
-/// row that cannot be read is a fault in the query, which a retry would not mend.
+/// Returns the error for a row that could not be deserialized. The functions that describe an
+/// object return null if it has just been dropped, so a null after a catalog change is worth a
+/// retry. Anything else is a bug in the query.
 fn explain(cause: &serde_json::Error, changes_before: u64) -> Error {
     // SAFETY: inside a transaction.
     unsafe { pg_sys::AcceptInvalidationMessages() };
@@ -89,7 +91,7 @@ fn explain(cause: &serde_json::Error, changes_before: u64) -> Error {
     error.detail(format!("Found {cause}."))
 }
 
-/// Runs `work` as if no table of the caller's forced row security on its owner.
+/// Runs `work` with `FORCE ROW LEVEL SECURITY` ignored on the tables that the caller owns.
 pub fn seeing_own_rows<T>(work: impl FnOnce() -> T) -> T {
     user::with(user::current(), pg_sys::SECURITY_NOFORCE_RLS, work)
 }

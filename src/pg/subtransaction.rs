@@ -1,4 +1,4 @@
-//! Work that can be undone by itself, and a transaction that must not be undone in part.
+//! Running work in a subtransaction, so that it can be rolled back alone or its error caught.
 
 use std::cell::Cell;
 use std::panic::AssertUnwindSafe;
@@ -11,12 +11,12 @@ use pgrx::pg_sys::panic::CaughtError;
 use super::error::{Code, Error};
 use super::text;
 
-/// Runs `work`, and then undoes all that it did. That gives its locks back.
+/// Runs `work` and then rolls it back, which also releases the locks that it took.
 pub fn discarding<T>(work: impl FnOnce() -> T) -> T {
     run(work, |_| false)
 }
 
-/// Runs `work`, and undoes it unless `keeps` accepts its result. An error undoes it too.
+/// Runs `work`, and rolls it back if it raises an error or if `keeps` rejects its result.
 pub fn run<T>(work: impl FnOnce() -> T, keeps: impl FnOnce(&T) -> bool) -> T {
     let is_kept = Cell::new(false);
     // SAFETY: this is how PL/pgSQL runs a block that has an exception handler.
@@ -40,7 +40,7 @@ pub fn run<T>(work: impl FnOnce() -> T, keeps: impl FnOnce(&T) -> bool) -> T {
     }
 }
 
-/// Runs `work`. If that fails for want of a lock, it is undone, and this is false.
+/// Runs `work` and returns true. On a lock timeout or a deadlock, rolls it back and returns false.
 pub fn try_locking(work: impl FnOnce()) -> bool {
     let attempt = || {
         run(work, |()| true);
@@ -52,8 +52,8 @@ pub fn try_locking(work: impl FnOnce()) -> bool {
         .execute()
 }
 
-/// Runs `work`. If that raises an error that `is_expected`, it is undone, and the error returned.
-/// A cancel is never caught, and nor is a panic.
+/// Runs `work`. If it raises an error whose code `is_expected` accepts, rolls it back and returns
+/// the error. A query cancel or a panic is never caught.
 pub fn catching<T>(is_expected: fn(Code) -> bool, work: impl FnOnce() -> T) -> Result<T, Error> {
     let catch = move |caught| match caught {
         CaughtError::PostgresError(report)

@@ -1,8 +1,8 @@
-//! Text between the database's encoding and Rust's strings.
+//! Converting text between the database's encoding and Rust's strings, and building identifiers.
 //!
-//! Text that is parsed or hashed is converted to UTF-8. Names only pass through, and need not have
-//! a UTF-8 form. So in a database of another encoding they are kept *verbatim*: each byte beyond
-//! ASCII is held as a stand-in from a private-use plane.
+//! Text that we parse or hash is converted to UTF-8. Names are only passed back to PostgreSQL, and
+//! may have no UTF-8 form. So if the database is not in UTF-8 they are kept *verbatim*: each
+//! non-ASCII byte is held as a *stand-in*, a character from a Unicode private-use plane.
 
 use std::ffi::{CStr, CString, c_char, c_int};
 
@@ -10,15 +10,16 @@ use pgrx::pg_sys;
 
 const UTF8: c_int = pg_sys::pg_enc::PG_UTF8 as c_int;
 const SQL_ASCII: c_int = pg_sys::pg_enc::PG_SQL_ASCII as c_int;
-/// A byte's stand-in is this much above it.
+/// A byte's stand-in is the code point `STAND_INS + byte`.
 const STAND_INS: u32 = 0x10_0000;
 
 fn database_encoding() -> c_int {
-    // SAFETY: it has no preconditions.
+    // SAFETY: this call has no preconditions.
     unsafe { pg_sys::GetDatabaseEncoding() }
 }
 
-/// Shows `action` text of the database's encoding as UTF-8. Any copy is in PostgreSQL's memory.
+/// Converts `bytes` from the database's encoding to UTF-8, and calls `action` on the result. Any
+/// copy is in PostgreSQL's memory.
 pub fn with_utf8<T>(bytes: &[u8], action: impl FnOnce(&str) -> T) -> T {
     let mut utf8 = bytes;
     if !bytes.is_ascii() {
@@ -34,13 +35,14 @@ pub fn with_utf8<T>(bytes: &[u8], action: impl FnOnce(&str) -> T) -> T {
     action(&String::from_utf8_lossy(utf8))
 }
 
-/// The same text, or `None` where that would fail.
+/// Returns `bytes` converted to UTF-8, or `None` where [`with_utf8`] would raise an error.
 pub fn try_utf8(bytes: &[u8]) -> Option<String> {
     let is_as_it_is = bytes.is_ascii() || matches!(database_encoding(), UTF8 | SQL_ASCII);
     String::from_utf8(if is_as_it_is { bytes.to_vec() } else { convert(bytes, UTF8)? }).ok()
 }
 
-/// Shows `action` text in the database's encoding, which must have all its characters.
+/// Converts `text` to the database's encoding, and calls `action` on the result. Raises an error if
+/// that encoding lacks one of the characters.
 #[inline]
 pub fn from_utf8<T>(text: &str, action: impl FnOnce(&[u8]) -> T) -> T {
     let mut bytes = text.as_bytes();
@@ -57,7 +59,7 @@ pub fn from_utf8<T>(text: &str, action: impl FnOnce(&[u8]) -> T) -> T {
     action(bytes)
 }
 
-/// Text of the database's encoding, as [`encode`] gives it back.
+/// Turns text in the database's encoding into a string from which [`encode`] restores the bytes.
 pub fn verbatim(bytes: &[u8]) -> String {
     if bytes.is_ascii() || database_encoding() == UTF8 {
         return String::from_utf8_lossy(bytes).into_owned();
@@ -76,8 +78,8 @@ pub unsafe fn from_c(text: *const c_char) -> String {
     verbatim(unsafe { CStr::from_ptr(text) }.to_bytes())
 }
 
-/// Text in the database's encoding. A stand-in becomes its byte again, and PostgreSQL converts any
-/// other character. Neither can give ASCII, so text that has been quoted stays quoted.
+/// Returns `text` in the database's encoding. A stand-in becomes its byte again, and PostgreSQL
+/// converts any other character. Non-ASCII never becomes ASCII, so quoted text stays safely quoted.
 pub fn encode(text: &str) -> CString {
     let mut bytes = Vec::with_capacity(text.len());
     if text.is_ascii() || database_encoding() == UTF8 {
@@ -93,19 +95,19 @@ pub fn encode(text: &str) -> CString {
     CString::new(bytes).expect("text from PostgreSQL has no NUL")
 }
 
-/// The byte that a character is the stand-in for.
+/// Returns the byte that `character` stands in for, if it is a stand-in.
 fn held_byte(character: char) -> Option<u8> {
     u8::try_from(u32::from(character).checked_sub(STAND_INS)?).ok().filter(|byte| !byte.is_ascii())
 }
 
-/// The same as a `text`, in the current memory context.
+/// Like [`encode`], but returns a `text` datum in the current memory context.
 pub fn to_datum(text: &str) -> pg_sys::Datum {
-    // SAFETY: it copies a C string.
+    // SAFETY: the argument is a C string, which the call copies.
     unsafe { pg_sys::cstring_to_text(encode(text).as_ptr()) }.into()
 }
 
-/// Text that is safe in a message. pgrx passes messages on as UTF-8, so in a database of another
-/// encoding all but ASCII is escaped.
+/// Returns `text` made safe for a message. pgrx passes messages on as UTF-8, so in a database of
+/// another encoding every non-ASCII character is escaped.
 pub fn printable(text: String) -> String {
     let is_utf8 = database_encoding() == UTF8;
     let show = |character: char| match held_byte(character) {
@@ -116,14 +118,14 @@ pub fn printable(text: String) -> String {
     text.chars().map(show).collect()
 }
 
-/// Text for a report, escaped if sending it would fail the whole query.
+/// Returns `text` for a result row, escaped if converting it to the client's encoding would fail.
 pub fn for_client(text: String) -> String {
     if text.is_ascii() || can_be_sent(encode(&text).to_bytes()) { text } else { printable(text) }
 }
 
 /// Whether `pg_server_to_client` would succeed.
 fn can_be_sent(bytes: &[u8]) -> bool {
-    // SAFETY: it has no preconditions.
+    // SAFETY: this call has no preconditions.
     let (server, client) = (database_encoding(), unsafe { pg_sys::pg_get_client_encoding() });
     if client == server || client == SQL_ASCII {
         true
@@ -136,7 +138,7 @@ fn can_be_sent(bytes: &[u8]) -> bool {
     }
 }
 
-/// Text of the database's encoding in another, if PostgreSQL can convert all of it.
+/// Converts `bytes` from the database's encoding to `to`. Returns `None` unless all of it converts.
 fn convert(bytes: &[u8], to: c_int) -> Option<Vec<u8>> {
     let (from, mut converted) = (database_encoding(), vec![0; bytes.len() * 4 + 1]);
     // SAFETY: the lengths are those of the buffers. A character grows to 4 bytes at most.
@@ -159,13 +161,13 @@ fn convert(bytes: &[u8], to: c_int) -> Option<Vec<u8>> {
 
 pub fn quote_identifier(name: &str) -> String {
     let name = encode(name);
-    // SAFETY: it takes a C string and returns that or another.
+    // SAFETY: the call takes a C string, and returns the same one or a new one.
     unsafe { from_c(pg_sys::quote_identifier(name.as_ptr())) }
 }
 
-/// `name_label`, with as much of `name` as an identifier has room for. `label` is short.
+/// Returns `name_label`, with `name` truncated to fit an identifier. `label` must be short.
 pub fn labelled_name(name: &str, label: &str) -> String {
     let (name, label) = (encode(name), encode(label));
-    // SAFETY: it takes C strings, of which the second may be null, and returns another.
+    // SAFETY: the call takes C strings, of which the second may be null, and returns a new one.
     unsafe { from_c(pg_sys::makeObjectName(name.as_ptr(), std::ptr::null(), label.as_ptr())) }
 }

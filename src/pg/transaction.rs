@@ -1,8 +1,8 @@
-//! The transaction: what is known of it, how it commits, and what is done as it ends.
+//! The current transaction: facts about it, and the work that we do when it ends.
 //!
-//! A value can rest on a WAL record that an earlier transaction wrote, and that no standby has
-//! yet. PostgreSQL makes a commit wait for synchronous standbys only if it wrote WAL itself, so
-//! one that wrote none waits for that record here.
+//! A value that a transaction draws can depend on a WAL record that an earlier transaction wrote,
+//! and that no standby has yet. PostgreSQL makes a commit wait for synchronous standbys only if the
+//! transaction wrote WAL itself. Otherwise, the commit callback here waits for that record.
 
 use std::cell::Cell;
 use std::ffi::c_void;
@@ -18,10 +18,11 @@ static NUMBER: BackendLocal<Cell<u64>> = BackendLocal(Cell::new(0));
 static RELIED_ON: BackendLocal<Cell<Lsn>> = BackendLocal(Cell::new(0));
 static AT_END: BackendLocal<Cell<Option<Callback>>> = BackendLocal(Cell::new(None));
 
-/// It is given the full XID of a transaction that has one and has not aborted, and must not fail.
+/// Receives the transaction's full XID, or `None` if it has none or has aborted. It must not fail.
 type Callback = fn(Option<u64>);
 
-/// Tells a command from the backend's others, except those of one statement with no write between them.
+/// Identifies a command within this backend. Two commands compare equal only if they are part of
+/// one client statement, with no write between them.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Command {
     transaction: u64,
@@ -42,19 +43,19 @@ pub fn command() -> Command {
     Command { transaction: NUMBER.get(), statement_start, id }
 }
 
-/// Notes that this transaction has drawn a value which the flushed WAL up to `lsn` covers.
+/// Records that this transaction has drawn a value that depends on the flushed WAL up to `lsn`.
 #[inline]
 pub fn rely_on(lsn: Lsn) {
     RELIED_ON.update(|known| known.max(lsn));
 }
 
-/// The WAL that covers all that this transaction has drawn.
+/// Returns the highest LSN that this transaction has passed to [`rely_on`].
 pub fn relied_on() -> Lsn {
     RELIED_ON.get()
 }
 
-/// Has `callback` called once this transaction has committed, aborted or been prepared, and the
-/// process array no longer shows it in this backend. It replaces any other.
+/// Registers `callback` to run once this transaction has committed, aborted or been prepared, and
+/// the process array no longer shows it in this backend. It replaces any earlier callback.
 #[inline]
 pub fn at_end(callback: Callback) {
     AT_END.set(Some(callback));
@@ -66,7 +67,7 @@ pub fn is_read_only() -> bool {
     unsafe { pg_sys::XactReadOnly }
 }
 
-/// Refuses to go on in a read-only transaction, which every transaction on a standby is.
+/// Raises an error in a read-only transaction, which includes every transaction on a standby.
 pub fn require_read_write(action: &str) {
     if !is_read_only() {
         return;
@@ -80,7 +81,8 @@ pub fn require_read_write(action: &str) {
     Error::new(code, format!("cannot {action} in a read-only transaction")).raise();
 }
 
-/// Rises whenever this backend learns of a change to the catalogs, as it does on taking a lock.
+/// Returns a counter that rises whenever this backend processes a catalog invalidation, which it
+/// can do on taking a lock.
 pub fn catalog_changes() -> u64 {
     // SAFETY: only this thread writes the variable.
     unsafe { pg_sys::SharedInvalidMessageCounter }
@@ -90,7 +92,7 @@ pub fn watch() {
     #[pg_guard]
     unsafe extern "C-unwind" fn on_event(event: XactEvent::Type, _argument: *mut c_void) {
         match event {
-            // A second wait would take a second cancel.
+            // PostgreSQL will wait for the standbys, and a second wait would need a second cancel.
             XactEvent::XACT_EVENT_PRE_COMMIT if RELIED_ON.get() != 0 && waits_by_itself() => {
                 RELIED_ON.set(0);
             }
@@ -105,7 +107,7 @@ pub fn watch() {
                 NUMBER.update(|number| number + 1);
                 let lsn = RELIED_ON.take();
                 if lsn != 0 && event == XactEvent::XACT_EVENT_COMMIT {
-                    // SAFETY: a commit holds interrupts off, as this requires. It raises no error.
+                    // SAFETY: a commit holds off interrupts, as this call requires. It cannot fail.
                     unsafe { pg_sys::SyncRepWaitForLSN(lsn, false) };
                 }
             }
@@ -117,15 +119,16 @@ pub fn watch() {
     unsafe { pg_sys::RegisterXactCallback(Some(on_event), std::ptr::null_mut()) };
 }
 
-/// The XID under which the ending transaction's rows can be seen. A parallel worker writes none.
+/// Returns the XID of a transaction that commits or is prepared. A parallel worker writes no rows,
+/// so it gets `None`.
 fn lasting_xid(event: XactEvent::Type) -> Option<u64> {
     matches!(event, XactEvent::XACT_EVENT_COMMIT | XactEvent::XACT_EVENT_PREPARE)
-        // SAFETY: it reads a variable, which is reset only after the callbacks.
+        // SAFETY: the call reads a variable that is reset only after the callbacks.
         .then(|| unsafe { pg_sys::GetTopFullTransactionIdIfAny().value })
         .filter(|&xid| xid != 0)
 }
 
-/// `RecordTransactionCommit`'s own test.
+/// Whether this commit waits for synchronous standbys anyway, by `RecordTransactionCommit`'s test.
 fn waits_by_itself() -> bool {
     // SAFETY: inside a transaction. Only this thread writes the variable.
     unsafe {

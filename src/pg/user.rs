@@ -1,4 +1,4 @@
-//! Running a part of a call as another role, or under other restrictions.
+//! The current role, and running part of a call as another role or under other security flags.
 
 use pgrx::pg_sys::{self, Oid};
 
@@ -28,8 +28,8 @@ pub fn has_rights_of(role: Oid) -> bool {
     unsafe { pg_sys::has_privs_of_role(current(), role) }
 }
 
-/// Runs `work`, which may call code that a table's owner has stored, with no more rights than the
-/// owner's. Any other caller becomes the owner in the way that VACUUM does.
+/// Runs `work`, which may call code that a table's owner has stored, with only the owner's
+/// privileges. If the caller is not the owner, this switches to the owner as VACUUM does.
 pub fn as_owner<T>(owner: Oid, work: impl FnOnce() -> T) -> T {
     if current() == owner {
         return work();
@@ -41,6 +41,6 @@ pub fn as_owner<T>(owner: Oid, work: impl FnOnce() -> T) -> T {
 /// Whether a command such as `REFRESH MATERIALIZED VIEW`, `CREATE INDEX` or `ANALYZE` is running
 /// code that a table's owner stored.
 pub fn is_maintaining() -> bool {
-    // SAFETY: it has no preconditions.
+    // SAFETY: this call has no preconditions.
     unsafe { pg_sys::InSecurityRestrictedOperation() }
 }

@@ -1,4 +1,4 @@
-//! What differs between PostgreSQL 14 and 18, apart from shared memory.
+//! Differences among PostgreSQL 14 to 18. Those for shared memory are in `shmem.rs`.
 
 pub use changed_in_16::{
     find_setting, has_new_storage, may_execute, restriction, save_soft_error, update_row,
@@ -49,7 +49,7 @@ pub fn is_descending(key: &pgrx::pg_sys::PathKey) -> bool {
     return key.pk_strategy == pgrx::pg_sys::BTGreaterStrategyNumber as i32;
 }
 
-/// The list of what a query groups by, if `entry` stands for that. Before 18 no entry does.
+/// Returns the grouping expressions of an `RTE_GROUP` entry, or null. Only 18 has such entries.
 pub fn grouping_expressions(_entry: &pgrx::pg_sys::RangeTblEntry) -> *mut pgrx::pg_sys::List {
     #[cfg(feature = "pg18")]
     return _entry.groupexprs;
@@ -67,7 +67,7 @@ mod changed_in_16 {
     use crate::pg::error::raw::{errcode, errdetail, errhint, errmsg};
     use crate::pg::text;
 
-    /// The record of a setting or of its placeholder, or null.
+    /// Returns the GUC record of a setting or of its placeholder, or null if there is neither.
     pub fn find_setting(name: &CStr) -> *mut pg_sys::config_generic {
         // SAFETY: `name` is a C string.
         unsafe { pg_sys::find_option(name.as_ptr(), false, true, pg_sys::WARNING as c_int) }
@@ -92,10 +92,11 @@ mod changed_in_16 {
         relation.rd_firstRelfilelocatorSubid != 0
     }
 
-    /// Replaces the row at `old` with `new`, and indexes that. It fires and checks nothing.
+    /// Replaces the row at `old` with `new`, and inserts its index entries. It fires no triggers
+    /// and checks no constraints.
     ///
     /// # Safety
-    /// The row is locked, `new` and `slot` are of its table, and the target's indexes are open.
+    /// The row is locked, `new` and `slot` have its row type, and `target`'s indexes are open.
     pub unsafe fn update_row(
         target: *mut pg_sys::ResultRelInfo,
         state: *mut pg_sys::EState,
@@ -119,10 +120,10 @@ mod changed_in_16 {
         }
     }
 
-    /// What `make_simple_restrictinfo` does, at a level of security.
+    /// Like `make_simple_restrictinfo`, but with the given `security_level`.
     ///
     /// # Safety
-    /// `root` is the planner's, and `clause` is a condition in its query that is no `AND`.
+    /// `root` is the running planner's, and `clause` is a qual of its query that is not an `AND`.
     pub unsafe fn restriction(
         root: *mut pg_sys::PlannerInfo,
         clause: *mut pg_sys::Expr,
@@ -137,13 +138,14 @@ mod changed_in_16 {
         }
     }
 
-    /// What kind of abbreviation a name is, and how many seconds ahead of UTC if that is fixed.
+    /// Looks up a time zone abbreviation. Returns its type (such as `TZ` or `DYNTZ`), and its
+    /// offset in seconds ahead of UTC if that is fixed.
     ///
     /// # Safety
     /// `name` is a C string in lower case.
     pub unsafe fn zone_abbreviation(name: *mut c_char) -> (u32, c_int) {
         let (mut kind, mut offset_s, mut zone) = (0, 0, std::ptr::null_mut());
-        // SAFETY: the caller's promise. Only for a `DYNTZ` can it fail, and it says that kind first.
+        // SAFETY: the caller's promise. The call fails only for a `DYNTZ`, and sets `kind` first.
         unsafe {
             pg_sys::DecodeTimezoneAbbrev(
                 0,
@@ -157,10 +159,10 @@ mod changed_in_16 {
         (kind as u32, offset_s)
     }
 
-    /// Hands `error` to an input function's caller, if `context` says that it wants that.
+    /// Saves `error` as a soft error and returns true, if `context` is an `ErrorSaveContext`.
     ///
     /// # Safety
-    /// `context` is null or a tree.
+    /// `context` is null or a `Node`.
     pub unsafe fn save_soft_error(context: *mut pg_sys::Node, error: &Error) -> bool {
         let message = text::encode(&error.message);
         let [detail, hint] =
@@ -229,7 +231,7 @@ mod changed_in_16 {
     }
 
     /// # Safety
-    /// As from PostgreSQL 16 on.
+    /// As for the function of this name for PostgreSQL 16 and later, above.
     pub unsafe fn update_row(
         target: *mut pg_sys::ResultRelInfo,
         state: *mut pg_sys::EState,
@@ -256,7 +258,7 @@ mod changed_in_16 {
     }
 
     /// # Safety
-    /// As from PostgreSQL 16 on.
+    /// As for the function of this name for PostgreSQL 16 and later, above.
     pub unsafe fn restriction(
         root: *mut pg_sys::PlannerInfo,
         clause: *mut pg_sys::Expr,
@@ -270,7 +272,7 @@ mod changed_in_16 {
     }
 
     /// # Safety
-    /// As from PostgreSQL 16 on.
+    /// As for the function of this name for PostgreSQL 16 and later, above.
     pub unsafe fn zone_abbreviation(name: *mut c_char) -> (u32, c_int) {
         let (mut offset_s, mut zone) = (0, std::ptr::null_mut());
         // SAFETY: the caller's promise.
@@ -279,7 +281,7 @@ mod changed_in_16 {
     }
 
     /// # Safety
-    /// As from PostgreSQL 16 on.
+    /// As for the function of this name for PostgreSQL 16 and later, above.
     pub unsafe fn save_soft_error(_context: *mut pg_sys::Node, _error: &Error) -> bool {
         false
     }

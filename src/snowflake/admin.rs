@@ -1,4 +1,4 @@
-//! Moving the mark by hand: forward, back again, and afresh from the clock.
+//! Administering the mark: advancing it, undoing an advance, and resetting it from the clock.
 
 use pgrx::{PgLogLevel, pg_sys};
 use sequencer_core::id::time::Iso;
@@ -31,7 +31,7 @@ pub fn advance(extension: Extension, time_ms: i64) {
     }
 }
 
-/// Advice on a mark that was advanced too far.
+/// Returns the hint for a mark that may have been advanced too far.
 pub fn retreat_hint(extension: Extension) -> String {
     format!(
         "If the mark was advanced by mistake, those who may advance it can call {}sequencer_retreat().",

@@ -1,4 +1,5 @@
-//! Generating, decoding and making Snowflake IDs.
+//! The SQL functions that generate, decode and build Snowflake IDs, and that monitor and administer
+//! the generator.
 
 use pgrx::datetime::Interval;
 use pgrx::iter::SetOfIterator;

@@ -1,4 +1,4 @@
--- Generating, decoding and making Snowflake IDs.
+-- Generating, decoding and building Snowflake IDs, and monitoring and administering the generator.
 
 CREATE FUNCTION @extschema@.snowflake_nextval(layout @extschema@.snowflake_layout DEFAULT 'default')
     RETURNS bigint
@@ -7,7 +7,7 @@ CREATE FUNCTION @extschema@.snowflake_nextval(layout @extschema@.snowflake_layou
 COMMENT ON FUNCTION @extschema@.snowflake_nextval(@extschema@.snowflake_layout) IS
     'a new Snowflake ID';
 
--- The same, under a name that schema tools do not take for a serial's default.
+-- An alias of snowflake_nextval, which schema tools do not mistake for a serial's default.
 CREATE FUNCTION @extschema@.snowflake_generate(layout @extschema@.snowflake_layout DEFAULT 'default')
     RETURNS bigint
     VOLATILE STRICT PARALLEL UNSAFE SUPPORT @extschema@.sequencer_time_support

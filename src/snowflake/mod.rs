@@ -1,4 +1,5 @@
-//! Snowflake IDs.
+//! Generating Snowflake IDs: runs the core's generator with this server's clock, shared memory and
+//! mark, and turns its refusals into errors.
 
 pub mod admin;
 mod api;
@@ -33,7 +34,8 @@ pub fn next_id(extension: Extension, layout: &StoredLayout) -> i64 {
     next_id_on_fast_path(layout).unwrap_or_else(|| next_id_with_checks(extension, layout))
 }
 
-/// The next ID, if all but its sequence number was checked for an earlier one of this transaction.
+/// Returns the next ID if it differs only in its sequence number from one that this transaction has
+/// already generated with all checks. Otherwise returns `None`.
 #[inline(always)]
 fn next_id_on_fast_path(layout: &StoredLayout) -> Option<i64> {
     if staleness::is_stale() || transaction::is_read_only() {
@@ -53,13 +55,13 @@ fn next_id_with_checks(extension: Extension, layout: &StoredLayout) -> i64 {
     let oldest_id_time = segment::own_oldest_id_time();
     let is_first = oldest_id_time.get().is_none();
     if is_first {
-        // The ledger must have started before this transaction can be prepared.
+        // The record of ended transactions must be initialized before this one can be prepared.
         horizon::ended_transactions();
         oldest_id_time.publish(&segment::get().snowflake);
         transaction::at_end(retire);
     }
     let outcome = match draw(extension, layout) {
-        // Another session has shown that the database has a node ID by now.
+        // The mark shows that another session has used a node ID, which this session has missed.
         Err(Refusal::NodeIdLost) if id::catch_up() => draw(extension, layout),
         Err(Refusal::NodeIdOutdated) => draw(extension, layout),
         Err(Refusal::NodeIdTooWide { .. }) => {
@@ -75,10 +77,11 @@ fn next_id_with_checks(extension: Extension, layout: &StoredLayout) -> i64 {
     id
 }
 
-/// Gives up the transaction's floor, and makes the next transaction's first call publish one.
+/// Runs as a transaction ends. Clears its oldest ID time, and closes the fast path so that the next
+/// transaction's first call publishes a new one.
 fn retire(xid: Option<Xid>) {
     horizon::ended_transactions().retire(segment::own_oldest_id_time(), xid);
-    // It is borrowed only if the backend is exiting from the middle of a call.
+    // `BACKEND` is already borrowed only if the backend is exiting from the middle of a call.
     if let Ok(Some(backend)) = BACKEND.try_borrow_mut().as_deref_mut() {
         backend.end_fast_path();
     }
@@ -94,7 +97,8 @@ fn draw(extension: Extension, layout: &Layout) -> Result<i64, Refusal> {
     let (shared, mut call) = (&segment::get().snowflake, Call::default());
     loop {
         let step = backend.step(&mut call, shared, &mut host, layout, settings::clock());
-        // At once, since a streak has begun, and the report can be cancelled.
+        // Do this before the report, which can be cancelled. The step may have opened the fast
+        // path, whose IDs depend on the flush too.
         store::rely_on_flush();
         if let Some((claim, is_news)) = host.unreported_copy.take() {
             copies::report(&copies::GENERATING, claim, is_news);
@@ -127,7 +131,7 @@ fn refresh(extension: Extension, backend: &mut Option<Backend>) -> &mut Backend 
     nodes::check_not_leased(extension, node_id.number()).unwrap_or_else(|error| error.raise());
     let backend = backend.get_or_insert_with(|| take_slot(node_id));
     backend.refresh(node_id, id::changed_us());
-    // Reading the catalogs may have brought word of another change.
+    // Reading the catalogs may have processed an invalidation that changed the node ID again.
     if id::get().ok() == Some(node_id) {
         staleness::clear();
     }
@@ -139,7 +143,7 @@ fn take_slot(node_id: NodeId) -> Backend {
         segment::get().snowflake.release_slot(slot.value());
     }
 
-    // SAFETY: it is set once, as the backend starts.
+    // SAFETY: the variable is set once, as the backend starts.
     let pid = unsafe { pg_sys::MyProcPid };
     let Some(slot) = segment::get().snowflake.acquire_slot(pid) else {
         return Backend::sharing_slot(pid as usize % SLOTS, node_id);
@@ -149,10 +153,11 @@ fn take_slot(node_id: NodeId) -> Backend {
     Backend::new(slot, node_id)
 }
 
-/// The real clocks and settings, and the current database's mark and claim.
+/// The generator's [`Host`]: the real clocks and settings, and this database's mark and claim.
 struct Server {
     store: Store,
-    /// Sending to a client can block, so it waits until the mark's lock is released.
+    /// The arguments for [`copies::report`]. Sending to a client can block, so the report waits
+    /// until the mark's lock is released.
     unreported_copy: Option<(Claim, bool)>,
 }
 

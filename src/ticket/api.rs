@@ -1,4 +1,4 @@
-//! Tickets.
+//! The SQL functions that create tickets and draw from them.
 
 use pgrx::pg_extern;
 use pgrx::pg_sys::Oid;

@@ -34,7 +34,7 @@ CREATE FUNCTION @extschema@.ticket_nextval(ticket regclass) RETURNS bigint
 COMMENT ON FUNCTION @extschema@.ticket_nextval(regclass) IS
     'the next value of a block that this backend holds';
 
--- The same, under a name that schema tools do not take for a serial's default.
+-- An alias of ticket_nextval, which schema tools do not mistake for a serial's default.
 CREATE FUNCTION @extschema@.ticket_generate(ticket regclass) RETURNS bigint
     VOLATILE STRICT PARALLEL UNSAFE SUPPORT @extschema@.sequencer_time_support
     LANGUAGE c AS 'MODULE_PATHNAME', 'ticket_nextval_wrapper';

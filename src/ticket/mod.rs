@@ -1,4 +1,5 @@
-//! Tickets: IDs that need no clock.
+//! Tickets: IDs that need no clock, drawn in blocks from a sequence. This file creates tickets,
+//! reserves and caches their blocks, and checks that each ticket stays in its stripe.
 
 mod api;
 
@@ -32,19 +33,19 @@ pub fn init() {
 struct Held {
     block: Block,
     series: Series,
-    /// The WAL that covers it.
+    /// The LSN up to which WAL must survive for the block to stay reserved.
     lsn: Lsn,
-    /// The last command that locked the sequence, and found that the block is still good.
+    /// The last command that locked the sequence and found the block still valid.
     checked_in: Command,
 }
 
-/// By sequence and role. Holding a block shows that the role may use the sequence.
+/// This backend's blocks, by sequence and role. An entry shows that the role may use the sequence.
 ///
-/// It is never borrowed across a call into PostgreSQL, which could call back to change it.
+/// Never borrow this across a call into PostgreSQL, whose invalidation callback could change it.
 static HELD: BackendLocal<RefCell<BTreeMap<(u32, u32), Held>>> =
     BackendLocal(RefCell::new(BTreeMap::new()));
 
-/// Creates the sequence `name`, which is written as for `regclass`.
+/// Creates the ticket's sequence, and returns its OID. `name` is written as for `regclass`.
 pub fn create(name: &str, ticket: Ticket, position: Position) -> Oid {
     if name == "-" || name.bytes().all(|byte| byte.is_ascii_digit()) {
         Error::new(
@@ -78,7 +79,7 @@ pub fn create(name: &str, ticket: Ticket, position: Position) -> Oid {
     unsafe { pg_sys::get_relname_relid(relname, schema) }
 }
 
-/// A block that nobody else will ever get, even after a rollback or a crash.
+/// Reserves and returns a block that nobody else will ever get, even after a rollback or a crash.
 pub fn reserve(extension: Extension, oid: Oid) -> Block {
     with_ticket(oid, |sequence| {
         if sequence.has_new_storage() {
@@ -104,7 +105,7 @@ pub fn next_value(caller: Caller<'_>, oid: Oid) -> i64 {
         let held = all.get_mut(&key).filter(|held| held.checked_in == transaction::command())?;
         if transaction::is_read_only() { None } else { held.block.next() }
     };
-    // PostgreSQL announces no `setval`, so each statement looks at the page before it uses a block.
+    // `setval` sends no invalidation, so each statement checks the page before using a held block.
     let from_held_once_checked = || {
         let series = Series::of_tuple(Sequence::with_to_draw(oid, Sequence::tuple)?);
         HELD.borrow_mut().get_mut(&key).filter(|held| Some(held.series) == series).map(|held| {
@@ -126,9 +127,10 @@ pub fn next_value(caller: Caller<'_>, oid: Oid) -> i64 {
     })
 }
 
-/// A block goes when its sequence changes, or anything that decides privileges.
+/// Discards a held block if its sequence changes, and all blocks if privileges may have changed.
 pub fn give_up_blocks(change: Change) {
-    // It is borrowed only if the session is ending for want of memory to add to it.
+    // `HELD` is already borrowed only if an insert into it ran out of memory and is ending the
+    // session.
     if let Ok(mut held) = HELD.try_borrow_mut() {
         held.retain(|&(sequence, _), _| change != Change::Roles && !change.is_to(sequence.into()));
     }
@@ -149,7 +151,8 @@ fn with_ticket<T>(oid: Oid, work: impl FnOnce(&Sequence) -> T) -> T {
 fn reserve_from(extension: Extension, sequence: &Sequence) -> (Block, Series) {
     let (ticket, start) = (as_ticket(sequence), sequence.parameters().start);
     check_for_copy(extension);
-    // The update is what tells an administrator of this rule, so it must not stop inserts before that.
+    // Enforce stripes only once the database is updated to 0.3.0. The update is what tells an
+    // administrator of this rule, so inserts must not start to fail before it.
     let keeps_stripe = extension.version() >= Version([0, 3, 0]);
     let page = sequence.page();
     let (last_value, series) = (page.tuple().position.last_value, Series::of(&page));
@@ -166,10 +169,10 @@ fn reserve_from(extension: Extension, sequence: &Sequence) -> (Block, Series) {
     (block, series)
 }
 
-/// Applies `sequencer.on_copy`, about as often as the Snowflake generator does.
+/// Applies `sequencer.on_copy` about once a second, as the Snowflake generator does.
 fn check_for_copy(extension: Extension) {
     const INTERVAL_US: i64 = 1_000_000;
-    /// The policy that last let this backend go on, and when.
+    /// The policy under which this backend last passed the check, and when.
     static ADMITTED: BackendLocal<Cell<Option<(OnCopy, i64)>>> = BackendLocal(Cell::new(None));
 
     let (on_copy, now_us) = (settings::on_copy(), clock::monotonic_us());
@@ -188,7 +191,7 @@ fn check_for_copy(extension: Extension) {
     ADMITTED.set(Some((on_copy, now_us)));
 }
 
-/// The names of the tickets that stand outside their stripes, and the errors that their calls get.
+/// Returns the name of each ticket that is outside its stripe, and the error that its callers get.
 pub fn outside_their_stripes() -> Vec<(String, Error)> {
     #[derive(Deserialize)]
     struct Found {
@@ -214,7 +217,8 @@ pub fn outside_their_stripes() -> Vec<(String, Error)> {
         .collect()
 }
 
-/// A `setval` that missed the stripe looks just like a deliberate move to another, so neither is guessed.
+/// Returns an error that offers both fixes, because a `setval` that missed the stripe looks just
+/// like a deliberate move to another stripe.
 fn explain_wrong_stripe(
     sequence: &Sequence,
     ticket: Ticket,
@@ -275,8 +279,9 @@ pub fn refuse_split_block(request: SupportRequest) -> SupportAnswer {
     None.into()
 }
 
-/// The sequences with a step that the caller may read, and that serve as tickets: a default passes
-/// them to a ticket's function, or no default uses them and they have the shape that ticket_create gives.
+/// Finds the sequences with an increment above 1 that the caller may read, and that serve as
+/// tickets: either a column default passes them to `ticket_nextval` or its alias, or no default
+/// uses them and they have the MINVALUE and CACHE that `ticket_create` gives.
 const STRIPED_SQL: &str = "
     SELECT seqrelid::bigint AS oid
     FROM pg_sequence JOIN pg_class AS c ON c.oid = seqrelid AND relpersistence = 'p'

@@ -1,4 +1,4 @@
-//! Generating and decoding ULIDs and version 7 UUIDs.
+//! SQL functions that generate and decode ULIDs and version 7 UUIDs, and those of the type `ulid`.
 
 use std::ffi::CStr;
 

@@ -1,8 +1,8 @@
--- GiST for ulid, by btree_gist's code for uuid. That extension need not have been created, but a
--- server without its files gets no class.
+-- A GiST operator class for ulid, which uses btree_gist's C functions for uuid. That extension need
+-- not have been created, but if its files are not on the server, the class is left out.
 --
--- btree_gist's own class would take a ulid, but an exclusion constraint needs a class that has
--- ulid's operators.
+-- btree_gist's own uuid class would accept a ulid column, but an exclusion constraint needs a class
+-- that has ulid's operators.
 
 DO $gist$
 BEGIN

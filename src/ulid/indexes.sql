@@ -3,8 +3,8 @@
 -- The families also hold uuid's own operators. A uuid parameter or foreign key can then use a ulid
 -- index, and so can a comparison made with this schema off the search path.
 --
--- BRIN looks its operators up by the type that it stores. Left to itself it stores the column's,
--- which for a domain has none, so its classes store uuid.
+-- BRIN looks up its operators by the stored type. By default that is the column's type, and a
+-- domain has no operators in the family, so the BRIN classes declare STORAGE uuid.
 
 CREATE OPERATOR CLASS @extschema@.ulid_ops
     DEFAULT FOR TYPE @extschema@.ulid USING btree AS

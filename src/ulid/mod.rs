@@ -1,4 +1,4 @@
-//! ULIDs and version 7 UUIDs.
+//! The generators of ULIDs and version 7 UUIDs, and the text output of the type `ulid`.
 
 mod api;
 
@@ -27,7 +27,8 @@ impl<F: Format> Generator<F> {
         Self { format, rising: Cell::new(Rising::NEW) }
     }
 
-    /// A value above this backend's last.
+    /// Returns a value above this backend's last, unless the clock went back beyond
+    /// `max_clock_drift`.
     #[inline(always)]
     pub fn next(&self) -> u128 {
         let (mut rising, max_drift_ms) = (self.rising.get(), settings::max_drift_ms());
@@ -37,7 +38,7 @@ impl<F: Format> Generator<F> {
         value
     }
 
-    /// A random value of that time.
+    /// Returns a random value whose time is `time_ms`.
     pub fn at(&self, time_ms: i64) -> u128 {
         self.format.at(time_ms, random::bits()).unwrap_or_else(|| {
             Error::new(
@@ -50,7 +51,7 @@ impl<F: Format> Generator<F> {
     }
 }
 
-/// A ULID above the node's last.
+/// Like [`Generator::next`], but returns a ULID above the last ordered one of any backend.
 #[inline]
 pub fn next_ordered() -> u128 {
     if !SharedRising::works_across_processes() {

@@ -1,4 +1,4 @@
--- Comparing a ulid with a ulid or a uuid, by uuid's own functions.
+-- Comparing a ulid with a ulid or a uuid, using uuid's own C functions, and min and max for ulid.
 
 CREATE FUNCTION @extschema@.ulid_uuid_support(internal) RETURNS internal
     IMMUTABLE STRICT PARALLEL SAFE

@@ -1,4 +1,4 @@
--- The type ulid: a uuid's 16 bytes, written differently.
+-- The type ulid: the same 16 bytes as a uuid, with a different text form.
 
 CREATE TYPE @extschema@.ulid;
 
@@ -31,8 +31,8 @@ CREATE FUNCTION @extschema@.ulid_from_bytea(bytea) RETURNS @extschema@.ulid
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME', 'ulid_from_bytea_wrapper';
 COMMENT ON FUNCTION @extschema@.ulid_from_bytea(bytea) IS 'converts 16 bytes to ulid';
 
--- The only implicit cast, since a second would make operators ambiguous. It lets two values
--- compare, as uuids, when this schema is off the search path.
+-- Only ulid to uuid is implicit, since a second implicit cast would make operators ambiguous. It
+-- lets two ulids be compared, as uuids, when this schema is off the search path.
 CREATE CAST (@extschema@.ulid AS uuid) WITHOUT FUNCTION AS IMPLICIT;
 CREATE CAST (uuid AS @extschema@.ulid) WITHOUT FUNCTION AS ASSIGNMENT;
 CREATE CAST (@extschema@.ulid AS bytea) WITH FUNCTION @extschema@.ulid_send(@extschema@.ulid);

@@ -1,7 +1,7 @@
 //! The value that a setting would have in a new session.
 //!
-//! An open session never hears of `ALTER DATABASE ... SET`, and applies a reload only between
-//! statements.
+//! An open session's own value can be out of date: the session never sees `ALTER DATABASE ... SET`,
+//! and applies a configuration reload only between statements.
 
 use std::ffi::{CStr, CString};
 use std::{iter, ptr};
@@ -19,14 +19,14 @@ pub struct Value {
 }
 
 impl Value {
-    /// Makes it this session's for good, as if the session had begun with it. Nothing changes if
-    /// it can still be rolled back, or if the session has a value from a stronger source.
+    /// Sets this value in the session, as if the session had begun with it. Does nothing if the
+    /// value is uncommitted, or if the session has a value from a higher-priority source.
     pub fn take(&self, name: &CStr) {
         if !self.is_committed {
             return;
         }
         let (context, action) = (GucContext::PGC_SUSET, GucAction::GUC_ACTION_SET);
-        // SAFETY: both are C strings. The context is the one in which a new session applies them.
+        // SAFETY: both are C strings, and a new session applies the value in this same context.
         unsafe {
             pg_sys::set_config_option(
                 name.as_ptr(),
@@ -42,7 +42,7 @@ impl Value {
     }
 }
 
-/// From `ALTER DATABASE` or `ALTER ROLE`.
+/// Returns the value that a new session would get from `ALTER DATABASE` or `ALTER ROLE`, if any.
 pub fn in_catalog(name: &CStr) -> Option<Value> {
     // SAFETY: both are set once, as the backend starts.
     let (database, role) = unsafe { (pg_sys::MyDatabaseId, pg_sys::GetAuthenticatedUserId()) };
@@ -59,7 +59,7 @@ pub fn in_catalog(name: &CStr) -> Option<Value> {
     })
 }
 
-/// The name of another database for which a value is set that `is_wanted`.
+/// Returns the name of another database that has a value of the setting which `is_wanted` accepts.
 pub fn find_other_database(name: &CStr, is_wanted: impl Fn(&CStr) -> bool) -> Option<String> {
     catalog::SETTINGS.find_in_all(|row| {
         // SAFETY: the first column is `setdatabase`. A look-up gives null or a C string.
@@ -83,11 +83,12 @@ fn in_row(row: &Entry, name: &CStr) -> Option<CString> {
     items.iter().flatten().filter_map(value).last()
 }
 
-/// This does not ask whether a reload is pending: the signal may have reached other backends first.
+/// Returns the value that the configuration files hold now. They are read even if no reload is
+/// pending here, because the signal may have reached other backends first.
 pub fn in_files(name: &CStr) -> Option<Value> {
     let (mut head, mut tail) = (ptr::null_mut(), ptr::null_mut());
-    // SAFETY: this is how a reload reads them. The list is in the current memory context, and
-    // without a syntax error each of its items has a name and a value.
+    // SAFETY: this is how a reload reads the files. The list is in the current memory context, and
+    // unless there was a syntax error, each of its items has a name and a value.
     unsafe {
         let files = [
             (pg_sys::ConfigFileName.cast_const(), true),

@@ -1,10 +1,5 @@
-//! What PostgreSQL does not tell an extension about its own settings.
-//!
-//! Noticing a value that is lost as its setting is defined.
-//!
-//! Until the library loads, a setting is a placeholder that takes any text from any role. Defining
-//! it assigns that text again, and if that fails PostgreSQL warns and goes on with the default.
-//! Whatever weaker source the text had overridden is gone by then.
+//! Settings (GUCs): changing them temporarily, helpers for defining ours, and detecting a value
+//! that PostgreSQL discarded when the library loaded.
 
 pub mod fresh;
 
@@ -17,27 +12,27 @@ use pgrx::pg_sys::{self, GucAction, GucSource};
 use super::error::{Code, Error};
 use super::version;
 
-/// Refuses any further name that starts with `sequencer.`, so all settings must have been defined.
+/// Reserves the prefix `sequencer.`. Call it only after all of our settings have been defined.
 pub fn reserve_prefix() {
-    // SAFETY: it takes a C string.
+    // SAFETY: the argument is a C string.
     unsafe { super::version::reserve_setting_prefix(c"sequencer".as_ptr()) };
 }
 
-/// Runs `work` under these settings, and then takes back both them and any that it has made.
+/// Runs `work` with these settings, and then undoes both them and any that `work` has changed.
 pub fn with<T>(settings: &[(&CStr, &CStr)], work: impl FnOnce() -> T) -> T {
-    // SAFETY: inside a transaction, whose abort would also take them back.
+    // SAFETY: inside a transaction, whose abort would also restore the settings.
     let level = unsafe { pg_sys::NewGUCNestLevel() };
     for (name, value) in settings {
         set(name, value, GucAction::GUC_ACTION_SAVE);
     }
     let result = work();
-    // Ending the level as an abort also undoes a plain SET, which `work` may have run for another role.
+    // End the level as an abort, to undo even a plain SET that `work` ran as another role.
     // SAFETY: this is the innermost level again.
     unsafe { pg_sys::AtEOXact_GUC(false, level) };
     result
 }
 
-/// What `SET LOCAL` does.
+/// Changes a setting as `SET LOCAL` does.
 pub fn set_local(name: &CStr, value: &CStr) {
     set(name, value, GucAction::GUC_ACTION_LOCAL);
 }
@@ -49,22 +44,28 @@ fn set(name: &CStr, value: &CStr, action: GucAction::Type) {
     unsafe { pg_sys::set_config_option(name, value, context, source, action, true, 0, false) };
 }
 
-/// For the assign hook of a setting that the planner reads, and that cached plans must obey too.
+/// Invalidates all cached plans if `has_changed`. Call it from the assign hook of a setting that
+/// the planner reads, so that cached plans obey the new value too.
 pub fn replan_if(has_changed: bool) {
     if has_changed {
-        // SAFETY: it only marks plans, as it does when `session_replication_role` is set.
+        // SAFETY: the call only marks plans invalid, as setting `session_replication_role` does.
         unsafe { pg_sys::ResetPlanCache() };
     }
 }
 
-/// A setting that generation must not go on without.
+/// A setting whose configured value must not be lost: if it is, ID generation stops.
+///
+/// Until the library loads, a setting is a placeholder that accepts any text from any role.
+/// Defining the setting assigns that text again. If that fails, PostgreSQL only warns and uses the
+/// default, and any value from a lower-priority source that the text had overridden is gone too.
 pub struct CriticalSetting {
     pub name: &'static CStr,
     /// The source of the value that was lost.
     lost: Cell<Option<GucSource::Type>>,
 }
 
-/// A parallel query can be the first to load the library, and would lose every value without this.
+/// Returns `GUC_ALLOW_IN_PARALLEL`. A parallel query can be the first to load the library, and
+/// without this flag every placeholder's value would then be lost.
 pub fn flags() -> GucFlags {
     GucFlags::from_bits_retain(version::ALLOW_IN_PARALLEL)
 }
@@ -78,9 +79,10 @@ impl CriticalSetting {
         let (source, first_source) = self.sources();
         define(self.name);
         let (kept, first_kept) = self.sources();
-        // Minor releases from before November 2024 ignore the flag. Otherwise a session's own SET
-        // is only lost if it would have been refused, which leaves the right value in force.
-        // SAFETY: it has no preconditions.
+        // Minor releases from before November 2024 ignore `GUC_ALLOW_IN_PARALLEL`, so any value can
+        // be lost in parallel mode. Elsewhere only the reset value matters: a session's own SET is
+        // lost only if it would have been refused, which leaves the right value in force.
+        // SAFETY: this call has no preconditions.
         if kept < source && unsafe { pg_sys::IsInParallelMode() } {
             self.lost.set(Some(source));
         } else if first_kept < first_source {
@@ -92,7 +94,7 @@ impl CriticalSetting {
         self.sources().0
     }
 
-    /// Where the present value came from, and where the session's first one did.
+    /// Returns the source of the current value, and the source of the reset value.
     fn sources(&self) -> (GucSource::Type, GucSource::Type) {
         // SAFETY: the record is null or valid, and is not kept.
         unsafe { version::find_setting(self.name).as_ref() }
@@ -101,7 +103,7 @@ impl CriticalSetting {
             })
     }
 
-    /// Fails if a value was lost, until one from as strong a source has replaced it.
+    /// Fails if a value was lost, until a source of equal or higher priority replaces it.
     #[inline]
     pub fn check(&self) -> Result<(), Error> {
         match self.lost.get() {
