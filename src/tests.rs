@@ -225,7 +225,7 @@ mod tests {
     fn the_table_of_functions_agrees_with_their_declarations() {
         for function in TABLE {
             let (symbol, gives_time) = (function.symbol, function.role == Role::Time);
-            let has_support = !matches!(function.role, Role::Part | Role::Encoder);
+            let has_support = !matches!(function.role, Role::Field | Role::Encoder);
             let layout = function.layout.map_or("NULL".to_owned(), |place| place.to_string());
             // Without a support function it would not load the library, and so the hooks.
             holds(&format!(

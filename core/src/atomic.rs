@@ -8,14 +8,14 @@ pub use loom::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64};
 
 /// For code that needs a single total order of all its loads and stores, which `SeqCst` gives.
 #[cfg(not(feature = "loom"))]
-pub(super) mod in_one_order {
+pub(super) mod seq_cst {
     pub use std::sync::atomic::{AtomicI64, AtomicU64};
 }
 
 /// loom treats `SeqCst` as only acquire and release, so a plain load may be stale. These wrappers
 /// turn each load and store into a read-modify-write, which always sees the newest value.
 #[cfg(feature = "loom")]
-pub(super) mod in_one_order {
+pub(super) mod seq_cst {
     use loom::sync::atomic::{self, Ordering};
 
     pub type AtomicI64 = Fresh<atomic::AtomicI64>;

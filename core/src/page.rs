@@ -20,16 +20,16 @@ pub struct Tuple {
 
 impl Tuple {
     /// The state in which `CREATE EXTENSION` leaves the extension's sequences. `nextval` fails on it.
-    pub const UNUSED: Self = Self::signed(Position { last_value: 0, is_called: true });
+    pub const UNUSED: Self = Self::stamped(Position { last_value: 0, is_called: true });
 
     /// Returns a tuple that shows that the extension wrote it: its `log_count` is the complement of
     /// its value, whereas `setval` leaves 0 there.
-    pub const fn signed(position: Position) -> Self {
+    pub const fn stamped(position: Position) -> Self {
         Self { position, log_count: !position.last_value }
     }
 
-    pub fn is_signed(self) -> bool {
-        self == Self::signed(self.position)
+    pub fn is_stamped(self) -> bool {
+        self == Self::stamped(self.position)
     }
 }
 

@@ -210,7 +210,7 @@ fn nobody_slips_under_an_inherited_mark_while_its_tag_is_replaced() {
 }
 
 #[test]
-fn racing_backends_claim_different_slots() {
+fn racing_backends_acquire_different_slots() {
     loom::model(|| {
         let shared = Arc::new(SharedState::with_slots(2));
         let other = shared.clone();
@@ -225,13 +225,13 @@ fn a_guest_loses_nobody_an_id_from_the_count() {
         loom::model(move || {
             let server = Server::with_slots(2, Mark::default());
             let mut holder = Backend::new(held_slot, NodeId::Unset);
-            let mut guest = Backend::sharing_slot(held_slot, NodeId::Unset);
-            for backend in [&mut holder, &mut guest] {
+            let mut sharer = Backend::sharing_slot(held_slot, NodeId::Unset);
+            for backend in [&mut holder, &mut sharer] {
                 server.step(backend, Policy::Wait).unwrap().unwrap();
             }
             server.clock_ms.store(START_MS + 1, SeqCst);
             let other = server.clone();
-            let racer = thread::spawn(move || other.step(&mut guest, Policy::Wait).unwrap());
+            let racer = thread::spawn(move || other.step(&mut sharer, Policy::Wait).unwrap());
             let ids = [server.step(&mut holder, Policy::Wait).unwrap(), racer.join().unwrap()];
             assert!(ids[0].is_some() && ids[1].is_some() && ids[0] != ids[1], "{ids:?}");
             assert_eq!(server.shared.issued(), 4);

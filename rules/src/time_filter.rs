@@ -66,16 +66,16 @@ impl Limit {
     }
 
     /// Converts a limit on a truncated local time into a limit on the time before truncation.
-    pub fn on_whole_local_time(self, unit: &impl Unit) -> Self {
+    pub fn before_truncating_local(self, unit: &impl Unit) -> Self {
         let next = |at_us| unit.truncate(unit.truncate(at_us) + unit.longest_us());
         self.at(if self.is_upper { next(self.at_us) - 1 } else { next(self.at_us - 1) })
     }
 
-    /// Like `on_whole_local_time`, for instants. Truncating to less than a day keeps the instant's
+    /// Like `before_truncating_local`, for instants. Truncating to less than a day keeps the instant's
     /// UTC offset, while a day or more starts at a local midnight, which has its own offset.
-    pub fn on_whole_instant(self, unit: &impl Unit, zone: &impl Zone) -> Self {
+    pub fn before_truncating_instant(self, unit: &impl Unit, zone: &impl Zone) -> Self {
         if unit.longest_us() >= DAY_US {
-            self.on_local_time(zone).on_whole_local_time(unit).on_instant(zone)
+            self.on_local_time(zone).before_truncating_local(unit).on_instant(zone)
         } else if self.is_upper {
             self.at(self.at_us + unit.longest_us() - 1)
         } else {

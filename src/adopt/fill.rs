@@ -80,14 +80,14 @@ pub fn fill(caller: Caller<'_>, table: Oid, columns: Vec<String>, shadows: Vec<S
 /// Waits until every snapshot sees the filled shadows. An older snapshot sees nulls in them, and
 /// after the swap would see null keys. Every fill is older than the validation of its check
 /// constraint, so it is enough to wait for the newest of those constraints.
-pub fn wait_until_all_see_it() {
+pub fn wait_for_older_snapshots() {
     #[derive(Deserialize)]
-    struct Proof {
+    struct ShadowCheck {
         xid: u32,
     }
 
     let newest = "SELECT xmin::text::bigint AS xid FROM pg_constraint WHERE conname ~ $1 ORDER BY age(xmin) LIMIT 1";
-    if let Some(Proof { xid }) = spi::query(newest, &[scaffold::PATTERN]).pop() {
+    if let Some(ShadowCheck { xid }) = spi::query(newest, &[scaffold::PATTERN]).pop() {
         wait_for_snapshots_before(xid);
     }
 }

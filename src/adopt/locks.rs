@@ -54,7 +54,7 @@ pub fn take<T>(
     let mut locker = Locker {
         schedule: Schedule::new(relations.len(), is_online),
         relations,
-        busy: Cell::new(0),
+        last_requested: Cell::new(0),
     };
     let mut progress = Progress::start();
     loop {
@@ -69,7 +69,8 @@ pub fn take<T>(
         if let Some(found) = subtransaction::run(round, |outcome| matches!(outcome, Ok(Some(_))))? {
             return Ok(found);
         }
-        let (now_us, name) = (clock::monotonic_us(), &locker.relations[locker.busy.get()].name);
+        let (now_us, name) =
+            (clock::monotonic_us(), &locker.relations[locker.last_requested.get()].name);
         if now_us >= deadline_us {
             return Err(Error::new(
                 Code::ERRCODE_LOCK_NOT_AVAILABLE,
@@ -96,7 +97,7 @@ struct Locker {
     relations: Vec<Relation>,
     schedule: Schedule,
     /// The index of the relation whose lock was last requested.
-    busy: Cell<usize>,
+    last_requested: Cell<usize>,
 }
 
 impl Locker {
@@ -104,9 +105,9 @@ impl Locker {
     /// Autovacuum is cancelled only by a long wait for that lock, so we first wait for the relation
     /// that was last in the way, while holding no other.
     fn reserve(&self, deadline_us: i64) -> bool {
-        let (mode, busy) = (lock::SHARE_UPDATE_EXCLUSIVE, self.busy.get());
+        let (mode, last_requested) = (lock::SHARE_UPDATE_EXCLUSIVE, self.last_requested.get());
         let all = (0..self.relations.len()).map(|place| (place, mode));
-        self.try_all(all.clone().skip(busy).take(1), deadline_us)
+        self.try_all(all.clone().skip(last_requested).take(1), deadline_us)
             && self.try_all(all, clock::monotonic_us() + RESERVE_US)
     }
 
@@ -132,7 +133,7 @@ impl Locker {
             if self.try_all(locks, start_us + patience_ms * 1000) {
                 return true;
             }
-            self.schedule.failed_at(self.busy.get());
+            self.schedule.failed_at(self.last_requested.get());
             // Pause for as long as the attempt blocked writers, to let them catch up.
             let rested_us = 2 * clock::monotonic_us() - start_us;
             if rested_us >= end_us {
@@ -145,7 +146,7 @@ impl Locker {
     fn try_all(&self, locks: impl Iterator<Item = (usize, u32)>, deadline_us: i64) -> bool {
         subtransaction::try_locking(|| {
             for (place, mode) in locks {
-                self.busy.set(place);
+                self.last_requested.set(place);
                 lock::take(self.relations[place].oid.into(), mode, deadline_us);
             }
         })
@@ -154,7 +155,7 @@ impl Locker {
 
 static IS_WATCHING: BackendLocal<Cell<bool>> = BackendLocal(Cell::new(false));
 /// The transaction nesting level at which the client's statements run, or 0 outside a plan.
-static WHOLE_LEVEL: BackendLocal<Cell<i32>> = BackendLocal(Cell::new(0));
+static STATEMENT_LEVEL: BackendLocal<Cell<i32>> = BackendLocal(Cell::new(0));
 static IS_PARTLY_UNDONE: BackendLocal<Cell<bool>> = BackendLocal(Cell::new(false));
 
 /// Makes the commit fail if this statement or a later one is rolled back to a savepoint, as psql's
@@ -169,12 +170,14 @@ pub fn require_all_statements() {
     ) {
         // SAFETY: it has no preconditions.
         let is_between_statements = unsafe { !pg_sys::ActiveSnapshotSet() };
-        let (level, whole) = (level(), WHOLE_LEVEL.get());
+        let (level, whole) = (level(), STATEMENT_LEVEL.get());
         match event {
             SubXactEvent::SUBXACT_EVENT_START_SUB if whole > 0 && is_between_statements => {
-                WHOLE_LEVEL.set(level);
+                STATEMENT_LEVEL.set(level);
             }
-            SubXactEvent::SUBXACT_EVENT_COMMIT_SUB if level <= whole => WHOLE_LEVEL.set(level - 1),
+            SubXactEvent::SUBXACT_EVENT_COMMIT_SUB if level <= whole => {
+                STATEMENT_LEVEL.set(level - 1)
+            }
             SubXactEvent::SUBXACT_EVENT_ABORT_SUB if level <= whole => IS_PARTLY_UNDONE.set(true),
             _ => {}
         }
@@ -183,7 +186,7 @@ pub fn require_all_statements() {
     #[pg_guard]
     unsafe extern "C-unwind" fn on_transaction(event: XactEvent::Type, _argument: *mut c_void) {
         // The first event that we get is pre-commit, pre-prepare or abort.
-        WHOLE_LEVEL.set(0);
+        STATEMENT_LEVEL.set(0);
         if IS_PARTLY_UNDONE.take() && event != XactEvent::XACT_EVENT_ABORT {
             Error::new(Code::ERRCODE_IN_FAILED_SQL_TRANSACTION, "cannot commit a part of a plan")
                 .detail("One of its steps was rolled back to a savepoint, so nothing is changed.")
@@ -199,7 +202,7 @@ pub fn require_all_statements() {
             pg_sys::RegisterXactCallback(Some(on_transaction), ptr::null_mut());
         }
     }
-    WHOLE_LEVEL.set(level());
+    STATEMENT_LEVEL.set(level());
 }
 
 fn level() -> i32 {

@@ -27,7 +27,7 @@ pub struct Adoption {
 }
 
 /// The survey and the options that a plan is made from.
-struct Findings(Survey, Options);
+struct PlanInputs(Survey, Options);
 
 impl Adoption {
     pub fn new(extension: Extension, scope: Scope, is_online: bool, layout: Layout) -> Self {
@@ -80,7 +80,7 @@ impl Adoption {
     }
 
     /// Takes the plan's locks, and returns a survey made while the definitions could not change.
-    fn lock(&self, check: impl Fn(&Plan) -> Result<(), Error>) -> Result<Findings, Error> {
+    fn lock(&self, check: impl Fn(&Plan) -> Result<(), Error>) -> Result<PlanInputs, Error> {
         if !Session::current().has_standard_strings {
             return Err(Error::new(
                 Code::ERRCODE_OBJECT_IN_USE,
@@ -93,7 +93,7 @@ impl Adoption {
         let plan = self.plan(&first)?;
         check(&plan)?;
         if self.is_online {
-            lock::with_timeout(locks::timeout_ms(), fill::wait_until_all_see_it);
+            lock::with_timeout(locks::timeout_ms(), fill::wait_for_older_snapshots);
         }
         // Issuing a real ID proves that this node can, and the mark then keeps later IDs above it.
         let issued = self
@@ -112,7 +112,7 @@ impl Adoption {
         id.map_err(|cause| snowflake::explain(Refusal::Layout(cause)))
     }
 
-    fn look(&self, cutover: i64) -> Findings {
+    fn look(&self, cutover: i64) -> PlanInputs {
         let options = Options {
             is_online: self.is_online,
             layout: self.layout,
@@ -120,12 +120,12 @@ impl Adoption {
             search_path: Session::current().search_path,
             cutover,
         };
-        Findings(survey::take(&self.scope, cutover), options)
+        PlanInputs(survey::take(&self.scope, cutover), options)
     }
 
     /// Returns the plan, or an error that lists the obstacles. The SQLSTATE is in class 55, but is
     /// not 55000, which asks the client to retry.
-    fn plan<'a>(&self, Findings(survey, options): &'a Findings) -> Result<Plan<'a>, Error> {
+    fn plan<'a>(&self, PlanInputs(survey, options): &'a PlanInputs) -> Result<Plan<'a>, Error> {
         Plan::new(survey, options).map_err(|Obstacle { reasons, hints }| {
             let message = match &self.scope.keys[..] {
                 [key] => format!("cannot move column {} to Snowflake IDs", key.name),

@@ -19,7 +19,7 @@ fn sequencer_audit(caller: Caller<'_>) -> SetOfIterator<'static, Row> {
     findings.extend(expressions::check());
     findings.extend(expressions::check_views());
     findings.extend(partitions::check());
-    findings.extend(super::check_false_serials());
+    findings.extend(super::check_serial_lookalikes());
     findings.extend(super::check_keys());
     findings.extend(super::check_access(extension));
     findings.extend(horizon::audit(extension));

@@ -69,8 +69,8 @@ fn check_uses(builder: Builder, stored: &[Stored], uses: &[Use]) -> Vec<Finding>
         match found.known.function.role {
             Role::Generator => findings.extend(check_generator(found)),
             Role::Time => findings.extend(check_time(builder, found)),
-            Role::Part | Role::Whole => findings.extend(check_decoder(found, &defaults)),
-            Role::Bound | Role::Encoder | Role::Prefixer => {}
+            Role::Field | Role::AllFields => findings.extend(check_decoder(found, &defaults)),
+            Role::Bound | Role::Encoder | Role::TypeIdEncoder => {}
         }
         findings.extend(check_collation(found, &mut verdicts));
     }
@@ -138,8 +138,8 @@ fn check_collation(found: &Use, verdicts: &mut HashMap<(u32, &[u8]), bool>) -> O
             .argument(1)
             .map_or(Some(Encoding::Base62), |name| Encoding::named(&name.text()?))?
             .alphabet(),
-        Role::Generator | Role::Prefixer => function.digits?,
-        Role::Time | Role::Part | Role::Whole | Role::Bound => return None,
+        Role::Generator | Role::TypeIdEncoder => function.digits?,
+        Role::Time | Role::Field | Role::AllFields | Role::Bound => return None,
     };
     // If an alphabet's bytes are out of order, no collation would sort it correctly.
     let is_sound = !digits.is_sorted()

@@ -10,7 +10,7 @@ use sequencer_rules::audit::sequences::{self, Column, Progress};
 use sequencer_rules::audit::{Finding, Severity};
 use serde::Deserialize;
 
-use crate::install::{self, Takeover};
+use crate::install::{self, CapturedCall};
 use crate::pg::extension::Extension;
 use crate::pg::sequence::{Parameters, Sequence};
 use crate::pg::{clock, spi};
@@ -29,7 +29,7 @@ struct Row {
 }
 
 pub fn check_sequences() -> Vec<Finding> {
-    let exempt = node::closed_sequences();
+    let exempt = node::exhausted_by_citus();
     let exempt: Vec<_> = exempt.iter().map(|it| it.to_u32().to_string()).collect();
     let rows: Vec<Row> =
         spi::scan(include_str!("sequences.sql"), &[&format!("{{{}}}", exempt.join(","))]);
@@ -92,25 +92,25 @@ pub fn check_keys() -> Vec<Finding> {
 }
 
 #[derive(Deserialize)]
-struct FalseSerial {
+struct SerialLookalike {
     column: String,
     /// `snowflake` or `ticket`.
     scheme: String,
 }
 
-pub fn check_false_serials() -> Vec<Finding> {
-    let report = |FalseSerial { column, scheme }| {
+pub fn check_serial_lookalikes() -> Vec<Finding> {
+    let report = |SerialLookalike { column, scheme }| {
         Severity::Info.finding(
             &column,
             format!("The default calls {scheme}_nextval, so Rails, SQLAlchemy or JDBC may take the column for a serial."),
             format!("Set the default again with {scheme}_generate and the same argument. It is the same generator."),
         )
     };
-    spi::scan(FALSE_SERIALS_SQL, &[]).into_iter().map(report).collect()
+    spi::scan(SERIAL_LOOKALIKES_SQL, &[]).into_iter().map(report).collect()
 }
 
 #[derive(Deserialize)]
-struct PublicKey {
+struct ExposedMaskKey {
     object: String,
 }
 
@@ -121,7 +121,7 @@ struct Writer {
 }
 
 pub fn check_access(extension: Extension) -> Vec<Finding> {
-    let public_key = |PublicKey { object }| {
+    let exposed_key = |ExposedMaskKey { object }| {
         Severity::Error.finding(
             &object,
             "Its definition seems to hold a key for masking IDs. Every role can read that, and so unmask and forge tokens.",
@@ -135,7 +135,7 @@ pub fn check_access(extension: Extension) -> Vec<Finding> {
             format!("Unless it restores dumps, have a superuser run REVOKE UPDATE ON SEQUENCE {sequences} FROM {role}."),
         )
     };
-    let takeover = |Takeover { ours, theirs }| {
+    let captured_call = |CapturedCall { ours, theirs }| {
         Severity::Warning.finding(
             &theirs,
             format!("Under this session's search path, its calls can reach sequencer's {ours} instead."),
@@ -143,17 +143,19 @@ pub fn check_access(extension: Extension) -> Vec<Finding> {
         )
     };
     let mut findings =
-        Vec::from_iter(spi::scan(include_str!("mask_keys.sql"), &[]).into_iter().map(public_key));
+        Vec::from_iter(spi::scan(include_str!("mask_keys.sql"), &[]).into_iter().map(exposed_key));
     findings.extend(spi::query(WRITERS_SQL, &[]).into_iter().map(writer));
     findings.extend(
-        install::find_takeovers(extension, &install::search_path()).into_iter().map(takeover),
+        install::find_captured_calls(extension, &install::search_path())
+            .into_iter()
+            .map(captured_call),
     );
     findings
 }
 
 /// Finds columns whose default calls one of the extension's functions with "nextval" in its name. A
 /// partition is left out if it would only repeat its parent's finding.
-const FALSE_SERIALS_SQL: &str = "
+const SERIAL_LOOKALIKES_SQL: &str = "
     SELECT d.adrelid::regclass || '.' || quote_ident(a.attname) AS column,
            split_part(f.prosrc, '_', 1) AS scheme
     FROM pg_proc AS f

@@ -28,7 +28,7 @@ fn fails(object: &str, error: Error) -> Finding {
 }
 
 fn check_node_id(extension: Extension) -> Vec<Finding> {
-    let (node_id, original) = match copies::assess(extension) {
+    let (node_id, original) = match copies::node_id_and_foreign_claim(extension) {
         Ok(found) => found,
         Err(error) => return vec![fails(SETTING, error)],
     };
@@ -50,7 +50,7 @@ fn report_copy(claim: Claim) -> Finding {
         OnCopy::Ignore => (Severity::Info, "This server is a copy"),
     };
     let finding = format!("{state} of node {}. {}", claim.node_id, copies::describe(claim));
-    severity.finding(SETTING, finding, copies::GENERATING.cures)
+    severity.finding(SETTING, finding, copies::GENERATING.remedy)
 }
 
 fn check_clock(extension: Extension) -> Option<Finding> {
@@ -89,7 +89,7 @@ pub fn check_citus(extension: Extension) -> Vec<Finding> {
 
 /// Returns the sequences narrower than `bigint` that Citus has set to their end on this worker, so
 /// that only the coordinator uses them.
-pub fn closed_sequences() -> Vec<Oid> {
+pub fn exhausted_by_citus() -> Vec<Oid> {
     #[derive(Deserialize)]
     struct Row {
         oid: u32,

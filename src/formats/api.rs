@@ -37,7 +37,7 @@ fn id_mask(id: i64, key: &[u8], context: &[u8]) -> String {
 
 #[pg_extern(sql = false)]
 fn id_unmask<'a>(token: &[u8], keys: Array<'a, &'a [u8]>, context: &[u8]) -> Option<i64> {
-    let (token, keys) = to_open(token, &keys)?;
+    let (token, keys) = token_and_keys(token, &keys)?;
     text::with_utf8(context, |context| mask::unmask(token, keys, context))
 }
 
@@ -48,7 +48,7 @@ fn uuid_mask(id: Uuid, key: &[u8], context: &[u8]) -> String {
 
 #[pg_extern(sql = false)]
 fn uuid_unmask<'a>(token: &[u8], keys: Array<'a, &'a [u8]>, context: &[u8]) -> Option<Uuid> {
-    let (token, keys) = to_open(token, &keys)?;
+    let (token, keys) = token_and_keys(token, &keys)?;
     text::with_utf8(context, |context| uuid_mask::unmask(token, keys, context)).map(Uuid)
 }
 
@@ -77,7 +77,7 @@ fn encoding(alphabet: &[u8]) -> Encoding {
 }
 
 /// Returns the token and the keys to try, or `None` if the token is too long or not UTF-8.
-fn to_open<'t, 'a>(
+fn token_and_keys<'t, 'a>(
     token: &'t [u8],
     keys: &Array<'a, &'a [u8]>,
 ) -> Option<(&'t str, impl Iterator<Item = mask::Key>)> {

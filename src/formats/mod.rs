@@ -14,13 +14,13 @@ use crate::pg::datum::NewText;
 use crate::pg::error::{Code, Error};
 use crate::pg::{BackendLocal, input, random, text};
 
-struct Read {
+struct CachedFormat {
     given: Vec<u8>,
     notation: Notation,
 }
 
 /// The last format argument, parsed. A statement usually passes the same format for every row.
-static LAST_FORMAT: BackendLocal<RefCell<Option<Read>>> = BackendLocal(RefCell::new(None));
+static LAST_FORMAT: BackendLocal<RefCell<Option<CachedFormat>>> = BackendLocal(RefCell::new(None));
 
 #[inline]
 pub fn notation(format: &[u8]) -> Notation {
@@ -28,7 +28,7 @@ pub fn notation(format: &[u8]) -> Notation {
         return last.notation;
     }
     let notation = parse_notation(format).unwrap_or_else(|error| error.raise());
-    LAST_FORMAT.replace(Some(Read { given: format.to_vec(), notation }));
+    LAST_FORMAT.replace(Some(CachedFormat { given: format.to_vec(), notation }));
     notation
 }
 
@@ -60,13 +60,14 @@ const INVALID: Code = Code::ERRCODE_INVALID_PARAMETER_VALUE;
 const MAX_SIZE: i32 = 1024;
 
 /// The last call's alphabet, as given and as parsed, and a reusable buffer for the ID.
-struct Last {
+struct CachedAlphabet {
     given: Vec<u8>,
     alphabet: Alphabet,
     id: String,
 }
 
-static LAST_NANOID: BackendLocal<RefCell<Option<Last>>> = BackendLocal(RefCell::new(None));
+static LAST_NANOID: BackendLocal<RefCell<Option<CachedAlphabet>>> =
+    BackendLocal(RefCell::new(None));
 
 #[inline]
 pub fn nanoid(size: i32, given: &[u8]) -> NewText {
@@ -74,12 +75,12 @@ pub fn nanoid(size: i32, given: &[u8]) -> NewText {
         Error::new(INVALID, format!("size must be between 1 and {MAX_SIZE}, not {size}")).raise();
     }
     let mut last = LAST_NANOID.borrow_mut();
-    let Last { alphabet, id, .. } = match &mut *last {
+    let CachedAlphabet { alphabet, id, .. } = match &mut *last {
         Some(last) if last.given == given => last,
         last => {
             // Parse before copying `given`, because parsing rejects one that is too long.
             let alphabet = parse_alphabet(given);
-            last.insert(Last { given: given.to_vec(), alphabet, id: String::new() })
+            last.insert(CachedAlphabet { given: given.to_vec(), alphabet, id: String::new() })
         }
     };
     id.clear();

@@ -9,9 +9,9 @@ use crate::ticket;
 
 #[pg_extern(sql = false)]
 fn sequencer_finish_install(caller: Caller<'_>) {
-    super::refuse_takeovers(caller.extension());
-    store::sign_if_unused(caller.extension());
-    book::sign_if_unused(caller.extension());
+    super::refuse_captured_calls(caller.extension());
+    store::stamp_if_unused(caller.extension());
+    book::stamp_if_unused(caller.extension());
 }
 
 #[pg_extern(sql = false)]
@@ -22,6 +22,6 @@ fn sequencer_begin_update(caller: Caller<'_>) {
     if let Some((_, error)) = ticket::outside_their_stripes().pop() {
         error.raise();
     }
-    store::sign_if_unused(caller.extension());
-    book::sign_if_unused(caller.extension());
+    store::stamp_if_unused(caller.extension());
+    book::stamp_if_unused(caller.extension());
 }

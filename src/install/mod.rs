@@ -17,22 +17,22 @@ use crate::pg::{setting, spi, user, version};
 /// calls. For example, pg_hashids also has an `id_encode`. A program that calls it would keep
 /// running, but with different results.
 #[derive(Deserialize)]
-pub struct Takeover {
+pub struct CapturedCall {
     pub ours: String,
     pub theirs: String,
 }
 
 /// Returns the takeovers under the search path `path`, which is given as the OIDs of its schemas.
-pub fn find_takeovers(extension: Extension, path: &[u32]) -> Vec<Takeover> {
+pub fn find_captured_calls(extension: Extension, path: &[u32]) -> Vec<CapturedCall> {
     let schema = extension.schema().to_u32().to_string();
-    spi::query(include_str!("takeovers.sql"), &[&spi::json(path), &schema])
+    spi::query(include_str!("captured_calls.sql"), &[&spi::json(path), &schema])
 }
 
 /// Fails `CREATE EXTENSION` if one of our functions would capture calls under the caller's search
 /// path. A restore has an empty search path, and so is never refused.
-pub(super) fn refuse_takeovers(extension: Extension) {
-    if let Some(Takeover { ours, theirs }) =
-        find_takeovers(extension, &search_path_outside_script()).first()
+pub(super) fn refuse_captured_calls(extension: Extension) {
+    if let Some(CapturedCall { ours, theirs }) =
+        find_captured_calls(extension, &search_path_outside_script()).first()
     {
         Error::new(Code::ERRCODE_DUPLICATE_FUNCTION, format!("cannot install sequencer where it would take the calls of function {theirs}"))
             .detail(format!("Under the present search path, such calls could reach {ours} instead."))

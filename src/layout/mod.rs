@@ -51,12 +51,12 @@ pub fn parse(bytes: &[u8], may_be_stored: bool) -> Result<SnowflakeLayout, Error
         };
         parsed.inspect_err(|cause: &ParseError| hint = Some(cause.hint()))
     };
-    let (layout, doubt) = input::parse("type snowflake_layout", bytes, parse)
+    let (layout, epoch_warning) = input::parse("type snowflake_layout", bytes, parse)
         .map_err(|error| Error { hint, ..error })?;
-    if let Some(doubt) = doubt {
+    if let Some(epoch_warning) = epoch_warning {
         Error::new(Code::ERRCODE_WARNING, "the layout's epoch may not be the one that was meant")
-            .detail(&doubt)
-            .hint(doubt.hint())
+            .detail(&epoch_warning)
+            .hint(epoch_warning.hint())
             .report(PgLogLevel::WARNING);
     }
     Ok(SnowflakeLayout(layout))

@@ -16,8 +16,8 @@ pub fn read(extension: Extension) -> Option<Book> {
     BOOK.exists(extension).then(|| Book::from_value(BOOK.get(extension)))
 }
 
-pub fn sign_if_unused(extension: Extension) {
-    BOOK.sign_if_unused(extension);
+pub fn stamp_if_unused(extension: Extension) {
+    BOOK.stamp_if_unused(extension);
 }
 
 /// Discards the book if it is far ahead of the clock. That starts a gap in which no lease is

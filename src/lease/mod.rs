@@ -25,7 +25,7 @@ pub fn grant(extension: Extension, layout: &Layout, next: bool) -> Lease {
     transaction::require_read_write("grant a lease");
     let nodes = nodes::get(extension).and_then(|nodes| nodes.ok_or_else(nodes::explain_unset));
     let nodes = nodes.unwrap_or_else(|error| error.raise());
-    copies::admit(extension, &copies::LEASING).unwrap_or_else(|error| error.raise());
+    copies::check_and_claim(extension, &copies::LEASING).unwrap_or_else(|error| error.raise());
 
     let grantor = Grantor { nodes, server: store::fingerprint(), timeline: version::timeline() };
     // Read the clock only after locking the page. Otherwise another backend could move the book on
@@ -87,7 +87,7 @@ pub fn explain(refusal: Refusal, nodes: Nodes) -> Error {
 pub fn audit(extension: Extension) -> Option<Finding> {
     let book = book::read(extension)?;
     // The audit reports a problem with the node ID separately.
-    copies::assess(extension).ok()?;
+    copies::node_id_and_foreign_claim(extension).ok()?;
     match nodes::get(extension) {
         Ok(nodes) => audit::check_leases(nodes::NAME, nodes?, book, clock::now_ms()),
         Err(error) => Some(Severity::Error.finding(

@@ -14,7 +14,7 @@ fn sequencer_claim(caller: Caller<'_>) {
 
 #[pg_extern(sql = false)]
 fn sequencer_node(caller: Caller<'_>) -> Row {
-    let found = copies::assess(caller.extension()).ok();
+    let found = copies::node_id_and_foreign_claim(caller.extension()).ok();
     row![
         found.map(|(node_id, _)| node_id.number() as i32),
         id::source(),

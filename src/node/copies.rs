@@ -18,27 +18,27 @@ use crate::pg::{BackendLocal, server};
 pub struct Activity {
     infinitive: &'static str,
     participle: &'static str,
-    pub cures: &'static str,
+    pub remedy: &'static str,
     has_warned: BackendLocal<Cell<bool>>,
 }
 
 pub static GENERATING: Activity = Activity {
     infinitive: "generate a Snowflake ID",
     participle: "generating Snowflake IDs",
-    cures: "Have a superuser give this server its own sequencer.node_id. If the original has stopped for good, call sequencer_claim() instead.",
+    remedy: "Have a superuser give this server its own sequencer.node_id. If the original has stopped for good, call sequencer_claim() instead.",
     has_warned: BackendLocal(Cell::new(false)),
 };
 pub static LEASING: Activity = Activity {
     infinitive: "grant a lease",
     participle: "granting leases",
-    cures: "Have a superuser give this server its own sequencer.lease_nodes, and then its own sequencer.node_id. If the original has stopped for good, call sequencer_claim() instead.",
+    remedy: "Have a superuser give this server its own sequencer.lease_nodes, and then its own sequencer.node_id. If the original has stopped for good, call sequencer_claim() instead.",
     has_warned: BackendLocal(Cell::new(false)),
 };
 
 pub static DRAWING_TICKETS: Activity = Activity {
     infinitive: "draw from a ticket",
     participle: "drawing from tickets",
-    cures: "Move each ticket to a stripe of its own, and then have a superuser give this server its own sequencer.node_id. If the original has stopped for good, call sequencer_claim() instead.",
+    remedy: "Move each ticket to a stripe of its own, and then have a superuser give this server its own sequencer.node_id. If the original has stopped for good, call sequencer_claim() instead.",
     has_warned: BackendLocal(Cell::new(false)),
 };
 
@@ -46,17 +46,17 @@ static HAS_LOGGED: BackendLocal<Cell<bool>> = BackendLocal(Cell::new(false));
 
 /// Updates the session's node ID now if the server has a newer one. Otherwise the generator would
 /// notice only when it next reads or raises the mark.
-pub fn follow_server(extension: Extension) {
+pub fn refresh_node_id(extension: Extension) {
     let Ok(claim) = Store(extension).read_claim();
-    id::follow_server(claim.filter(|it| it.server == store::fingerprint()).map(|it| it.node_id));
+    id::refresh_node_id(claim.filter(|it| it.server == store::fingerprint()).map(|it| it.node_id));
 }
 
 /// Returns the node ID that this session's next ID would have, and another server's claim to that
 /// node ID if there is one.
-pub fn assess(extension: Extension) -> Result<(NodeId, Option<Claim>), Error> {
+pub fn node_id_and_foreign_claim(extension: Extension) -> Result<(NodeId, Option<Claim>), Error> {
     let mut store = Store(extension);
-    follow_server(extension);
-    if id::get()? == NodeId::Unset && store.mark().had_node_id && !id::catch_up() {
+    refresh_node_id(extension);
+    if id::get()? == NodeId::Unset && store.mark().had_node_id && !id::load_if_unset() {
         return Err(id::explain_loss());
     }
     let node_id = id::get()?;
@@ -69,7 +69,7 @@ pub fn assess(extension: Extension) -> Result<(NodeId, Option<Claim>), Error> {
 /// Returns this session's node ID. If that is set only for the session or its role, also returns
 /// the node ID that this server last claimed.
 pub fn own_node_ids(extension: Extension) -> Result<impl Iterator<Item = u32>, Error> {
-    let (node_id, _) = assess(extension)?;
+    let (node_id, _) = node_id_and_foreign_claim(extension)?;
     let Ok(claim) = Store(extension).read_claim();
     let claim = claim.filter(|it| !node_id.is_the_servers() && it.server == store::fingerprint());
     Ok(iter::once(node_id.number()).chain(claim.map(|it| it.node_id)))
@@ -77,13 +77,13 @@ pub fn own_node_ids(extension: Extension) -> Result<impl Iterator<Item = u32>, E
 
 /// Does for a lease or a ticket what the generator does for an ID: applies `sequencer.on_copy`, and
 /// writes the claim that will reveal a later copy. Returns an error if the node ID is unknown.
-pub fn admit(extension: Extension, activity: &Activity) -> Result<(), Error> {
+pub fn check_and_claim(extension: Extension, activity: &Activity) -> Result<(), Error> {
     if let Some((_, error)) = settings::lost() {
         error.raise();
     }
     let mut store = Store(extension);
     let Ok(()) = store.lock();
-    let found = assess(extension);
+    let found = node_id_and_foreign_claim(extension);
     if let Ok((node_id, _)) = found
         && let Ok(ClaimStatus::Open | ClaimStatus::Renumbered(_)) =
             claim::status(&mut store, node_id)
@@ -111,18 +111,18 @@ pub fn explain_refusal(activity: &Activity, claim: Claim) -> Error {
     let message = format!("cannot {} on a copy of node {}", activity.infinitive, claim.node_id);
     Error::new(Code::ERRCODE_CANT_CHANGE_RUNTIME_PARAM, message)
         .detail(describe(claim))
-        .hint(activity.cures)
+        .hint(activity.remedy)
 }
 
 /// Reports that this server is a copy: in the log once per session, if the caller says that it
-/// `is_news`, and in a warning once per session and activity. A server with no node ID set is most
+/// `is_first_in_run`, and in a warning once per session and activity. A server with no node ID set is most
 /// likely the only one, and has just been moved, so its sessions get no warning.
-pub fn report(activity: &Activity, claim: Claim, is_news: bool) {
+pub fn report(activity: &Activity, claim: Claim, is_first_in_run: bool) {
     let send = |code, message: String, level| {
-        Error::new(code, message).detail(describe(claim)).hint(activity.cures).report(level);
+        Error::new(code, message).detail(describe(claim)).hint(activity.remedy).report(level);
     };
     let Claim { node_id, .. } = claim;
-    if is_news && !HAS_LOGGED.replace(true) {
+    if is_first_in_run && !HAS_LOGGED.replace(true) {
         let database = server::database_name();
         let message =
             format!("sequencer found that database \"{database}\" is a copy of node {node_id}");
@@ -136,7 +136,8 @@ pub fn report(activity: &Activity, claim: Claim, is_news: bool) {
 
 pub(super) fn take_over(extension: Extension) {
     let mut store = Store::open_for_admin(extension, "claim the node ID");
-    let (node_id, original) = assess(extension).unwrap_or_else(|error| error.raise());
+    let (node_id, original) =
+        node_id_and_foreign_claim(extension).unwrap_or_else(|error| error.raise());
     if !node_id.is_the_servers() {
         let message = "cannot claim a node ID that is set for a session or role";
         Error::new(Code::ERRCODE_CANT_CHANGE_RUNTIME_PARAM, message)

@@ -7,7 +7,7 @@ use std::ffi::{CStr, CString, c_char, c_void};
 use pgrx::guc::{GucContext, GucRegistry, GucSetting};
 use pgrx::pg_sys::GucSource;
 use sequencer_core::id::excerpt;
-use sequencer_core::node::settings::{NodeId, Numbering, NumberingError, Surroundings};
+use sequencer_core::node::settings::{NodeId, NodeIdError, NodeIdSetting, ServerEnvironment};
 
 use super::{citus, staleness};
 use crate::pg::cache::Change;
@@ -49,7 +49,7 @@ fn note_change() {
     staleness::set();
 }
 
-pub(super) fn notice(change: Change) {
+pub(super) fn on_invalidation(change: Change) {
     if citus::may_change_group(change) {
         note_change();
     }
@@ -57,7 +57,7 @@ pub(super) fn notice(change: Change) {
 
 /// For a session with no node ID in a database that is known to have had one: adopts the value in
 /// the catalogs, or else in the configuration files. Returns whether the session now has a node ID.
-pub fn catch_up() -> bool {
+pub fn load_if_unset() -> bool {
     let name = SETTING.name;
     if let Some(value) = fresh::in_catalog(name).or_else(|| fresh::in_files(name)) {
         value.take(name);
@@ -67,7 +67,7 @@ pub fn catch_up() -> bool {
 
 /// Gives the session the value that a new session would get. `claimed` is a node ID that this
 /// server is known to have used.
-pub(super) fn follow_server(claimed: Option<u32>) {
+pub(super) fn refresh_node_id(claimed: Option<u32>) {
     let (name, source) = (SETTING.name, SETTING.source());
     let newer = match (fresh::in_catalog(name), claimed) {
         (Some(value), _) if value.source >= source => Some(value),
@@ -89,10 +89,10 @@ pub(super) fn follow_server(claimed: Option<u32>) {
     }
 }
 
-/// Calls [`follow_server`], and returns whether the node ID now differs from `known`. Renaming the
+/// Calls [`refresh_node_id`], and returns whether the node ID now differs from `known`. Renaming the
 /// host can change it too.
-pub fn has_moved_from(known: NodeId, claimed: Option<u32>) -> bool {
-    follow_server(claimed);
+pub fn refresh_and_differs_from(known: NodeId, claimed: Option<u32>) -> bool {
+    refresh_node_id(claimed);
     let has_moved = get().ok() != Some(known);
     if has_moved {
         note_change();
@@ -123,7 +123,7 @@ pub fn get() -> Result<NodeId, Error> {
 pub fn source() -> Option<String> {
     SETTING.check().ok()?;
     let Some(text) = NODE_ID.get() else { return Some("unset".to_owned()) };
-    Some(text.to_str().ok()?.parse::<Numbering>().ok()?.source.to_string())
+    Some(text.to_str().ok()?.parse::<NodeIdSetting>().ok()?.source.to_string())
 }
 
 /// The error for an unset node ID in a database that had one.
@@ -138,13 +138,13 @@ pub fn changed_us() -> i64 {
     CHANGED_US.get().min(clock::now_us())
 }
 
-fn evaluate(setting: &CStr) -> Result<u32, NumberingError> {
-    setting.to_string_lossy().parse::<Numbering>()?.node_id(&ThisServer)
+fn evaluate(setting: &CStr) -> Result<u32, NodeIdError> {
+    setting.to_string_lossy().parse::<NodeIdSetting>()?.node_id(&ThisServer)
 }
 
 struct ThisServer;
 
-impl Surroundings for ThisServer {
+impl ServerEnvironment for ThisServer {
     fn host_name(&self) -> String {
         String::from_utf8_lossy(&server::host_name()).into_owned()
     }

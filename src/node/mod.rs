@@ -17,6 +17,6 @@ pub fn init() {
     shmem::declare(segment::NAME);
     id::define();
     settings::define();
-    cache::listen(id::notice);
-    cache::listen(store::notice);
+    cache::listen(id::on_invalidation);
+    cache::listen(store::on_invalidation);
 }

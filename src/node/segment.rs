@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicI64, AtomicU64};
 use sequencer_core::horizon::{EndedTransactions, OldestIdTime};
 use sequencer_core::node::mark::Tag;
 use sequencer_core::snowflake::shared::SharedState;
-use sequencer_core::ulid::SharedRising;
+use sequencer_core::ulid::SharedMonotonic;
 
 use crate::pg::{BackendLocal, clock, random, server, shmem};
 
@@ -24,7 +24,7 @@ pub struct Segment {
     /// This must stay the first field in every release.
     format: AtomicU64,
     pub snowflake: SharedState,
-    pub ordered_ulids: SharedRising,
+    pub ordered_ulids: SharedMonotonic,
     pub rollback_log: LogLimit,
     pub reset_log: LogLimit,
     pub ended_transactions: EndedTransactions,

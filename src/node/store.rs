@@ -39,12 +39,12 @@ pub fn fingerprint() -> Fingerprint {
     Fingerprint::of(&server::host_name(), server::port(), &server::data_directory())
 }
 
-pub fn sign_if_unused(extension: Extension) {
-    MARK.sign_if_unused(extension);
-    CLAIM.sign_if_unused(extension);
+pub fn stamp_if_unused(extension: Extension) {
+    MARK.stamp_if_unused(extension);
+    CLAIM.stamp_if_unused(extension);
 }
 
-pub(super) fn notice(change: Change) {
+pub(super) fn on_invalidation(change: Change) {
     if MARK.may_be_changed_by(change) || CLAIM.may_be_changed_by(change) {
         staleness::set();
     }
@@ -74,7 +74,7 @@ impl Store {
         Self(extension)
     }
 
-    /// Returns the mark as stored. Unlike [`MarkStore::read`], this does not raise an unsigned one.
+    /// Returns the mark as stored. Unlike [`MarkStore::read`], this does not raise an unstamped one.
     pub fn mark(&self) -> Mark {
         Mark::from_value(MARK.get(self.0))
     }
@@ -108,7 +108,7 @@ impl MarkStore for Store {
     fn read(&mut self) -> Result<Mark, Infallible> {
         let tuple = MARK.tuple(self.0);
         let mark = Mark::from_value(tuple.position.last_value);
-        Ok(if tuple.is_signed() {
+        Ok(if tuple.is_stamped() {
             mark
         } else {
             mark.distrusted(server::started_ms(), settings::max_drift_ms())

@@ -2,7 +2,7 @@
 //! included in every copy of the database.
 //!
 //! A restore, or a script that resets every sequence, can overwrite the value. To detect that, the
-//! extension *signs* what it writes: it puts the value's bitwise complement in the sequence's
+//! extension *stamps* what it writes: it puts the value's bitwise complement in the sequence's
 //! `log_cnt`, which `setval` and `ALTER SEQUENCE … RESTART` clear.
 
 use std::cell::Cell;
@@ -54,12 +54,12 @@ impl StoredValue {
     }
 
     pub fn set(&self, extension: Extension, value: i64) {
-        let tuple = Tuple::signed(Position { last_value: value, is_called: true });
+        let tuple = Tuple::stamped(Position { last_value: value, is_called: true });
         self.write(extension, |sequence| sequence.page().log(tuple));
     }
 
     /// Signs a sequence that was never used, to tell it from one that a script resets later.
-    pub fn sign_if_unused(&self, extension: Extension) {
+    pub fn stamp_if_unused(&self, extension: Extension) {
         self.write(extension, |sequence| {
             let mut page = sequence.page();
             if page.tuple().position == (Position { last_value: 0, is_called: false }) {

@@ -96,7 +96,7 @@ pub(crate) use {argument, result};
 /// Returns a pointer to a copy of `bytes` in the current memory context.
 #[inline(always)]
 pub fn allocate<const N: usize>(bytes: [u8; N]) -> Datum {
-    let memory = reserve(N);
+    let memory = palloc(N);
     // SAFETY: `memory` has room for `N` bytes.
     unsafe { memory.cast::<[u8; N]>().write(bytes) };
     Datum::from(memory)
@@ -104,7 +104,7 @@ pub fn allocate<const N: usize>(bytes: [u8; N]) -> Datum {
 
 /// Allocates `size` bytes in the current memory context.
 #[inline(always)]
-fn reserve(size: usize) -> *mut u8 {
+fn palloc(size: usize) -> *mut u8 {
     unsafe extern "C" {
         /// pgrx's binding would set up a jump buffer first, which costs more than the call.
         fn palloc_extended(size: usize, flags: c_int) -> *mut c_void;
@@ -112,7 +112,7 @@ fn reserve(size: usize) -> *mut u8 {
 
     #[cold]
     #[inline(never)]
-    fn reserve_or_raise(size: usize) -> *mut c_void {
+    fn palloc_or_raise(size: usize) -> *mut c_void {
         // SAFETY: this call has no preconditions in a backend.
         unsafe { pg_sys::palloc(size) }
     }
@@ -120,7 +120,7 @@ fn reserve(size: usize) -> *mut u8 {
     // SAFETY: for so small a size, this call raises no error, and returns null or writable memory.
     let memory = (size <= 1024)
         .then(|| unsafe { palloc_extended(size, pg_sys::MCXT_ALLOC_NO_OOM as c_int) });
-    memory.filter(|memory| !memory.is_null()).unwrap_or_else(|| reserve_or_raise(size)).cast()
+    memory.filter(|memory| !memory.is_null()).unwrap_or_else(|| palloc_or_raise(size)).cast()
 }
 
 /// A `text` argument, in the database's encoding. Unlike reading a `&[u8]`, reading this calls into
@@ -148,7 +148,7 @@ impl NewText {
     #[inline(always)]
     pub fn of(bytes: &[u8]) -> Self {
         let size = pg_sys::VARHDRSZ + bytes.len();
-        let text = reserve(size);
+        let text = palloc(size);
         // SAFETY: `text` has room for the header and the bytes, and any size that `palloc` accepts
         // fits in a varlena header.
         unsafe {
@@ -269,10 +269,10 @@ argument!(Name, |datum| {
 
 /// A `text` that holds a short name, such as a time zone's. It is truncated to `TZ_STRLEN_MAX`
 /// bytes, since PostgreSQL reads no more of such a name either.
-pub struct Word(pub String);
+pub struct ShortName(pub String);
 
-pgrx::impl_sql_translatable!(Word, "text");
-argument!(Word, |datum| {
+pgrx::impl_sql_translatable!(ShortName, "text");
+argument!(ShortName, |datum| {
     let mut word = [0; pg_sys::TZ_STRLEN_MAX as usize + 1];
     // SAFETY: the datum is a `text`, and the call truncates it to a C string that fits in `word`.
     unsafe {

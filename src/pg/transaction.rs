@@ -93,7 +93,9 @@ pub fn watch() {
     unsafe extern "C-unwind" fn on_event(event: XactEvent::Type, _argument: *mut c_void) {
         match event {
             // PostgreSQL will wait for the standbys, and a second wait would need a second cancel.
-            XactEvent::XACT_EVENT_PRE_COMMIT if RELIED_ON.get() != 0 && waits_by_itself() => {
+            XactEvent::XACT_EVENT_PRE_COMMIT
+                if RELIED_ON.get() != 0 && commit_waits_for_standbys() =>
+            {
                 RELIED_ON.set(0);
             }
             XactEvent::XACT_EVENT_COMMIT
@@ -102,7 +104,7 @@ pub fn watch() {
             | XactEvent::XACT_EVENT_PARALLEL_COMMIT
             | XactEvent::XACT_EVENT_PARALLEL_ABORT => {
                 if let Some(callback) = AT_END.take() {
-                    callback(lasting_xid(event));
+                    callback(surviving_xid(event));
                 }
                 NUMBER.update(|number| number + 1);
                 let lsn = RELIED_ON.take();
@@ -121,7 +123,7 @@ pub fn watch() {
 
 /// Returns the XID of a transaction that commits or is prepared. A parallel worker writes no rows,
 /// so it gets `None`.
-fn lasting_xid(event: XactEvent::Type) -> Option<u64> {
+fn surviving_xid(event: XactEvent::Type) -> Option<u64> {
     matches!(event, XactEvent::XACT_EVENT_COMMIT | XactEvent::XACT_EVENT_PREPARE)
         // SAFETY: the call reads a variable that is reset only after the callbacks.
         .then(|| unsafe { pg_sys::GetTopFullTransactionIdIfAny().value })
@@ -129,7 +131,7 @@ fn lasting_xid(event: XactEvent::Type) -> Option<u64> {
 }
 
 /// Whether this commit waits for synchronous standbys anyway, by `RecordTransactionCommit`'s test.
-fn waits_by_itself() -> bool {
+fn commit_waits_for_standbys() -> bool {
     // SAFETY: inside a transaction. Only this thread writes the variable.
     unsafe {
         pg_sys::XactLastRecEnd != 0

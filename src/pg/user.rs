@@ -40,7 +40,7 @@ pub fn as_owner<T>(owner: Oid, work: impl FnOnce() -> T) -> T {
 
 /// Whether a command such as `REFRESH MATERIALIZED VIEW`, `CREATE INDEX` or `ANALYZE` is running
 /// code that a table's owner stored.
-pub fn is_maintaining() -> bool {
+pub fn in_restricted_operation() -> bool {
     // SAFETY: this call has no preconditions.
     unsafe { pg_sys::InSecurityRestrictedOperation() }
 }

@@ -8,7 +8,7 @@ use super::hooks;
 use super::nodes::{SupportAnswer, SupportRequest, builder};
 use super::time_filter::calendar::{self, Unit, Zone};
 use crate::pg::caller::{Caller, inline_extern};
-use crate::pg::datum::{Date, TimeRange, Timestamp, Word};
+use crate::pg::datum::{Date, ShortName, TimeRange, Timestamp};
 
 #[pg_extern(sql = false)]
 fn sequencer_time_support(request: SupportRequest<'_>) -> SupportAnswer {
@@ -45,7 +45,7 @@ fn sequencer_zone_bound_of_timestamp(
     at: Timestamp,
     is_upper: bool,
     is_inclusive: bool,
-    zone: Word,
+    zone: ShortName,
 ) -> Timestamp {
     calendar::undo(at, Edge { is_upper, is_inclusive }, |limit| {
         Some(limit.on_instant(&Zone::named(&zone.0)?))
@@ -57,7 +57,7 @@ fn sequencer_zone_bound_of_instant(
     at: Timestamp,
     is_upper: bool,
     is_inclusive: bool,
-    zone: Word,
+    zone: ShortName,
 ) -> Timestamp {
     calendar::undo(at, Edge { is_upper, is_inclusive }, |limit| {
         Some(limit.on_local_time(&Zone::named(&zone.0)?))
@@ -69,10 +69,10 @@ fn sequencer_trunc_bound_of_timestamp(
     at: Timestamp,
     is_upper: bool,
     is_inclusive: bool,
-    unit: Word,
+    unit: ShortName,
 ) -> Timestamp {
     calendar::undo(at, Edge { is_upper, is_inclusive }, |limit| {
-        Some(limit.on_whole_local_time(&Unit::named(&unit.0)?))
+        Some(limit.before_truncating_local(&Unit::named(&unit.0)?))
     })
 }
 
@@ -81,11 +81,11 @@ fn sequencer_trunc_bound_of_instant(
     at: Timestamp,
     is_upper: bool,
     is_inclusive: bool,
-    unit: Word,
-    zone: Word,
+    unit: ShortName,
+    zone: ShortName,
 ) -> Timestamp {
     calendar::undo(at, Edge { is_upper, is_inclusive }, |limit| {
-        Some(limit.on_whole_instant(&Unit::named(&unit.0)?, &Zone::named(&zone.0)?))
+        Some(limit.before_truncating_instant(&Unit::named(&unit.0)?, &Zone::named(&zone.0)?))
     })
 }
 

@@ -42,11 +42,11 @@ struct Statement {
 
 static STATEMENTS: BackendLocal<PerPlanning<Statement>> = BackendLocal(PerPlanning::new());
 
-static PREVIOUS_ON_TABLE: BackendLocal<Cell<pg_sys::get_relation_info_hook_type>> =
+static PREVIOUS_RELATION_INFO: BackendLocal<Cell<pg_sys::get_relation_info_hook_type>> =
     BackendLocal(Cell::new(None));
-static PREVIOUS_ON_SCANS: BackendLocal<Cell<pg_sys::set_rel_pathlist_hook_type>> =
+static PREVIOUS_REL_PATHLIST: BackendLocal<Cell<pg_sys::set_rel_pathlist_hook_type>> =
     BackendLocal(Cell::new(None));
-static PREVIOUS_ON_STAGE: BackendLocal<Cell<pg_sys::create_upper_paths_hook_type>> =
+static PREVIOUS_UPPER_PATHS: BackendLocal<Cell<pg_sys::create_upper_paths_hook_type>> =
     BackendLocal(Cell::new(None));
 
 pub fn init() {
@@ -54,12 +54,12 @@ pub fn init() {
     layout_check::define();
     // SAFETY: only this thread touches the hooks.
     unsafe {
-        PREVIOUS_ON_TABLE.set(pg_sys::get_relation_info_hook);
-        pg_sys::get_relation_info_hook = Some(on_table);
-        PREVIOUS_ON_SCANS.set(pg_sys::set_rel_pathlist_hook);
-        pg_sys::set_rel_pathlist_hook = Some(on_scans);
-        PREVIOUS_ON_STAGE.set(pg_sys::create_upper_paths_hook);
-        pg_sys::create_upper_paths_hook = Some(on_stage);
+        PREVIOUS_RELATION_INFO.set(pg_sys::get_relation_info_hook);
+        pg_sys::get_relation_info_hook = Some(on_relation_info);
+        PREVIOUS_REL_PATHLIST.set(pg_sys::set_rel_pathlist_hook);
+        pg_sys::set_rel_pathlist_hook = Some(on_rel_pathlist);
+        PREVIOUS_UPPER_PATHS.set(pg_sys::create_upper_paths_hook);
+        pg_sys::create_upper_paths_hook = Some(on_upper_paths);
     }
 }
 
@@ -95,7 +95,7 @@ pub fn on_support_request<'t>(builder: Builder<'t>, request: &SupportRequest) ->
 // `longjmp` over their frames, which hold nothing to drop.
 
 /// Runs when the planner has looked a table up. The quals are still plain lists in the `Query`.
-unsafe extern "C-unwind" fn on_table(
+unsafe extern "C-unwind" fn on_relation_info(
     root: *mut PlannerInfo,
     oid: Oid,
     has_children: bool,
@@ -107,7 +107,7 @@ unsafe extern "C-unwind" fn on_table(
         if planning.is_some() {
             check_layouts(root);
         }
-        if let Some(previous) = PREVIOUS_ON_TABLE.get() {
+        if let Some(previous) = PREVIOUS_RELATION_INFO.get() {
             previous(root, oid, has_children, rel);
         }
         if planning.is_some_and(wants_time_filters) {
@@ -117,7 +117,7 @@ unsafe extern "C-unwind" fn on_table(
 }
 
 /// Runs when the planner has built its own paths for a relation.
-unsafe extern "C-unwind" fn on_scans(
+unsafe extern "C-unwind" fn on_rel_pathlist(
     root: *mut PlannerInfo,
     rel: *mut RelOptInfo,
     rti: pg_sys::Index,
@@ -125,7 +125,7 @@ unsafe extern "C-unwind" fn on_scans(
 ) {
     // SAFETY: as above.
     unsafe {
-        if let Some(previous) = PREVIOUS_ON_SCANS.get() {
+        if let Some(previous) = PREVIOUS_REL_PATHLIST.get() {
             previous(root, rel, rti, entry);
         }
         let is_table = (*entry).rtekind == pg_sys::RTEKind::RTE_RELATION;
@@ -136,7 +136,7 @@ unsafe extern "C-unwind" fn on_scans(
 }
 
 /// Runs when the planner has finished an upper relation of one query level.
-unsafe extern "C-unwind" fn on_stage(
+unsafe extern "C-unwind" fn on_upper_paths(
     root: *mut PlannerInfo,
     stage: UpperRelationKind::Type,
     input: *mut RelOptInfo,
@@ -145,11 +145,11 @@ unsafe extern "C-unwind" fn on_stage(
 ) {
     // SAFETY: as above.
     unsafe {
-        if let Some(previous) = PREVIOUS_ON_STAGE.get() {
+        if let Some(previous) = PREVIOUS_UPPER_PATHS.get() {
             previous(root, stage, input, output, extra);
         }
         if stage == UpperRelationKind::UPPERREL_FINAL && Planning::of(root).is_some_and(is_ours) {
-            // `on_table` misses a level with no table, or with a bound only in a subquery planned late.
+            // `on_relation_info` misses a level with no table, or with a bound only in a subquery planned late.
             check_layouts(root);
             finish_level(root);
         }
@@ -201,7 +201,7 @@ unsafe extern "C-unwind" fn edit_conditions(root: *mut PlannerInfo, rel: *mut Re
         // Partitions inherit their parent's quals, so only a base relation's are rewritten.
         if (*rel).reloptkind == pg_sys::RelOptKind::RELOPT_BASEREL {
             time_filter::edit_conditions(table, &|conditions| {
-                time_filter::all_of(table, conditions)
+                time_filter::rewrite_and(table, conditions)
             });
         } else {
             branches::wrap_conditions(table);

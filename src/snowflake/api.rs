@@ -5,7 +5,7 @@ use pgrx::datetime::Interval;
 use pgrx::iter::SetOfIterator;
 use pgrx::pg_extern;
 use sequencer_core::id::layout::{RangeError, SignedRange};
-use sequencer_core::id::timeline::{Edge, Timeline};
+use sequencer_core::id::timeline::{Edge, TimeOrdered};
 use sequencer_core::node::settings::NodeId;
 
 use super::admin;
@@ -99,12 +99,12 @@ fn snowflake_backfill(at: Timestamp, node: i32, n: i64, layout: SnowflakeLayout)
 
 #[pg_extern(sql = false)]
 fn snowflake_min(at: Timestamp, layout: SnowflakeLayout, caller: Caller<'_>) -> i64 {
-    planning::noted(caller, layout.0.min_id(at.ms()))
+    planning::record_if_folded(caller, layout.0.min_id(at.ms()))
 }
 
 #[pg_extern(sql = false)]
 fn snowflake_max(at: Timestamp, layout: SnowflakeLayout, caller: Caller<'_>) -> i64 {
-    planning::noted(caller, layout.0.max_id(at.ms()))
+    planning::record_if_folded(caller, layout.0.max_id(at.ms()))
 }
 
 #[pg_extern(sql = false)]

@@ -62,17 +62,17 @@ fn next_id_with_checks(extension: Extension, layout: &StoredLayout) -> i64 {
     }
     let outcome = match draw(extension, layout) {
         // The mark shows that another session has used a node ID, which this session has missed.
-        Err(Refusal::NodeIdLost) if id::catch_up() => draw(extension, layout),
+        Err(Refusal::NodeIdLost) if id::load_if_unset() => draw(extension, layout),
         Err(Refusal::NodeIdOutdated) => draw(extension, layout),
         Err(Refusal::NodeIdTooWide { .. }) => {
-            copies::follow_server(extension);
+            copies::refresh_node_id(extension);
             draw(extension, layout)
         }
         outcome => outcome,
     };
     let id = outcome.unwrap_or_else(|refused| explain_with_mark(extension, refused).raise());
     if is_first {
-        oldest_id_time.lift(layout, id);
+        oldest_id_time.raise_to_first_id(layout, id);
     }
     id
 }
@@ -100,8 +100,8 @@ fn draw(extension: Extension, layout: &Layout) -> Result<i64, Refusal> {
         // Do this before the report, which can be cancelled. The step may have opened the fast
         // path, whose IDs depend on the flush too.
         store::rely_on_flush();
-        if let Some((claim, is_news)) = host.unreported_copy.take() {
-            copies::report(&copies::GENERATING, claim, is_news);
+        if let Some((claim, is_first_in_run)) = host.unreported_copy.take() {
+            copies::report(&copies::GENERATING, claim, is_first_in_run);
         }
         match step {
             Ok(Step::Issued(issued)) => return Ok(issued),
@@ -125,7 +125,7 @@ fn explain_with_mark(extension: Extension, refused: Refusal) -> Error {
 #[cold]
 fn refresh(extension: Extension, backend: &mut Option<Backend>) -> &mut Backend {
     if id::get().is_err() {
-        copies::follow_server(extension);
+        copies::refresh_node_id(extension);
     }
     let node_id = id::get().unwrap_or_else(|error| error.raise());
     nodes::check_not_leased(extension, node_id.number()).unwrap_or_else(|error| error.raise());
@@ -192,12 +192,12 @@ impl Host for Server {
         settings::on_copy()
     }
 
-    fn report_copy(&mut self, claim: Claim, is_news: bool) {
-        self.unreported_copy.get_or_insert((claim, is_news));
+    fn report_copy(&mut self, claim: Claim, is_first_in_run: bool) {
+        self.unreported_copy.get_or_insert((claim, is_first_in_run));
     }
 
     fn is_outdated(&mut self, node_id: NodeId, claimed: Option<u32>) -> bool {
-        id::has_moved_from(node_id, claimed)
+        id::refresh_and_differs_from(node_id, claimed)
     }
 }
 

@@ -36,7 +36,7 @@ struct Held {
     /// The LSN up to which WAL must survive for the block to stay reserved.
     lsn: Lsn,
     /// The last command that locked the sequence and found the block still valid.
-    checked_in: Command,
+    last_checked_by: Command,
 }
 
 /// This backend's blocks, by sequence and role. An entry shows that the role may use the sequence.
@@ -102,14 +102,15 @@ pub fn next_value(caller: Caller<'_>, oid: Oid) -> i64 {
     let key = (oid.to_u32(), user::current().to_u32());
     let from_held = || {
         let mut all = HELD.borrow_mut();
-        let held = all.get_mut(&key).filter(|held| held.checked_in == transaction::command())?;
+        let held =
+            all.get_mut(&key).filter(|held| held.last_checked_by == transaction::command())?;
         if transaction::is_read_only() { None } else { held.block.next() }
     };
     // `setval` sends no invalidation, so each statement checks the page before using a held block.
     let from_held_once_checked = || {
         let series = Series::of_tuple(Sequence::with_to_draw(oid, Sequence::tuple)?);
         HELD.borrow_mut().get_mut(&key).filter(|held| Some(held.series) == series).map(|held| {
-            held.checked_in = transaction::command();
+            held.last_checked_by = transaction::command();
             transaction::rely_on(held.lsn);
         })?;
         from_held()
@@ -121,8 +122,8 @@ pub fn next_value(caller: Caller<'_>, oid: Oid) -> i64 {
         HELD.borrow_mut().remove(&key);
         let (mut block, series) = with_ticket(oid, |it| reserve_from(caller.extension(), it));
         let first = block.next().expect("a block is never empty");
-        let (lsn, checked_in) = (transaction::relied_on(), transaction::command());
-        HELD.borrow_mut().insert(key, Held { block, series, lsn, checked_in });
+        let (lsn, last_checked_by) = (transaction::relied_on(), transaction::command());
+        HELD.borrow_mut().insert(key, Held { block, series, lsn, last_checked_by });
         first
     })
 }
@@ -183,7 +184,7 @@ fn check_for_copy(extension: Extension) {
         return;
     }
     // Tickets need no node ID, except to tell a copy from its original.
-    if let Err(error) = copies::admit(extension, &copies::DRAWING_TICKETS)
+    if let Err(error) = copies::check_and_claim(extension, &copies::DRAWING_TICKETS)
         && on_copy == OnCopy::Error
     {
         error.raise();

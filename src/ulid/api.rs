@@ -4,7 +4,7 @@ use std::ffi::CStr;
 
 use pgrx::pg_extern;
 use sequencer_core::id::timed::Format;
-use sequencer_core::id::timeline::{Edge, Timeline};
+use sequencer_core::id::timeline::{Edge, TimeOrdered};
 use sequencer_core::id::ulid::{self, Ulid};
 use sequencer_core::id::uuid_v7::UuidV7;
 

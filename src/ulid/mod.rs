@@ -7,7 +7,7 @@ use std::cell::Cell;
 use sequencer_core::id::timed::Format;
 use sequencer_core::id::ulid::{TEXT_LENGTH, Ulid};
 use sequencer_core::id::uuid_v7::UuidV7;
-use sequencer_core::ulid::{Rising, SharedRising};
+use sequencer_core::ulid::{Monotonic, SharedMonotonic};
 
 use crate::node::{segment, settings};
 use crate::pg::datum::{allocate, result};
@@ -19,22 +19,23 @@ pub static UUIDS: BackendLocal<Generator<UuidV7>> = BackendLocal(Generator::new(
 
 pub struct Generator<F> {
     format: F,
-    rising: Cell<Rising>,
+    monotonic: Cell<Monotonic>,
 }
 
 impl<F: Format> Generator<F> {
     pub const fn new(format: F) -> Self {
-        Self { format, rising: Cell::new(Rising::NEW) }
+        Self { format, monotonic: Cell::new(Monotonic::NEW) }
     }
 
     /// Returns a value above this backend's last, unless the clock went back beyond
     /// `max_clock_drift`.
     #[inline(always)]
     pub fn next(&self) -> u128 {
-        let (mut rising, max_drift_ms) = (self.rising.get(), settings::max_drift_ms());
-        let value =
-            random::with(|random| rising.next(&self.format, clock::now_ms(), max_drift_ms, random));
-        self.rising.set(rising);
+        let (mut monotonic, max_drift_ms) = (self.monotonic.get(), settings::max_drift_ms());
+        let value = random::with(|random| {
+            monotonic.next(&self.format, clock::now_ms(), max_drift_ms, random)
+        });
+        self.monotonic.set(monotonic);
         value
     }
 
@@ -54,7 +55,7 @@ impl<F: Format> Generator<F> {
 /// Like [`Generator::next`], but returns a ULID above the last ordered one of any backend.
 #[inline]
 pub fn next_ordered() -> u128 {
-    if !SharedRising::works_across_processes() {
+    if !SharedMonotonic::works_across_processes() {
         Error::new(
             Code::ERRCODE_FEATURE_NOT_SUPPORTED,
             "ordered ULIDs need a processor with 128-bit atomic operations",

@@ -25,7 +25,7 @@
 
 use std::sync::atomic::Ordering::SeqCst;
 
-use crate::atomic::in_one_order::{AtomicI64, AtomicU64};
+use crate::atomic::seq_cst::{AtomicI64, AtomicU64};
 use crate::id::layout::Layout;
 use crate::node::mark::MarkStore;
 use crate::snowflake::shared::SharedState;
@@ -79,7 +79,7 @@ impl<const ENTRIES: usize> EndedTransactions<ENTRIES> {
             .iter()
             .filter_map(|oldest_id_time| oldest_id_time.get_in(snapshot.database));
         let open_ms = open.fold(undrawn_ms, i64::min);
-        let ended = self.ring.oldest_id_times(snapshot.database, |xid| snapshot.misses(xid));
+        let ended = self.ring.oldest_id_times(snapshot.database, |xid| snapshot.cannot_see(xid));
         let ended_ms = ended.fold(open_ms, i64::min);
         let is_known = snapshot.missed_below(self.ring.forgotten_below()).all(|xid| {
             transactions.is_in_backend(xid)
@@ -128,7 +128,7 @@ impl OldestIdTime {
     /// Raises the bound to the time of the transaction's first ID. On a quiet node the published
     /// reading is the time of the previous row, so the horizon would otherwise hold that row back too.
     #[inline]
-    pub fn lift(&self, layout: &Layout, first_id: i64) {
+    pub fn raise_to_first_id(&self, layout: &Layout, first_id: i64) {
         if let Some(parts) = layout.decode(first_id) {
             self.stored.fetch_max(parts.time_ms + 1, SeqCst);
         }
@@ -192,7 +192,7 @@ impl Snapshot {
         Self { database, running, xmax }
     }
 
-    pub fn misses(&self, xid: Xid) -> bool {
+    pub fn cannot_see(&self, xid: Xid) -> bool {
         xid >= self.xmax || self.running.binary_search(&xid).is_ok()
     }
 

@@ -5,7 +5,7 @@
 use std::fmt::Debug;
 use std::ops::RangeInclusive;
 
-use super::timeline::{IdsWithoutTime, Timeline};
+use super::timeline::{IdsWithoutTime, TimeOrdered};
 
 /// The last time that 48 bits hold, in the year 10889.
 pub const MAX_MS: i64 = (1 << 48) - 1;
@@ -47,7 +47,7 @@ pub trait Format: Debug {
     }
 }
 
-impl<F: Format + ?Sized> Timeline for F {
+impl<F: Format + ?Sized> TimeOrdered for F {
     type Id = u128;
 
     #[inline]

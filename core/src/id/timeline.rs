@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 /// IDs whose times rise with their values.
-pub trait Timeline {
+pub trait TimeOrdered {
     type Id: Copy;
 
     /// Returns the time in an ID, or `None` for an ID without a time.

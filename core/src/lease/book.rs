@@ -6,7 +6,7 @@ const COUNT_BITS: u32 = 13;
 /// The most leases that one term can have, however many workers there are.
 pub const MAX_LEASES: u32 = (1 << COUNT_BITS) - 1;
 /// The stored form can put `inherited` at most this many terms before `term`.
-const MEMORY: i64 = 3;
+const MAX_INHERITED_AGE: i64 = 3;
 
 /// The default is the book of a database that has never been asked for a lease.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,14 +36,14 @@ impl Book {
         Self {
             term,
             counts: [20, 7].map(|shift| (value >> shift) as u32 & MAX_LEASES),
-            inherited: term + ((value >> 4 & 7) - MEMORY),
+            inherited: term + ((value >> 4 & 7) - MAX_INHERITED_AGE),
             slot_bits: (value & 15) as u8,
         }
     }
 
     pub(super) fn to_value(self) -> i64 {
         let [first, second] = self.counts.map(i64::from);
-        let inherited = (self.inherited - self.term + MEMORY).max(0);
+        let inherited = (self.inherited - self.term + MAX_INHERITED_AGE).max(0);
         self.term.0 << 33 | first << 20 | second << 7 | inherited << 4 | i64::from(self.slot_bits)
     }
 
@@ -55,7 +55,7 @@ impl Book {
 
     /// Returns when the last counted or inherited lease expires, or `None` if all have expired.
     pub fn leased_until_ms(&self, now_ms: i64) -> Option<i64> {
-        Some(self.reach().expires_at_ms()).filter(|&end_ms| end_ms > now_ms)
+        Some(self.last_leased_term().expires_at_ms()).filter(|&end_ms| end_ms > now_ms)
     }
 
     /// Whether the book's first term is further ahead of `now_ms` than any gap could put it.
@@ -64,14 +64,14 @@ impl Book {
     }
 
     /// Forgets the terms before `now`.
-    pub(super) fn turn_to(&mut self, now: Term) {
+    pub(super) fn advance_to(&mut self, now: Term) {
         if now > self.term {
             (self.counts, self.term) = ([self.count(now), 0], now);
         }
     }
 
     /// Returns the last term for which a lease may exist, whether counted here or inherited.
-    pub(super) fn reach(&self) -> Term {
+    pub(super) fn last_leased_term(&self) -> Term {
         let used = self.counts.iter().rposition(|&count| count > 0);
         self.inherited.max(self.term + used.map_or(-1, |place| place as i64))
     }

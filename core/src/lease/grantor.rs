@@ -108,13 +108,13 @@ impl Grantor {
         let mut book = Book::from_value(value);
         let (for_next_timeline, own) = ((found.log_count >> 32) as u32, found.log_count as u32);
         if own == self.checksum(value, file, self.timeline, Some(self.server)) {
-            book.turn_to(now);
+            book.advance_to(now);
             return book;
         }
         let is_next_timeline = for_next_timeline == self.checksum(value, file, self.timeline, None);
         // Only `setval` can have put the book beyond the clock's range.
-        let reach = book.reach().min(Term::holding(MAX_TIME_MS) + 2);
-        let inherited = reach.max(Term::holding(now_ms + SKEW_MS) + 1);
+        let last_leased_term = book.last_leased_term().min(Term::holding(MAX_TIME_MS) + 2);
+        let inherited = last_leased_term.max(Term::holding(now_ms + SKEW_MS) + 1);
         if found == Tuple::UNUSED || is_next_timeline && now - book.inherited >= 2 {
             Book::starting(now, inherited)
         } else {

@@ -72,7 +72,7 @@ impl NodeId {
     }
 
     /// Whether the mark must record that the database has a node ID.
-    pub(crate) const fn is_lasting(self) -> bool {
+    pub(crate) const fn is_recorded_in_mark(self) -> bool {
         matches!(self, Self::Role(1..) | Self::Configured(1..))
     }
 
@@ -99,13 +99,13 @@ pub enum Source {
 
 /// The parsed `sequencer.node_id`: a source, and an offset to add to the number that it gives.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Numbering {
+pub struct NodeIdSetting {
     pub source: Source,
     offset: u32,
 }
 
 /// The facts about the server from which a [`Source`] takes its number.
-pub trait Surroundings {
+pub trait ServerEnvironment {
     fn host_name(&self) -> String;
 
     fn variable(&self, name: &str) -> Option<String>;
@@ -115,7 +115,7 @@ pub trait Surroundings {
 
 /// Why there is no node ID. No error includes a variable's value, which may be a secret.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum NumberingError {
+pub enum NodeIdError {
     #[error(
         "A node ID is a whole number between 0 and {MAX_NODE_ID}, or hostname, env:NAME or citus, each with an optional \"+ N\"."
     )]
@@ -132,7 +132,7 @@ pub enum NumberingError {
     TooLarge,
 }
 
-impl NumberingError {
+impl NodeIdError {
     pub fn hint(&self) -> &'static str {
         match self {
             Self::NoVariable(name) if name.starts_with("PATRONI_") => {
@@ -151,26 +151,26 @@ impl NumberingError {
     }
 }
 
-impl Numbering {
-    pub fn node_id(&self, surroundings: &impl Surroundings) -> Result<u32, NumberingError> {
+impl NodeIdSetting {
+    pub fn node_id(&self, environment: &impl ServerEnvironment) -> Result<u32, NodeIdError> {
         let found = match &self.source {
             Source::Number => Some(0),
             Source::Hostname => {
-                let name = surroundings.host_name();
+                let name = environment.host_name();
                 let label = name.split_once('.').map_or(&*name, |(first, _)| first);
-                let lack = || NumberingError::HostWithoutDigits(name.clone());
+                let lack = || NodeIdError::HostWithoutDigits(name.clone());
                 last_digits(label).ok_or_else(lack)?.parse().ok()
             }
             Source::Env(name) => {
-                let value = surroundings.variable(name);
-                let value = value.ok_or_else(|| NumberingError::NoVariable(excerpt(name)))?;
-                let lack = || NumberingError::VariableWithoutDigits(excerpt(name));
+                let value = environment.variable(name);
+                let value = value.ok_or_else(|| NodeIdError::NoVariable(excerpt(name)))?;
+                let lack = || NodeIdError::VariableWithoutDigits(excerpt(name));
                 last_digits(value.trim_end()).ok_or_else(lack)?.parse().ok()
             }
-            Source::Citus => Some(surroundings.citus_group().ok_or(NumberingError::NoCitusGroup)?),
+            Source::Citus => Some(environment.citus_group().ok_or(NodeIdError::NoCitusGroup)?),
         };
         let sum = found.and_then(|number| self.offset.checked_add(number));
-        sum.filter(|&sum| sum <= MAX_NODE_ID).ok_or(NumberingError::TooLarge)
+        sum.filter(|&sum| sum <= MAX_NODE_ID).ok_or(NodeIdError::TooLarge)
     }
 }
 
@@ -184,10 +184,10 @@ fn last_digits(text: &str) -> Option<&str> {
     Some(&text[start..]).filter(|digits| !digits.is_empty())
 }
 
-impl FromStr for Numbering {
-    type Err = NumberingError;
+impl FromStr for NodeIdSetting {
+    type Err = NodeIdError;
 
-    fn from_str(text: &str) -> Result<Self, NumberingError> {
+    fn from_str(text: &str) -> Result<Self, NodeIdError> {
         if let Some(offset) = parse_node_id(text) {
             return Ok(Self { source: Source::Number, offset });
         }

@@ -26,9 +26,9 @@ pub trait Host {
 
     fn on_copy(&self) -> OnCopy;
 
-    /// Reports, at a rate of the host's choosing, that another server holds the claim. `is_news` is
+    /// Reports, at a rate of the host's choosing, that another server holds the claim. `is_first_in_run` is
     /// true if this run has not yet issued an ID in this database.
-    fn report_copy(&mut self, claim: Claim, is_news: bool);
+    fn report_copy(&mut self, claim: Claim, is_first_in_run: bool);
 
     /// Whether a new session would get a node ID other than `node_id`, which this session has.
     /// `claimed` is the node ID in this server's own claim, if that differs from `node_id`.

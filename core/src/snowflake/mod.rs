@@ -170,7 +170,7 @@ impl Backend {
                 let until_ms = (layout.tick().holding(self.since_ms - 1) + 1) * tick_ms;
                 return Ok(reading.wait_for_tick(call, host, until_ms, Obstacle::NotBefore)?);
             }
-            call.reservation.take_if(|reservation| self.is_void(reservation, layout));
+            call.reservation.take_if(|reservation| self.is_reservation_stale(reservation, layout));
             let next = call.reservation.map_or((last + 1).max(tick << sequence.bits), |it| it.word);
             let take = || word.compare_exchange(last, next, SeqCst, SeqCst).is_ok();
             let ticks_ahead = (next >> sequence.bits) - tick;
@@ -194,7 +194,9 @@ impl Backend {
                 continue;
             }
             // Raising the mark may have revealed a not-before time later than the reserved tick.
-            if call.reservation.map_or_else(take, |reservation| !self.is_void(&reservation, layout))
+            if call
+                .reservation
+                .map_or_else(take, |reservation| !self.is_reservation_stale(&reservation, layout))
             {
                 let first_id = layout.compose(ticks + ticks_ahead, node_id, slot as u64, 0);
                 let fast_path = FastPath::new(layout, index, next, first_id);
@@ -253,7 +255,7 @@ impl Backend {
     }
 
     /// Whether a reset of the node, or a later not-before time, has invalidated the reservation.
-    fn is_void(&self, reservation: &Reservation, layout: &Layout) -> bool {
+    fn is_reservation_stale(&self, reservation: &Reservation, layout: &Layout) -> bool {
         let time_ms = (reservation.word >> layout.sequence().bits) * layout.tick().ms();
         reservation.run != self.run || time_ms < self.cached_mark.not_before_ms
     }
@@ -359,7 +361,7 @@ impl Backend {
         if time_ms >= bound_ms - mark::EARLY_MS {
             bound_ms = mark::whole_second(time_ms) + mark::LEAD_MS;
         }
-        let had_node_id = found.had_node_id || self.node_id.is_lasting();
+        let had_node_id = found.had_node_id || self.node_id.is_recorded_in_mark();
         let raised = Mark { bound_ms, had_node_id, tag: self.run };
         if raised != found {
             host.mark().write(raised).map_err(Failure::Interrupted)?;
@@ -379,7 +381,11 @@ impl Backend {
 ///
 /// First it refuses a backend that has missed a change of its server's node ID. That backend would
 /// go on using the number that an administrator meant to give up, and claim it again.
-fn check_claim<H: Host>(host: &mut H, node_id: NodeId, is_news: bool) -> Outcome<ClaimStatus, H> {
+fn check_claim<H: Host>(
+    host: &mut H,
+    node_id: NodeId,
+    is_first_in_run: bool,
+) -> Outcome<ClaimStatus, H> {
     let status = status(host.mark(), node_id).map_err(Failure::Interrupted)?;
     let claimed = if let ClaimStatus::Renumbered(claimed) = status { Some(claimed) } else { None };
     if host.is_outdated(node_id, claimed) {
@@ -387,7 +393,7 @@ fn check_claim<H: Host>(host: &mut H, node_id: NodeId, is_news: bool) -> Outcome
     }
     match (status, host.on_copy()) {
         (ClaimStatus::Copy(claim), OnCopy::Error) => return Err(Refusal::Copy(claim).into()),
-        (ClaimStatus::Copy(claim), OnCopy::Warn) => host.report_copy(claim, is_news),
+        (ClaimStatus::Copy(claim), OnCopy::Warn) => host.report_copy(claim, is_first_in_run),
         _ => {}
     }
     Ok(status)
@@ -395,8 +401,10 @@ fn check_claim<H: Host>(host: &mut H, node_id: NodeId, is_news: bool) -> Outcome
 
 /// Checks the claim, and writes this server's if it is open or has another node ID. The caller
 /// holds the mark's lock, and flushes afterwards.
-fn renew_claim<H: Host>(host: &mut H, node_id: NodeId, is_news: bool) -> Outcome<(), H> {
-    if let ClaimStatus::Open | ClaimStatus::Renumbered(_) = check_claim(host, node_id, is_news)? {
+fn renew_claim<H: Host>(host: &mut H, node_id: NodeId, is_first_in_run: bool) -> Outcome<(), H> {
+    if let ClaimStatus::Open | ClaimStatus::Renumbered(_) =
+        check_claim(host, node_id, is_first_in_run)?
+    {
         let claim = Claim { node_id: node_id.number(), server: host.mark().server() };
         host.mark().write_claim(claim).map_err(Failure::Interrupted)?;
     }

@@ -120,11 +120,11 @@ impl<S: AsRef<[Slot]>> SharedState<S> {
     /// Acquires the lowest free slot. If none is free, it returns `None`, and the backend may share
     /// any slot without acquiring it.
     pub fn acquire_slot(&self, pid: i32) -> Option<usize> {
-        let claim = |slot: &Slot| {
+        let acquire = |slot: &Slot| {
             slot.pid.load(Relaxed) == 0
                 && slot.pid.compare_exchange(0, pid, SeqCst, Relaxed).is_ok()
         };
-        let index = self.slots.as_ref().iter().position(claim)?;
+        let index = self.slots.as_ref().iter().position(acquire)?;
         let slot = &self.slots.as_ref()[index];
         slot.issued_before_acquired.store(slot.issued.load(Relaxed), Relaxed);
         Some(index)

@@ -145,9 +145,9 @@ pub struct Call {
     /// The highest clock reading of this wait, and the monotonic time just after it was taken.
     progress: Option<(i64, i64)>,
     /// A monotonic time from before the newest clock reading.
-    asked_us: i64,
+    previous_step_us: i64,
     /// The highest reading, whose tick is used up, and the monotonic time at which we first saw it.
-    stuck: Option<(i64, i64)>,
+    highest_seen_since: Option<(i64, i64)>,
 }
 
 impl Call {
@@ -168,9 +168,9 @@ impl Call {
     /// The interval ends at the previous step, not at this one. Otherwise time that the process
     /// spent descheduled after reading the clock would count as a stall.
     fn stalled_us(&mut self, clock_ms: i64, monotonic_us: i64) -> i64 {
-        let asked_us = std::mem::replace(&mut self.asked_us, monotonic_us);
+        let previous_step_us = std::mem::replace(&mut self.previous_step_us, monotonic_us);
         match self.progress {
-            Some((best_ms, since_us)) if clock_ms <= best_ms => asked_us - since_us,
+            Some((best_ms, since_us)) if clock_ms <= best_ms => previous_step_us - since_us,
             _ => {
                 self.progress = Some((clock_ms, monotonic_us));
                 0
@@ -180,10 +180,10 @@ impl Call {
 
     /// Returns how long this call has seen the node's highest reading stay at `highest_ms`.
     fn unchanged_us(&mut self, highest_ms: i64, monotonic_us: i64) -> i64 {
-        match self.stuck {
+        match self.highest_seen_since {
             Some((seen_ms, since_us)) if seen_ms == highest_ms => monotonic_us - since_us,
             _ => {
-                self.stuck = Some((highest_ms, monotonic_us));
+                self.highest_seen_since = Some((highest_ms, monotonic_us));
                 0
             }
         }

@@ -32,11 +32,11 @@ fn successor(
 
 /// Generates increasing values of one format, within one backend.
 #[derive(Clone, Copy, Debug)]
-pub struct Rising {
+pub struct Monotonic {
     last: u128,
 }
 
-impl Rising {
+impl Monotonic {
     pub const NEW: Self = Self { last: 0 };
 
     #[inline]
@@ -55,11 +55,11 @@ impl Rising {
 /// Generates ULIDs that increase across all backends that share it. Its initial state is all zero.
 #[derive(Debug, Default)]
 #[repr(C, align(128))]
-pub struct SharedRising {
+pub struct SharedMonotonic {
     last: AtomicU128,
 }
 
-impl SharedRising {
+impl SharedMonotonic {
     /// Whether processes can share this generator. Without 128-bit atomics, only threads can.
     pub fn works_across_processes() -> bool {
         AtomicU128::is_lock_free()
@@ -90,20 +90,20 @@ mod tests {
     use rand::rngs::Xoshiro256PlusPlus;
 
     use super::*;
-    use crate::id::timeline::Timeline;
+    use crate::id::timeline::TimeOrdered;
     use crate::id::uuid_v7::UuidV7;
 
     #[test]
     fn overflow_of_the_random_part_carries_into_the_time() {
         let random = &mut Xoshiro256PlusPlus::seed_from_u64(0);
         for format in [&Ulid as &dyn Format, &UuidV7] {
-            let mut rising = Rising { last: format.ordinal(1000, u128::MAX) };
-            let carried = rising.next(format, 1000, 5000, random);
+            let mut monotonic = Monotonic { last: format.ordinal(1000, u128::MAX) };
+            let carried = monotonic.next(format, 1000, 5000, random);
             assert_eq!(format.time_ms(carried), Some(1001), "{format:?}");
-            assert!(rising.next(format, 1000, 5000, random) > carried, "{format:?}");
+            assert!(monotonic.next(format, 1000, 5000, random) > carried, "{format:?}");
         }
 
-        let shared = SharedRising { last: Ulid.max(1000).into() };
+        let shared = SharedMonotonic { last: Ulid.max(1000).into() };
         let carried = shared.next(|| 1000, 5000, random);
         assert_eq!(Ulid.time_ms(carried), Some(1001));
         assert!(shared.next(|| 1000, 5000, random) > carried);

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use sequencer_core::id::encoding::DecodeError;
 use sequencer_core::id::timed::{Format, MAX_MS};
-use sequencer_core::id::timeline::Timeline;
+use sequencer_core::id::timeline::TimeOrdered;
 use sequencer_core::id::ulid::{self, Ulid};
 use sequencer_core::id::uuid_v7::UuidV7;
 

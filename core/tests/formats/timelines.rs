@@ -6,7 +6,7 @@ use std::fmt::Debug;
 use proptest::prelude::*;
 use sequencer_core::id::layout::SignedRange;
 use sequencer_core::id::timed::Format;
-use sequencer_core::id::timeline::{Edge, Timeline};
+use sequencer_core::id::timeline::{Edge, TimeOrdered};
 use sequencer_core::id::ulid::Ulid;
 use sequencer_core::id::uuid_v7::UuidV7;
 
@@ -24,7 +24,7 @@ fn any_offset_us() -> impl Strategy<Value = i128> {
 }
 
 /// Checks each of the four comparisons of an ID's time with a time that is near it.
-fn check<T: Timeline<Id: Ord + Debug>>(timeline: &T, id: T::Id, offset_us: i128) {
+fn check<T: TimeOrdered<Id: Ord + Debug>>(timeline: &T, id: T::Id, offset_us: i128) {
     let Some(time_ms) = timeline.time_ms(id) else {
         let ids_without_time = timeline.ids_without_time();
         let is_declared = match timeline.ids_within(i64::MIN..=i64::MAX) {

@@ -13,12 +13,12 @@ pub fn drop_identities(subject: &Subject) -> Vec<Step> {
     let columns = || subject.survey.columns.iter().filter(|column| subject.gets_default(column));
     // An identity's sequence cannot be dropped while another key's default uses it.
     let shared = subject.survey.sequences.iter().filter(|it| it.is_identity && it.is_drawn_from);
-    let drawers = shared.flat_map(|sequence| {
+    let drawing_columns = shared.flat_map(|sequence| {
         let name = format!("'{}'", sequence.name.replace('\'', "''"));
         columns().filter(move |it| it.default.as_ref().is_some_and(|it| it.contains(&name)))
     });
-    let defaults =
-        drawers.map(|it| Step::exclusive(it.alter("DROP DEFAULT"), "It gets a new one below."));
+    let defaults = drawing_columns
+        .map(|it| Step::exclusive(it.alter("DROP DEFAULT"), "It gets a new one below."));
     let identities =
         columns().filter(|column| column.is_identity).map(|Column { table, name, .. }| {
             Step::exclusive(

@@ -51,8 +51,10 @@ impl<'a> Plan<'a> {
     /// Returns the notes and the steps that remain to be run, or nothing if no step remains.
     pub fn script(&self) -> Vec<Step> {
         let subject = &self.0;
-        let left_over =
-            finish::steps(&subject.options.qualifier, &finish::recall(&subject.survey.unfinished));
+        let left_over = finish::steps(
+            &subject.options.qualifier,
+            &finish::tasks_from_reminders(&subject.survey.unfinished),
+        );
         if subject.survey.keys.is_empty() && subject.narrow().next().is_none() {
             return left_over;
         }

@@ -28,7 +28,7 @@ pub fn lock(subject: &Subject) -> Step {
 
 pub fn changes(subject: &Subject) -> Vec<Step> {
     let generated: HashSet<_> = rebuild::generated_columns(subject).map(|it| &it.0.id).collect();
-    let loosened = loosened(subject);
+    let losing_not_null = losing_not_null(subject);
     // ALTER TABLE could rebuild every index and constraint itself. But it would check a foreign key
     // once for each of its two tables, and give the indexes of partitions new names.
     let is_dropped = |dependent: &Dependent| {
@@ -36,7 +36,7 @@ pub fn changes(subject: &Subject) -> Vec<Step> {
             Kind::Index(index) => {
                 !index.is_partitioned
                     && index.parent.is_none()
-                    && loosened.iter().all(|column| column.table != index.table)
+                    && losing_not_null.iter().all(|column| column.table != index.table)
                     && rebuild::index_definition(subject, index, |it| it.name.clone())
                         == index.definition
             }
@@ -48,12 +48,12 @@ pub fn changes(subject: &Subject) -> Vec<Step> {
 
     let mut steps = rebuild::drop(subject, is_dropped);
     steps.extend(defaults::drop_identities(subject));
-    steps.extend(loosened.iter().filter(|column| column.is_not_null).map(|it| {
+    steps.extend(losing_not_null.iter().filter(|column| column.is_not_null).map(|it| {
         let statement = format!("ALTER TABLE {} ALTER COLUMN {} DROP NOT NULL", it.table, it.name);
         Step::exclusive(statement, "It is restored below.")
     }));
     steps.extend(subject.altered_tables().into_iter().filter_map(|table| widen(subject, table)));
-    steps.extend(loosened.iter().rev().flat_map(|column| {
+    steps.extend(losing_not_null.iter().rev().flat_map(|column| {
         column
             .restore_statements
             .iter()
@@ -67,7 +67,7 @@ pub fn changes(subject: &Subject) -> Vec<Step> {
     }));
     steps.extend(force_row_security(subject, "NO FORCE"));
     steps.extend(rebuild::constraints(subject, is_dropped, |it| {
-        rebuild::add_whole(it, &it.definition)
+        rebuild::add_with_partitions(it, &it.definition)
     }));
     steps.extend(force_row_security(subject, "FORCE"));
     let definitions = rebuild::definitions(subject);
@@ -87,7 +87,7 @@ pub fn changes(subject: &Subject) -> Vec<Step> {
 
 /// Returns the narrow columns of each inheritance tree in which a child has its own name for the
 /// `NOT NULL` constraint. ALTER TABLE would lose that name, or fail on it.
-fn loosened<'a>(subject: &Subject<'a>) -> Vec<&'a Column> {
+fn losing_not_null<'a>(subject: &Subject<'a>) -> Vec<&'a Column> {
     let family = |column: &'a Column| (column.origin(), &column.name);
     let families: HashSet<_> =
         subject.narrow().filter(|it| it.has_own_not_null).map(family).collect();

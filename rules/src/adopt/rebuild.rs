@@ -107,7 +107,7 @@ pub fn add_constraint(table: &str, name: &str, definition: &str) -> String {
 
 /// Adds a constraint to its table. Partitions that have their own name or comment for it get theirs
 /// first, and the table's constraint then takes those over.
-pub fn add_whole(
+pub fn add_with_partitions(
     Constraint { table, name, leaves, .. }: &Constraint,
     definition: &str,
 ) -> Vec<String> {

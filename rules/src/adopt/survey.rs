@@ -11,7 +11,7 @@ pub struct Survey {
     /// The columns that the user says hold the IDs too, each as `table.column`.
     pub also: Vec<String>,
     /// The serial columns in scope that are not integer keys, each as `table.column`.
-    pub passed_over: Vec<String>,
+    pub skipped_serials: Vec<String>,
     /// Every column that holds the IDs, grouped by inheritance tree, with parents before children.
     pub columns: Vec<Column>,
     /// Every object that depends on a narrow column, with parents' objects before children's.

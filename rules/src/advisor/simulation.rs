@@ -62,7 +62,7 @@ pub struct Machine {
     pub on_copy: Cell<OnCopy>,
     /// The node ID that a new session would get, if it was changed while sessions were open.
     pub renumbered: Cell<Option<u32>>,
-    /// The `is_news` argument of each call to `report_copy`.
+    /// The `is_first_in_run` argument of each call to `report_copy`.
     pub copies_reported: RefCell<Vec<bool>>,
     slots: usize,
     shared: RefCell<Rc<SharedState<Vec<Slot>>>>,
@@ -157,16 +157,16 @@ pub struct Session<'a, F> {
     database: &'a Database,
     run: u32,
     holds_lock: bool,
-    meanwhile: F,
+    driver: F,
 }
 
 impl Machine {
-    pub fn session<F>(&self, database: usize, meanwhile: F) -> Session<'_, F>
+    pub fn session<F>(&self, database: usize, driver: F) -> Session<'_, F>
     where
         F: FnMut(Point) -> Result<(), Cancelled>,
     {
         let database = &self.databases[database];
-        Session { machine: self, database, run: self.run(), holds_lock: false, meanwhile }
+        Session { machine: self, database, run: self.run(), holds_lock: false, driver }
     }
 }
 
@@ -208,7 +208,7 @@ impl<F: FnMut(Point) -> Result<(), Cancelled>> Session<'_, F> {
     }
 
     fn reach(&mut self, point: Point) -> Result<(), Cancelled> {
-        (self.meanwhile)(point)?;
+        (self.driver)(point)?;
         if self.is_alive() { Ok(()) } else { Err(Cancelled) }
     }
 }
@@ -291,8 +291,8 @@ impl<F: FnMut(Point) -> Result<(), Cancelled>> Host for Session<'_, F> {
         self.machine.on_copy.get()
     }
 
-    fn report_copy(&mut self, _claim: Claim, is_news: bool) {
-        self.machine.copies_reported.borrow_mut().push(is_news);
+    fn report_copy(&mut self, _claim: Claim, is_first_in_run: bool) {
+        self.machine.copies_reported.borrow_mut().push(is_first_in_run);
     }
 
     fn is_outdated(&mut self, node_id: NodeId, _claimed: Option<u32>) -> bool {

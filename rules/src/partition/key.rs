@@ -7,7 +7,7 @@ use std::ops::Range;
 use sequencer_core::id::layout::{Layout, presets};
 use sequencer_core::id::time::{DAY_MS, YEAR_MS};
 use sequencer_core::id::timed::{self, Format};
-use sequencer_core::id::timeline::Timeline;
+use sequencer_core::id::timeline::TimeOrdered;
 use sequencer_core::id::ulid::{self, Ulid};
 use sequencer_core::id::uuid_v7::UuidV7;
 

@@ -60,7 +60,7 @@ struct Copy {
 }
 
 #[derive(Default)]
-struct EndedTransactions {
+struct IssuedIds {
     this_run: Vec<Issued>,
     /// For each database, the IDs that it must never issue again, oldest first.
     kept: [Vec<Issued>; DATABASES],
@@ -81,7 +81,7 @@ struct World<'a> {
     layouts: [Layout; LAYOUTS.len()],
     random: RefCell<Xoshiro256PlusPlus>,
     processes: [RefCell<Option<Process>>; BACKENDS],
-    ended_transactions: RefCell<EndedTransactions>,
+    issued_ids: RefCell<IssuedIds>,
     /// Each possible fault happens with odds of one in this many. 0 means that the faults have
     /// stopped.
     calm: Cell<i64>,
@@ -99,7 +99,7 @@ impl<'a> World<'a> {
             calm: random.random_range(3..40).into(),
             random: random.into(),
             processes: Default::default(),
-            ended_transactions: RefCell::default(),
+            issued_ids: RefCell::default(),
             coverage,
         }
     }
@@ -164,31 +164,25 @@ impl<'a> World<'a> {
     }
 
     fn take_copies(&self) {
-        let ended_transactions = &mut *self.ended_transactions.borrow_mut();
+        let issued_ids = &mut *self.issued_ids.borrow_mut();
         for (index, database) in self.machine.databases.iter().enumerate() {
-            ended_transactions.copies[index] = Copy {
-                mark: database.mark.flushed.get(),
-                rows: ended_transactions.kept[index].len(),
-            };
+            issued_ids.copies[index] =
+                Copy { mark: database.mark.flushed.get(), rows: issued_ids.kept[index].len() };
         }
     }
 
     fn crash(&self) {
         self.machine.clock.jump(-self.pick_duration_us());
         self.machine.crash_and_restart();
-        self.ended_transactions.borrow_mut().this_run.clear();
+        self.issued_ids.borrow_mut().this_run.clear();
     }
 
     /// Promotes a standby that lags. A full restore of an old dump has the same effect.
     fn fail_over(&self) {
         self.crash();
-        let ended_transactions = &mut *self.ended_transactions.borrow_mut();
-        for ((database, kept), copy) in self
-            .machine
-            .databases
-            .iter()
-            .zip(&mut ended_transactions.kept)
-            .zip(ended_transactions.copies)
+        let issued_ids = &mut *self.issued_ids.borrow_mut();
+        for ((database, kept), copy) in
+            self.machine.databases.iter().zip(&mut issued_ids.kept).zip(issued_ids.copies)
         {
             database.mark.flushed.set(copy.mark);
             database.mark.recover();
@@ -198,13 +192,10 @@ impl<'a> World<'a> {
 
     /// Restores an old dump over a database in use, then advances the mark as the manual says.
     fn restore_in_use(&self, database: usize) {
-        let ended_transactions = self.ended_transactions.borrow();
-        self.machine.databases[database].mark.page.set(ended_transactions.copies[database].mark);
-        let newest_ms = ended_transactions.kept[database]
-            .iter()
-            .map(|issued| issued.time_ms)
-            .max()
-            .unwrap_or(0);
+        let issued_ids = self.issued_ids.borrow();
+        self.machine.databases[database].mark.page.set(issued_ids.copies[database].mark);
+        let newest_ms =
+            issued_ids.kept[database].iter().map(|issued| issued.time_ms).max().unwrap_or(0);
         self.machine
             .shared()
             .advance(&mut self.machine.session(database, |_| Ok(())), newest_ms)
@@ -230,7 +221,7 @@ impl<'a> World<'a> {
             policy: POLICIES[self.pick_index(3)],
             max_drift_ms: [0, 20, 3000][self.pick_index(3)],
         };
-        let began_after = self.ended_transactions.borrow().this_run.len();
+        let began_after = self.issued_ids.borrow().this_run.len();
         Pending {
             call: Call::default(),
             layout: self.pick_index(LAYOUTS.len()),
@@ -283,14 +274,11 @@ impl<'a> World<'a> {
             time_ms: parts.time_ms,
             node_id: process.node_id.number(),
         };
-        let ended_transactions = &mut *self.ended_transactions.borrow_mut();
+        let issued_ids = &mut *self.issued_ids.borrow_mut();
 
         assert_eq!(parts.node.cast_unsigned(), issued.node_id);
-        assert!(!ended_transactions.this_run.contains(&issued), "the node repeated {issued:?}");
-        assert!(
-            !ended_transactions.kept[database].contains(&issued),
-            "the database repeated {issued:?}"
-        );
+        assert!(!issued_ids.this_run.contains(&issued), "the node repeated {issued:?}");
+        assert!(!issued_ids.kept[database].contains(&issued), "the database repeated {issued:?}");
         assert!(
             issued.time_ms < self.machine.databases[database].mark.flushed.get().bound_ms,
             "no mark covers {issued:?}"
@@ -299,7 +287,7 @@ impl<'a> World<'a> {
             id > std::mem::replace(&mut process.last_ids[pending.layout], id),
             "a backend's IDs fell at {issued:?}"
         );
-        for earlier in ended_transactions.this_run[..pending.began_after]
+        for earlier in issued_ids.this_run[..pending.began_after]
             .iter()
             .filter(|earlier| earlier.layout == issued.layout)
         {
@@ -307,8 +295,8 @@ impl<'a> World<'a> {
             let is_strict = layout.slot().bits == 0 && earlier.node_id == issued.node_id;
             assert!(!is_strict || earlier.id < id, "{issued:?} is below {earlier:?}");
         }
-        ended_transactions.this_run.push(issued);
-        ended_transactions.kept[database].push(issued);
+        issued_ids.this_run.push(issued);
+        issued_ids.kept[database].push(issued);
     }
 
     fn run(&self) {
@@ -326,7 +314,7 @@ impl<'a> World<'a> {
             }
         }
         self.recover();
-        for kept in &self.ended_transactions.borrow().kept {
+        for kept in &self.issued_ids.borrow().kept {
             assert_eq!(kept.iter().collect::<HashSet<_>>().len(), kept.len());
         }
     }

@@ -132,13 +132,13 @@ impl<'a> Fleet<'a> {
 
     /// Retires every other server that has or had this server's node ID, then claims that node ID.
     fn take_over(&mut self, index: usize) {
-        let mut heir = self.servers.swap_remove(index);
-        let node_id = heir.node_id;
+        let mut successor = self.servers.swap_remove(index);
+        let node_id = successor.node_id;
         self.servers.retain(|it| it.node_id != node_id && !it.used.contains(&node_id));
         self.pass_ms(1000);
-        claim::take_over(&mut heir.machine.session(0, |_| Ok(())), node_id).unwrap();
-        heir.is_copy = false;
-        self.servers.push(heir);
+        claim::take_over(&mut successor.machine.session(0, |_| Ok(())), node_id).unwrap();
+        successor.is_copy = false;
+        self.servers.push(successor);
         self.coverage.takeovers.update(|count| count + 1);
     }
 

@@ -317,7 +317,7 @@ impl<'a> World<'a> {
         match session.step(&mut writer.backend, &mut call, &layout, settings) {
             Ok(Step::Issued(id)) => {
                 if is_first {
-                    oldest_id_time.lift(&layout, id);
+                    oldest_id_time.raise_to_first_id(&layout, id);
                 }
                 writer.transaction.rows.push(Row { database, layout, id });
             }
@@ -388,7 +388,7 @@ impl<'a> World<'a> {
 
         let mut is_late = false;
         for (xid, row) in &self.procs.borrow().committed {
-            if row.database == database && snapshot.misses(*xid) {
+            if row.database == database && snapshot.cannot_see(*xid) {
                 assert!(!row.is_below(horizon_ms), "{row:?} was missed below {horizon_ms}");
                 is_late = true;
             }

@@ -194,7 +194,7 @@ fn a_call_that_finds_its_tick_used_up_gets_an_id_of_the_next_however_late_it_wak
 }
 
 #[test]
-fn only_the_next_tick_can_be_booked() {
+fn only_the_next_tick_can_be_reserved() {
     let rig = Rig::new();
     let mut clients = [0; 6].map(|slot| rig.client(slot, NARROW, Policy::Wait));
     clients[0].draw_many(4);

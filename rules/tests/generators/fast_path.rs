@@ -29,7 +29,7 @@ fn layouts_in_turn_each_keep_their_fast_path() {
     let (client, [kept @ .., (left_out, _)]) = begin_fast_paths(&rig);
     let mut ids = BTreeSet::from(kept.map(|(_, first)| first));
     for (layout, first) in kept.into_iter().cycle().take(40) {
-        let id = extend(&rig, &client, &layout).expect("its streak goes on");
+        let id = extend(&rig, &client, &layout).expect("its fast path stays open");
         let [first, parts] = [first, id].map(|id| layout.decode(id).unwrap());
         assert_eq!((parts.time_ms, parts.worker), (first.time_ms, first.worker), "{layout}");
         assert!(ids.insert(id), "{layout} gave {id} again");

@@ -3,28 +3,28 @@
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use sequencer_core::id::timed::Format;
-use sequencer_core::id::timeline::Timeline;
+use sequencer_core::id::timeline::TimeOrdered;
 use sequencer_core::id::ulid::Ulid;
 use sequencer_core::id::uuid_v7::UuidV7;
 use sequencer_core::page::Position;
 use sequencer_core::ticket::{Block, DefinitionError, Stripe, Ticket};
-use sequencer_core::ulid::Rising;
+use sequencer_core::ulid::Monotonic;
 
 #[test]
 fn values_rise_while_the_clock_stays_within_the_drift_and_follow_it_beyond() {
     let random = &mut Xoshiro256PlusPlus::seed_from_u64(0);
     for format in [&Ulid as &dyn Format, &UuidV7] {
-        let (mut rising, mut last, mut highest_ms) = (Rising::NEW, 0, 1_000_000);
+        let (mut monotonic, mut last, mut highest_ms) = (Monotonic::NEW, 0, 1_000_000);
         for _ in 0..10_000 {
             let clock_ms = highest_ms + random.random_range(-10..=3);
-            let next = rising.next(format, clock_ms, 10, random);
+            let next = monotonic.next(format, clock_ms, 10, random);
             highest_ms = if last == 0 { clock_ms } else { clock_ms.max(highest_ms) };
             assert!(next >= last + (1 << 32), "{format:?}");
             assert_eq!(format.time_ms(next), Some(highest_ms));
             last = next;
         }
         assert_eq!(
-            format.time_ms(rising.next(format, highest_ms - 11, 10, random)),
+            format.time_ms(monotonic.next(format, highest_ms - 11, 10, random)),
             Some(highest_ms - 11)
         );
     }
@@ -34,9 +34,9 @@ fn values_rise_while_the_clock_stays_within_the_drift_and_follow_it_beyond() {
 fn every_random_bit_is_random_and_so_is_the_step() {
     let random = &mut Xoshiro256PlusPlus::seed_from_u64(0);
     for format in [&Ulid as &dyn Format, &UuidV7] {
-        let mut rising = Rising::NEW;
+        let mut monotonic = Monotonic::NEW;
         let pairs: Vec<_> = (1..=1000)
-            .map(|time_ms| [(); 2].map(|()| rising.next(format, time_ms, 0, random)))
+            .map(|time_ms| [(); 2].map(|()| monotonic.next(format, time_ms, 0, random)))
             .collect();
         let even_bits = |of: fn(&[u128; 2]) -> u128| {
             let ones = |bit: &u32| pairs.iter().filter(|pair| of(pair) >> bit & 1 == 1).count();

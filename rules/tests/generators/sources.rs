@@ -1,11 +1,11 @@
 //! The values that `sequencer.node_id` accepts, and the node IDs that they give.
 
-use sequencer_core::node::settings::{Numbering, NumberingError, Surroundings};
+use sequencer_core::node::settings::{NodeIdError, NodeIdSetting, ServerEnvironment};
 
 /// A server whose host name, variable `NAME` and Citus group are all this text.
 struct Named(&'static str);
 
-impl Surroundings for Named {
+impl ServerEnvironment for Named {
     fn host_name(&self) -> String {
         self.0.to_owned()
     }
@@ -19,8 +19,8 @@ impl Surroundings for Named {
     }
 }
 
-fn node_id(setting: &str, name: &'static str) -> Result<u32, NumberingError> {
-    setting.parse::<Numbering>()?.node_id(&Named(name))
+fn node_id(setting: &str, name: &'static str) -> Result<u32, NodeIdError> {
+    setting.parse::<NodeIdSetting>()?.node_id(&Named(name))
 }
 
 #[test]
@@ -46,7 +46,7 @@ fn a_source_gives_the_digits_that_end_it_plus_the_offset() {
 
 #[test]
 fn a_source_without_a_number_that_fits_is_an_error() {
-    use NumberingError::*;
+    use NodeIdError::*;
     for (case, setting, name, want) in [
         ("digits elsewhere", "hostname", "db2a.rack9", HostWithoutDigits("db2a.rack9".into())),
         ("no name", "hostname + 3", "", HostWithoutDigits(String::new())),
@@ -69,6 +69,6 @@ fn nothing_else_is_a_node_id() {
     let sources = ["host", "hostname 3", "citus:1", "env", "env:", "env:A B", "env:$NAME", "NAME"];
     let offsets = ["hostname +", "hostname - 1", "citus + -1", "citus + 1 + 1", "1 + citus"];
     for setting in [&numbers[..], &sources, &offsets].concat() {
-        assert_eq!(setting.parse::<Numbering>(), Err(NumberingError::Syntax), "{setting}");
+        assert_eq!(setting.parse::<NodeIdSetting>(), Err(NodeIdError::Syntax), "{setting}");
     }
 }

@@ -9,7 +9,7 @@ use sequencer_core::id::notation::Notation;
 use sequencer_core::id::typeid::TypeId;
 use sequencer_core::id::{decimal, mask, nanoid, time, ulid, uuid, uuid_mask};
 use sequencer_core::lease::nodes::Nodes;
-use sequencer_core::node::settings::Numbering;
+use sequencer_core::node::settings::NodeIdSetting;
 use sequencer_rules::Kind;
 use sequencer_rules::adopt::definition;
 use sequencer_rules::advisor::advice::Requirements;
@@ -151,7 +151,7 @@ fn layouts(text: &str) {
 }
 
 fn options(text: &str) {
-    if let Ok(numbering) = text.parse::<Numbering>() {
+    if let Ok(numbering) = text.parse::<NodeIdSetting>() {
         assert!(numbering.source.to_string().is_ascii());
     }
     if let Ok(nodes) = text.parse::<Nodes>() {

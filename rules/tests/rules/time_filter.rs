@@ -67,7 +67,7 @@ proptest! {
         let on = |result_us| Limit { is_upper, at_us: if is_upper { result_us + gap_us } else { result_us - gap_us } };
         let local_us = at_us + zone.offset_us(at_us);
         prop_assert!(meets(on(local_us).on_instant(&zone), at_us));
-        prop_assert!(meets(on(unit.truncate(at_us)).on_whole_local_time(&unit), at_us));
+        prop_assert!(meets(on(unit.truncate(at_us)).before_truncating_local(&unit), at_us));
 
         // A local time that is skipped or repeated may be read with either offset.
         let read = |local_us: i64| {
@@ -78,7 +78,7 @@ proptest! {
         prop_assert!(meets(on(read(at_us)).on_local_time(&zone), at_us));
         let start_us = unit.truncate(local_us);
         let truncated_us = if unit.0 < DAY_US { start_us - zone.offset_us(at_us) } else { read(start_us) };
-        prop_assert!(meets(on(truncated_us).on_whole_instant(&unit, &zone), at_us));
+        prop_assert!(meets(on(truncated_us).before_truncating_instant(&unit, &zone), at_us));
     }
 }
 
@@ -86,8 +86,9 @@ proptest! {
 fn away_from_a_change_a_day_is_taken_back_exactly() {
     let (zone, day) = (Change([HOUR_US, 2 * HOUR_US]), Every(DAY_US));
     let midnight_us = 3 * DAY_US - 2 * HOUR_US;
-    let ends = [false, true]
-        .map(|is_upper| Limit { is_upper, at_us: midnight_us }.on_whole_instant(&day, &zone).at_us);
+    let ends = [false, true].map(|is_upper| {
+        Limit { is_upper, at_us: midnight_us }.before_truncating_instant(&day, &zone).at_us
+    });
     assert_eq!(ends, [midnight_us, midnight_us + DAY_US - 1]);
 }
 

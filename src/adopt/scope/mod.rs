@@ -30,7 +30,7 @@ pub struct Scope {
     pub keys: Vec<Column>,
     pub also: Vec<Column>,
     /// The serial columns that are not keys.
-    pub passed_over: Vec<String>,
+    pub skipped_serials: Vec<String>,
     /// The OIDs of all the tables that were looked at.
     pub tables: Vec<String>,
 }
@@ -88,7 +88,7 @@ impl Scope {
         Ok(Self {
             keys: keys.into_iter().map(|it| it.column).collect(),
             also: find_named(also, &[schemas, path].concat())?,
-            passed_over: others.into_iter().map(|it| it.column.name).collect(),
+            skipped_serials: others.into_iter().map(|it| it.column.name).collect(),
             tables,
         })
     }

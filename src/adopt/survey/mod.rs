@@ -107,7 +107,7 @@ pub fn take(scope: &Scope, cutover: i64) -> Survey {
             keys: read_keys(&keys, cutover, foreign_code.is_empty()),
             foreign_code: foreign_code.into_iter().map(|it| it.reason).collect(),
             also: scope.also.iter().map(|column| column.name.clone()).collect(),
-            passed_over: scope.passed_over.clone(),
+            skipped_serials: scope.skipped_serials.clone(),
             columns,
             dependents: dependents.collect(),
             sequences: spi::survey(include_str!("sequences.sql"), &[&keys]),
@@ -190,6 +190,6 @@ const SHADOWING_OVERLOADS_SQL: &str = "
         UNION ALL
         SELECT tableoid, oid, oprowner, ' ' || oprname || ' ' FROM pg_operator
         WHERE oid >= 16384 AND 'int8'::regtype IN (oprleft, oprright)
-    ) AS rival (classid, objid, owner, usage)
+    ) AS overload (classid, objid, owner, usage)
     JOIN pg_roles AS r ON r.oid = owner
     WHERE NOT r.rolsuper AND r.rolname <> current_user";

@@ -119,5 +119,5 @@ CROSS JOIN LATERAL (
     UNION ALL
     SELECT 5, 0, format('SECURITY LABEL FOR %I ON %s %s IS %L', provider, keyword, identity, label), NULL
     FROM pg_seclabel AS l WHERE l.objoid = parts.id AND l.classoid = parts.class AND l.objsubid = parts.subid
-) AS trimming (rank, place, statement, blocker)
+) AS restore (rank, place, statement, blocker)
 GROUP BY parts.classid, parts.objid, parts.objsubid

@@ -37,7 +37,9 @@ const C_STRING_LENGTH: i32 = -2;
 pub fn simplify<'t>(builder: Builder<'t>, call: Call<'t>) -> Option<Tree<'t>> {
     // An argument might read the table, or need something that only COPY's own executor has.
     let inner = call.tree;
-    if !is_in_copy_from_itself() || !inner.stands_alone() || call.arguments().any(Tree::is_volatile)
+    if !is_in_copy_from_itself()
+        || !inner.is_self_contained()
+        || call.arguments().any(Tree::is_volatile)
     {
         return None;
     }

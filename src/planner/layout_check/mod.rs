@@ -64,7 +64,7 @@ pub fn is_on() -> bool {
 
 pub fn report(Found { mistake, right_call }: Found) {
     // A restore refreshes materialized views and builds indexes, and must not fail on their mistakes.
-    let (level, code) = if LAYOUT_CHECK.get() == Policy::Error && !user::is_maintaining() {
+    let (level, code) = if LAYOUT_CHECK.get() == Policy::Error && !user::in_restricted_operation() {
         (PgLogLevel::ERROR, Code::ERRCODE_INVALID_PARAMETER_VALUE)
     } else {
         (PgLogLevel::WARNING, Code::ERRCODE_WARNING)
@@ -122,7 +122,7 @@ pub fn judge(builder: Builder, known: KnownCall, column: Column) -> Option<Found
 /// Returns the call and its ID argument, if `part` decodes an ID's time.
 fn as_decoder(part: Tree<'_>) -> Option<(KnownCall<'_>, Tree<'_>)> {
     let known = KnownCall::recognize(part.as_call()?)?;
-    matches!(known.function.role, Role::Time | Role::Whole)
+    matches!(known.function.role, Role::Time | Role::AllFields)
         .then_some((known, known.call.argument(0)?))
 }
 

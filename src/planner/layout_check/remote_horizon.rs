@@ -43,5 +43,6 @@ fn is_horizon(value: &Origins) -> bool {
 }
 
 fn is_remote(table: Oid) -> bool {
-    citus::has_table(table) || relation::family_of(table).into_iter().any(relation::is_foreign)
+    citus::has_table(table)
+        || relation::with_descendants(table).into_iter().any(relation::is_foreign)
 }

@@ -149,7 +149,7 @@ impl<'t> Builder<'t> {
 
     /// Returns `GREATEST` or `LEAST` of the operands, if the second can be relabelled as the type
     /// of the first. That type must have a sort order and no collation.
-    pub fn extreme(self, is_greatest: bool, [first, second]: [Tree<'t>; 2]) -> Option<Tree<'t>> {
+    pub fn min_max(self, is_greatest: bool, [first, second]: [Tree<'t>; 2]) -> Option<Tree<'t>> {
         let choice = pg_sys::MinMaxExpr {
             xpr: pg_sys::Expr { type_: NodeTag::T_MinMaxExpr },
             minmaxtype: first.result_type(),

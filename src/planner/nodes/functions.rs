@@ -17,11 +17,11 @@ const CROCKFORD: &Alphabet = Encoding::Crockford.alphabet();
 pub static TABLE: &[Function] = &[
     row("snowflake_nextval",     Role::Generator).with_layout(0),
     row("snowflake_timestamp",   Role::Time     ).with_layout(1),
-    row("snowflake_node",        Role::Part     ).with_layout(1),
-    row("snowflake_slot",        Role::Part     ).with_layout(1),
-    row("snowflake_worker",      Role::Part     ).with_layout(1),
-    row("snowflake_sequence",    Role::Part     ).with_layout(1),
-    row("snowflake_decode",      Role::Whole    ).with_layout(1),
+    row("snowflake_node",        Role::Field     ).with_layout(1),
+    row("snowflake_slot",        Role::Field     ).with_layout(1),
+    row("snowflake_worker",      Role::Field     ).with_layout(1),
+    row("snowflake_sequence",    Role::Field     ).with_layout(1),
+    row("snowflake_decode",      Role::AllFields    ).with_layout(1),
     row("snowflake_min",         Role::Bound    ).with_layout(1),
     row("snowflake_max",         Role::Bound    ).with_layout(1),
     row("snowflake_horizon",     Role::Bound    ).with_layout(0),
@@ -32,7 +32,7 @@ pub static TABLE: &[Function] = &[
     row("uuidv7_generate",       Role::Generator).of(Kind::UuidV7),
     row("uuidv7_timestamp",      Role::Time     ).of(Kind::UuidV7),
     row("id_typeid",             Role::Generator).in_digits(&typeid::ALPHABET),
-    row("id_typeid_encode",      Role::Prefixer ).in_digits(&typeid::ALPHABET),
+    row("id_typeid_encode",      Role::TypeIdEncoder ).in_digits(&typeid::ALPHABET),
     row("id_ksuid",              Role::Generator).in_digits(Encoding::Base62.alphabet()),
 ];
 
@@ -56,15 +56,15 @@ pub enum Role {
     /// Returns an ID's time.
     Time,
     /// Returns another part of an ID, such as its node.
-    Part,
+    Field,
     /// Returns an ID's time and its other parts, as a row.
-    Whole,
+    AllFields,
     /// Returns the first or last ID of the time in its first argument. The horizon finds its own time.
     Bound,
     /// Returns an ID as text, in the alphabet that the second argument names.
     Encoder,
     /// Returns an ID as text, after a prefix.
-    Prefixer,
+    TypeIdEncoder,
 }
 
 const fn row(symbol: &'static str, role: Role) -> Function {

@@ -144,10 +144,14 @@ impl<'t> Level<'t> {
             return self.column_of(self.entry(arm.as_entry_reference()?.rtindex)?, number);
         };
         let arms = [operation.larg, operation.rarg];
-        let givers = if operation.op == SetOperation::SETOP_EXCEPT { &arms[..1] } else { &arms };
+        let contributing_arms =
+            if operation.op == SetOperation::SETOP_EXCEPT { &arms[..1] } else { &arms };
         // SAFETY: a part of a valid tree is valid.
-        let givers = givers.iter().filter_map(|&arm| unsafe { Tree::new(arm) });
-        Some(givers.filter_map(|arm| self.output_of_arm(arm, number)).flatten().collect())
+        let contributing_arms =
+            contributing_arms.iter().filter_map(|&arm| unsafe { Tree::new(arm) });
+        Some(
+            contributing_arms.filter_map(|arm| self.output_of_arm(arm, number)).flatten().collect(),
+        )
     }
 
     fn column_of(&self, entry: pg_sys::RangeTblEntry, number: i16) -> Option<Vec<Source<'t>>> {
@@ -266,7 +270,7 @@ pub fn trace<'t>(builder: Builder<'t>, start: &Level<'t>, expression: Tree<'t>) 
 fn calls_behind<'t>(level: &Level<'t>, tree: Tree<'t>) -> Option<Vec<Call<'t>>> {
     let calls = match tree.as_call() {
         Some(call) => vec![call],
-        None => planning::unfold(level.planning()?, tree),
+        None => planning::calls_folded_to(level.planning()?, tree),
     };
     (!calls.is_empty()).then_some(calls)
 }

@@ -5,7 +5,7 @@
 //! drop the state, which also cleans up after an error.
 //!
 //! The planner replaces an immutable function of constants by its result before it calls any hook or
-//! support function. Only the function itself sees that happen, so it records its call with [`noted`].
+//! support function. Only the function itself sees that happen, so it records its call with [`record_if_folded`].
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -34,7 +34,7 @@ impl Planning {
 
     /// # Safety
     /// `node` came from `palloc`, and the result does not outlast it.
-    pub(super) unsafe fn that_made(node: *mut pg_sys::Node) -> Self {
+    pub(super) unsafe fn of_node(node: *mut pg_sys::Node) -> Self {
         // SAFETY: the caller's promise.
         Self(unsafe { pg_sys::GetMemoryChunkContext(node.cast()) })
     }
@@ -105,16 +105,16 @@ impl<T: Default> PerPlanning<T> {
 }
 
 /// For each folded value, the calls that returned it. They are in the planning's memory context.
-static NOTES: BackendLocal<PerPlanning<HashMap<i64, Vec<*mut pg_sys::Node>>>> =
+static FOLDED_CALLS: BackendLocal<PerPlanning<HashMap<i64, Vec<*mut pg_sys::Node>>>> =
     BackendLocal(PerPlanning::new());
 
 /// Returns `result` unchanged. If the planner is folding the call, records which call returned it.
-pub fn noted(caller: Caller<'_>, result: i64) -> i64 {
+pub fn record_if_folded(caller: Caller<'_>, result: i64) -> i64 {
     let is_folded = |call: &Call| call.arguments().all(|it| it.is(NodeTag::T_Const));
     if let Some(call) = caller.call().filter(is_folded) {
         let call = call.tree.as_ptr();
         // SAFETY: `evaluate_function` made the node, in the planner's context, and never frees it.
-        NOTES.with(unsafe { Planning::that_made(call) }, |notes| {
+        FOLDED_CALLS.with(unsafe { Planning::of_node(call) }, |notes| {
             let calls = notes.entry(result).or_default();
             if calls.last() != Some(&call) {
                 calls.push(call);
@@ -126,19 +126,19 @@ pub fn noted(caller: Caller<'_>, result: i64) -> i64 {
 
 #[inline]
 pub fn has_folded(planning: Planning) -> bool {
-    NOTES.has(planning)
+    FOLDED_CALLS.has(planning)
 }
 
 pub fn forget_folded(planning: Planning) {
-    NOTES.forget(planning);
+    FOLDED_CALLS.forget(planning);
 }
 
 /// Returns the recorded calls that may have been folded to `constant`. A literal has none.
-pub(super) fn unfold(planning: Planning, constant: Tree<'_>) -> Vec<Call<'_>> {
-    let Some(value) = constant.unwritten_bigint().filter(|_| has_folded(planning)) else {
+pub(super) fn calls_folded_to(planning: Planning, constant: Tree<'_>) -> Vec<Call<'_>> {
+    let Some(value) = constant.folded_bigint().filter(|_| has_folded(planning)) else {
         return Vec::new();
     };
-    let calls = NOTES.with(planning, |notes| notes.get(&value).cloned().unwrap_or_default());
+    let calls = FOLDED_CALLS.with(planning, |notes| notes.get(&value).cloned().unwrap_or_default());
     // SAFETY: the calls last as long as the planning, and so as long as the constant.
     calls.into_iter().filter_map(|call| unsafe { Tree::new(call) }?.as_call()).collect()
 }

@@ -72,7 +72,7 @@ impl Column {
 }
 
 /// Returns the table and all its partitions and inheritance children, at any depth.
-pub fn family_of(table: Oid) -> HashSet<Oid> {
+pub fn with_descendants(table: Oid) -> HashSet<Oid> {
     unsafe extern "C-unwind" {
         /// From catalog/pg_inherits.h, which pgrx does not bind.
         fn find_all_inheritors(

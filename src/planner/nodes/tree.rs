@@ -287,7 +287,7 @@ impl<'t> Tree<'t> {
     }
 
     /// Whether the tree has only constants and calls, and so needs no query around it.
-    pub fn stands_alone(self) -> bool {
+    pub fn is_self_contained(self) -> bool {
         const PLAIN: [NodeTag; 8] = [
             NodeTag::T_CoerceViaIO,
             NodeTag::T_Const,
@@ -305,13 +305,13 @@ impl<'t> Tree<'t> {
     pub fn to_sql(self) -> Option<String> {
         let context = std::ptr::null_mut();
         // SAFETY: only a `Var` or `Param` needs a deparse context. The result is a C string.
-        self.stands_alone().then(|| unsafe {
+        self.is_self_contained().then(|| unsafe {
             text::from_c(pg_sys::deparse_expression(self.as_ptr(), context, false, false))
         })
     }
 
     /// Returns the value of a `bigint` constant that has no `location`, and so is not a literal.
-    pub(super) fn unwritten_bigint(self) -> Option<i64> {
+    pub(super) fn folded_bigint(self) -> Option<i64> {
         let constant =
             self.constant_root().filter(|it| it.consttype == pg_sys::INT8OID && it.location < 0)?;
         // SAFETY: the constant is a `bigint`.

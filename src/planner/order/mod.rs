@@ -53,15 +53,15 @@ pub fn add_paths(order: &Order, pieces: &[Piece]) {
             return;
         }
         for index in PgList::<IndexOptInfo>::from_pg((*rel).indexlist).iter_ptr() {
-            if let Some(model) = Model::new(order, &*index) {
-                pg_sys::add_path(rel, model.in_pieces(&pieces));
+            if let Some(base_path) = BasePath::new(order, &*index) {
+                pg_sys::add_path(rel, base_path.in_pieces(&pieces));
             }
         }
     }
 }
 
 /// The planner's own path for an index that returns the IDs in order. Each piece copies it.
-struct Model<'a, 't> {
+struct BasePath<'a, 't> {
     order: &'a Order<'t>,
     table: Table<'t>,
     index: &'a IndexOptInfo,
@@ -70,7 +70,7 @@ struct Model<'a, 't> {
     scan: IndexPath,
 }
 
-impl<'a, 't> Model<'a, 't> {
+impl<'a, 't> BasePath<'a, 't> {
     /// # Safety
     /// `index` is one of the table's indexes.
     unsafe fn new(order: &'a Order<'t>, index: &'a IndexOptInfo) -> Option<Self> {
@@ -85,19 +85,19 @@ impl<'a, 't> Model<'a, 't> {
                 (0..index.nkeycolumns as usize).find(|&it| *index.indexkeys.add(it) == number)?;
             let is_usual = *index.opfamily.add(column) == operator::family(id.result_type())
                 && *index.nulls_first.add(column) == *index.reverse_sort.add(column);
-            let model = is_usual.then(|| Self {
+            let base_path = is_usual.then(|| Self {
                 order,
                 table,
                 index,
                 column,
                 scan: plain_scan(table, index),
             })?;
-            (0..column).all(|earlier| model.pins(earlier)).then_some(model)
+            (0..column).all(|earlier| base_path.has_equality_on(earlier)).then_some(base_path)
         }
     }
 
     /// Whether the index quals fix `column`, which comes before the ID, to a single value.
-    fn pins(&self, column: usize) -> bool {
+    fn has_equality_on(&self, column: usize) -> bool {
         // SAFETY: the clauses are the planner's, and the column is a key.
         unsafe {
             let on_column =
@@ -128,7 +128,7 @@ impl<'a, 't> Model<'a, 't> {
             // If the query can find rows in only one piece, that piece needs no bounds or filter.
             let (bounds, filter) =
                 if pieces.len() == 1 { (&[][..], None) } else { (&piece.bounds[..], piece.filter) };
-            builder.allocate(self.confined(scan, keys, bounds, filter))
+            builder.allocate(self.with_bounds(scan, keys, bounds, filter))
         }));
         if let [only] = scans[..] {
             return only.cast();
@@ -183,7 +183,7 @@ impl<'a, 't> Model<'a, 't> {
     }
 
     /// Returns `scan` with the bounds as index quals, the filter added, and the wanted direction.
-    fn confined(
+    fn with_bounds(
         &self,
         mut scan: IndexPath,
         keys: *mut List,
@@ -210,7 +210,7 @@ impl<'a, 't> Model<'a, 't> {
             clauses.sort_by_key(|&it| (*it).indexcol);
             scan.indexclauses = builder.nodes(clauses);
 
-            let written = hints::without(table, self.index.indrestrictinfo);
+            let written = hints::without_hints(table, self.index.indrestrictinfo);
             let indrestrictinfo =
                 pg_sys::list_concat_copy(written, builder.nodes(filter.map(restriction)));
             scan.indexinfo = builder.allocate(IndexOptInfo { indrestrictinfo, ..*self.index });

@@ -33,15 +33,15 @@ struct SpanWithEnds<'t> {
 /// Returns the pieces in the order to read them, or `None` if the layout is not known at plan time.
 pub fn split<'t>(order: &Order<'t>) -> Option<Vec<Piece<'t>>> {
     let decoded = order.decoded;
-    let mut stretches = Vec::new();
+    let mut spans = Vec::new();
     for span in decoded.spans() {
         let ends = [end(decoded, &span, false)?, end(decoded, &span, true)?];
         if !ends[0].is_null_constant() {
-            stretches.push(SpanWithEnds { span, ends });
+            spans.push(SpanWithEnds { span, ends });
         }
     }
-    let timed: Vec<_> = stretches.iter().map(|it| timed(decoded, it)).collect::<Option<_>>()?;
-    let mut groups = [timed, untimed(decoded, &stretches)?];
+    let timed: Vec<_> = spans.iter().map(|it| timed(decoded, it)).collect::<Option<_>>()?;
+    let mut groups = [timed, untimed(decoded, &spans)?];
     if order.is_descending {
         groups.iter_mut().for_each(|group| group.reverse());
     }
@@ -73,14 +73,14 @@ fn timed<'t>(
 }
 
 /// Returns the pieces that hold the rows with no time, in the order of their IDs.
-fn untimed<'t>(decoded: Decoded<'t>, stretches: &[SpanWithEnds<'t>]) -> Option<Vec<Piece<'t>>> {
+fn untimed<'t>(decoded: Decoded<'t>, spans: &[SpanWithEnds<'t>]) -> Option<Vec<Piece<'t>>> {
     let builder = decoded.table.builder;
-    if stretches.is_empty() || stretches.iter().any(|it| it.span.ids_without_time.among) {
+    if spans.is_empty() || spans.iter().any(|it| it.span.ids_without_time.among) {
         let filter = Some(builder.is_null(decoded.time()));
         return Some(vec![Piece { has_times: false, bounds: Vec::new(), filter }]);
     }
     let (mut gaps, mut above_last) = (Vec::new(), None);
-    for &SpanWithEnds { ref span, ends: [first, last] } in stretches.iter().rev() {
+    for &SpanWithEnds { ref span, ends: [first, last] } in spans.iter().rev() {
         if span.ids_without_time.below {
             let below_first = decoded.compare(Edge::exclusive(true), first)?;
             gaps.push(above_last.into_iter().chain([below_first]).collect());
@@ -196,7 +196,7 @@ fn is_ruled_out<'t>(table: Table<'t>, facts: &[Tree<'t>]) -> bool {
         // Try the query's quals, including stable ones. A strict qual rules out IDs with no time.
         if pg_sys::predicate_refuted_by(
             builder.list(facts.iter().copied()),
-            hints::without(table, (*table.rel()).baserestrictinfo),
+            hints::without_hints(table, (*table.rel()).baserestrictinfo),
             true,
         ) {
             return true;

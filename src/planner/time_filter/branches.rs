@@ -35,7 +35,7 @@ pub fn wrap_conditions(table: Table) -> Option<()> {
         let decoder =
             columns.into_iter().chain([conditions]).flat_map(Tree::calls).find(|&call| {
                 KnownCall::recognize(call)
-                    .is_some_and(|it| matches!(it.function.role, Role::Time | Role::Prefixer))
+                    .is_some_and(|it| matches!(it.function.role, Role::Time | Role::TypeIdEncoder))
             })?;
         table.depend_on_role();
         let wrapper = builder.call(
@@ -64,7 +64,7 @@ pub unsafe fn simplify<'t>(
     // SAFETY: the caller's promise.
     let table = unsafe { Table::read_by(builder, root, conditions) };
     let rewritten =
-        table.and_then(|it| super::all_of(it, conditions.as_all().unwrap_or(conditions)));
+        table.and_then(|it| super::rewrite_and(it, conditions.as_all().unwrap_or(conditions)));
     Some(rewritten.map_or(conditions, |parts| builder.all(parts)))
 }
 

@@ -5,7 +5,7 @@ use std::ffi::CStr;
 
 use pgrx::pg_sys::{self, DATEOID, NodeTag, Oid, TIMESTAMPOID, TIMESTAMPTZOID};
 use sequencer_core::id::layout::SignedRange;
-use sequencer_core::id::timeline::{Edge, IdsWithoutTime, Timeline};
+use sequencer_core::id::timeline::{Edge, IdsWithoutTime, TimeOrdered};
 use sequencer_core::id::ulid::Ulid;
 use sequencer_core::id::uuid_v7::UuidV7;
 use sequencer_rules::Kind;

@@ -158,7 +158,7 @@ pub fn range_conditions<'t>(filter: &Filter<'t>) -> Option<Vec<Tree<'t>>> {
     let (table, spans) = (filter.decoded.table, filter.decoded.spans());
     let range_on = |span| {
         let range = Range { filter, span, is_alone: spans.len() == 1 };
-        Some(table.builder.all([range.limits()?, range.against_ids_without_time()?].concat()))
+        Some(table.builder.all([range.limits()?, range.exclude_ids_without_time()?].concat()))
     };
     // With constant limits, a range that is empty folds away.
     let ranges = spans.iter().map(range_on).collect::<Option<_>>()?;
@@ -177,7 +177,11 @@ impl<'t> Range<'_, 't> {
         let mut conditions = Vec::new();
         for &Limit { edge, at, fit, .. } in &self.filter.limits {
             let condition = self.compare(edge, at)?;
-            conditions.push(if fit == Fit::Converted { hints::mark(condition) } else { condition });
+            conditions.push(if fit == Fit::Converted {
+                hints::tag_as_hint(condition)
+            } else {
+                condition
+            });
             if let Fit::Row { tie: Some(tie) } = fit {
                 conditions.extend(self.compare_with_tie(edge.is_upper, at, tie));
             }
@@ -187,9 +191,9 @@ impl<'t> Range<'_, 't> {
 
     /// Returns quals that keep out IDs that have no time in this span. An original qual that stays
     /// in the query keeps them out too.
-    fn against_ids_without_time(&self) -> Option<Vec<Tree<'t>>> {
+    fn exclude_ids_without_time(&self) -> Option<Vec<Tree<'t>>> {
         let (decoded, builder) = (self.filter.decoded, self.filter.decoded.table.builder);
-        if self.is_alone && self.lasting_limits().next().is_none() {
+        if self.is_alone && self.non_hint_limits().next().is_none() {
             Some(Vec::new())
         } else if self.span.ids_without_time.among
             || self.is_alone && self.would_be_misjudged_if_closed()
@@ -203,7 +207,7 @@ impl<'t> Range<'_, 't> {
     }
 
     /// Returns the limits whose bounds on the ID stay in the plan, because they are not just hints.
-    fn lasting_limits(&self) -> impl Iterator<Item = &Limit<'t>> {
+    fn non_hint_limits(&self) -> impl Iterator<Item = &Limit<'t>> {
         self.filter.limits.iter().filter(|limit| limit.fit != Fit::Converted)
     }
 
@@ -212,7 +216,7 @@ impl<'t> Range<'_, 't> {
     /// closed with constants, by which the planner can tell it from the other.
     fn open_sides(&self) -> impl Iterator<Item = bool> {
         [false, true].into_iter().filter(|&is_upper| {
-            let is_limited = self.lasting_limits().any(|it| it.edge.is_upper == is_upper);
+            let is_limited = self.non_hint_limits().any(|it| it.edge.is_upper == is_upper);
             self.span.ids_without_time.lie_beyond(is_upper) && !(self.is_alone && is_limited)
         })
     }
@@ -240,7 +244,7 @@ impl<'t> Range<'_, 't> {
     ) -> Option<Tree<'t>> {
         let decoded = self.filter.decoded;
         let by_time = decoded.bound(self.span, Edge::exclusive(is_upper), instant)?;
-        let bound = decoded.table.builder.extreme(is_upper, [by_time, tie])?;
+        let bound = decoded.table.builder.min_max(is_upper, [by_time, tie])?;
         decoded.compare(Edge::inclusive(is_upper), bound)
     }
 }

@@ -58,27 +58,29 @@ pub fn is_on() -> bool {
 }
 
 /// Returns the quals to replace an implicitly ANDed list, or `None` if there is nothing to rewrite.
-pub fn all_of<'t>(table: Table<'t>, conditions: Tree<'t>) -> Option<Vec<Tree<'t>>> {
+pub fn rewrite_and<'t>(table: Table<'t>, conditions: Tree<'t>) -> Option<Vec<Tree<'t>>> {
     // A guard (see `has_guard`) stops a scan before it begins, but partitions are pruned even earlier.
     let table = table.guarded_if(
         table.has_children() && (has_guard(conditions) || table.conditions_around().any(has_guard)),
     );
     // A qual that also reads another table stays, because that table's index may serve it.
-    all_but(table, conditions, &|it| !table.is_only_one_in(it) || is_relied_on(table, it))
+    rewrite_and_keeping(table, conditions, &|it| {
+        !table.is_only_one_in(it) || is_relied_on(table, it)
+    })
 }
 
-/// Like [`all_of`], but a qual for which `stays` is true is kept as written, beside its range.
-fn all_but<'t>(
+/// Like [`rewrite_and`], but a qual for which `stays` is true is kept as written, beside its range.
+fn rewrite_and_keeping<'t>(
     table: Table<'t>,
     conditions: Tree<'t>,
     stays: &dyn Fn(Tree<'t>) -> bool,
 ) -> Option<Vec<Tree<'t>>> {
     let (mut replacements, mut ranges) = (HashMap::new(), Vec::new());
     for condition in conditions.elements() {
-        replacements.extend(any_of(table, condition).map(|parts| (condition, parts)));
+        replacements.extend(rewrite_or(table, condition).map(|parts| (condition, parts)));
         if let Some(lookup) = recognize_lookup(table, condition) {
             ranges.push(lookup.by_key);
-            if !stays(condition) && !table::is_keyed_by(table, lookup.encoder) {
+            if !stays(condition) && !table::has_index_or_constraint_on(table, lookup.encoder) {
                 replacements.insert(condition, Vec::new());
             }
         }
@@ -86,9 +88,10 @@ fn all_but<'t>(
     for filter in Filter::find_all(table, conditions.elements()) {
         let Some(range) = filter::range_conditions(&filter) else { continue };
         ranges.extend(range);
-        if !table::is_keyed_by(table, filter.decoded.decoder.call.function) {
+        if !table::has_index_or_constraint_on(table, filter.decoded.decoder.call.function) {
             let replaced = filter.limits.iter().filter(|limit| !stays(limit.condition));
-            replacements.extend(replaced.map(|limit| (limit.condition, rest_of(table, limit))));
+            replacements
+                .extend(replaced.map(|limit| (limit.condition, residual_quals(table, limit))));
         }
     }
     if replacements.is_empty() && ranges.is_empty() {
@@ -106,7 +109,7 @@ fn all_but<'t>(
 }
 
 /// Returns what must still be checked of a limit's original qual, once the range has been added.
-fn rest_of<'t>(table: Table<'t>, limit: &Limit<'t>) -> Vec<Tree<'t>> {
+fn residual_quals<'t>(table: Table<'t>, limit: &Limit<'t>) -> Vec<Tree<'t>> {
     match limit.fit {
         Fit::Exact => Vec::new(),
         // A foreign data wrapper picks the quals to push down before we can unwrap this one.
@@ -117,14 +120,14 @@ fn rest_of<'t>(table: Table<'t>, limit: &Limit<'t>) -> Vec<Tree<'t>> {
 
 /// Returns the quals to replace an `OR`. No `NOT` is above it, so an arm may turn from null to
 /// false or back.
-fn any_of<'t>(table: Table<'t>, condition: Tree<'t>) -> Option<Vec<Tree<'t>>> {
+fn rewrite_or<'t>(table: Table<'t>, condition: Tree<'t>) -> Option<Vec<Tree<'t>>> {
     let (arms, builder) = (condition.as_any()?, table.builder);
     server::check_stack();
     let table = table.guarded_if(table.has_children() || has_guard(arms));
     let rewrite = |arm: Tree<'t>| {
         let conditions = arm.as_all().unwrap_or(arm);
         let table = table.guarded_if(has_guard(conditions));
-        Some(builder.all(all_but(table, conditions, &|_| false)?))
+        Some(builder.all(rewrite_and_keeping(table, conditions, &|_| false)?))
     };
     let rewritten: Vec<_> = arms.elements().map(|arm| rewrite(arm).unwrap_or(arm)).collect();
     // No index serves an `OR` across tables.
@@ -209,19 +212,20 @@ unsafe fn edit_list<'t>(table: Table<'t>, conditions: *mut *mut pg_sys::Node, ed
     }
 }
 
-pub struct Lookup<'t> {
+pub struct TypeIdLookup<'t> {
     pub encoder: pg_sys::Oid,
     /// An equality on the `uuid` column that is true for the same rows as the original qual.
     pub by_key: Tree<'t>,
 }
 
 /// Returns `None` unless the qual is `id_typeid_encode('prefix', column) = text`, in either order.
-pub fn recognize_lookup<'t>(table: Table<'t>, condition: Tree<'t>) -> Option<Lookup<'t>> {
+pub fn recognize_lookup<'t>(table: Table<'t>, condition: Tree<'t>) -> Option<TypeIdLookup<'t>> {
     let (operator, [left, right]) = condition.as_operator()?;
     if operator.to_u32() != pg_sys::TextEqualOperator || !condition.is(NodeTag::T_OpExpr) {
         return None;
     }
-    let lookup = of_sides(table, left, right).or_else(|| of_sides(table, right, left))?;
+    let lookup =
+        match_operands(table, left, right).or_else(|| match_operands(table, right, left))?;
     // Under a nondeterministic collation, texts with different bytes can be equal.
     // SAFETY: the tag says what the root is, and its collation exists.
     let is_by_bytes = unsafe {
@@ -231,9 +235,13 @@ pub fn recognize_lookup<'t>(table: Table<'t>, condition: Tree<'t>) -> Option<Loo
     is_by_bytes.then_some(lookup)
 }
 
-fn of_sides<'t>(table: Table<'t>, shown: Tree<'t>, wanted: Tree<'t>) -> Option<Lookup<'t>> {
+fn match_operands<'t>(
+    table: Table<'t>,
+    shown: Tree<'t>,
+    wanted: Tree<'t>,
+) -> Option<TypeIdLookup<'t>> {
     let KnownCall { call, .. } = KnownCall::recognize(shown.unlabelled().as_call()?)
-        .filter(|it| it.function.role == Role::Prefixer)?;
+        .filter(|it| it.function.role == Role::TypeIdEncoder)?;
     let (prefix, column) = (call.argument(0)?, call.argument(1)?.unlabelled());
     // An invalid prefix must still raise its error, so such a qual is left alone.
     TypeId::new(&prefix.text()?, 0).ok()?;
@@ -254,7 +262,7 @@ fn of_sides<'t>(table: Table<'t>, shown: Tree<'t>, wanted: Tree<'t>) -> Option<L
         return None;
     }
     let by_key = table.builder.comparison(equals, [column, table.fold(key)])?;
-    Some(Lookup { encoder: call.function, by_key })
+    Some(TypeIdLookup { encoder: call.function, by_key })
 }
 
 /// Whether a qual is an equality on a time or text that the query also joins, sorts or groups by.

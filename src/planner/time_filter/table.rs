@@ -176,7 +176,7 @@ impl<'t> Table<'t> {
         };
         has_one_value
             && (!self.is_guarded || is_safe_to_evaluate(expression))
-            && !self.would_fail_only_ahead(expression)
+            && !self.may_fail_if_evaluated_early(expression)
     }
 
     /// Whether an expression is constant in a scan, and also the same in every rescan for a join.
@@ -187,7 +187,7 @@ impl<'t> Table<'t> {
     /// Whether evaluating an expression before the scan could raise an error that the original qual
     /// would not. An empty table's filter never runs, but an index scan evaluates its bounds at
     /// once. An expression that the planner can estimate is evaluated either way.
-    fn would_fail_only_ahead(self, expression: Tree<'t>) -> bool {
+    fn may_fail_if_evaluated_early(self, expression: Tree<'t>) -> bool {
         let is_given = expression
             .as_parameter()
             .is_some_and(|it| it.paramkind == pg_sys::ParamKind::PARAM_EXTERN);
@@ -314,9 +314,9 @@ pub fn has_index_on<'t>(table: Table<'t>, operand: Tree<'t>) -> bool {
 
 /// Whether an index, partition key or `CHECK` constraint calls `function`, on the table or on any
 /// table under it. Those serve a qual only as it was written.
-pub fn is_keyed_by(table: Table, function: Oid) -> bool {
+pub fn has_index_or_constraint_on(table: Table, function: Oid) -> bool {
     if table.has_children() || table.may_be_excluded() {
-        let family = LazyCell::new(|| relation::family_of(table.oid()));
+        let family = LazyCell::new(|| relation::with_descendants(table.oid()));
         let is_wanted = |row: &Entry| keyed_table(table, row).filter(|it| family.contains(it));
         return catalog::DEPENDENTS
             .find([pg_sys::ProcedureRelationId, function], is_wanted)

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use crate::id::low_bits;
 use crate::id::time::{self, Iso, MAX_MS};
-use crate::id::timeline::{IdsWithoutTime, Timeline};
+use crate::id::timeline::{IdsWithoutTime, TimeOrdered};
 
 /// The widest that a sequence can be.
 pub const MAX_SEQUENCE_BITS: u8 = 20;
@@ -310,7 +310,7 @@ pub struct SignedRange {
     pub is_negative: bool,
 }
 
-impl Timeline for SignedRange {
+impl TimeOrdered for SignedRange {
     type Id = i64;
 
     fn time_ms(&self, id: i64) -> Option<i64> {

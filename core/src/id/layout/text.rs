@@ -92,8 +92,8 @@ impl FromStr for Layout {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let (layout, doubt) = Self::parse_leniently(text)?;
-        doubt.map_or(Ok(layout), Err)
+        let (layout, epoch_warning) = Self::parse_leniently(text)?;
+        epoch_warning.map_or(Ok(layout), Err)
     }
 }
 
@@ -158,7 +158,7 @@ fn split_fields(text: &str) -> Vec<String> {
 
 fn parse_fields(fields: &[String]) -> Result<(Layout, Option<ParseError>), ParseError> {
     let mut seen = Vec::new();
-    let (mut widths, mut doubt) = (Vec::new(), None);
+    let (mut widths, mut epoch_warning) = (Vec::new(), None);
     let mut tick = Tick::Millisecond;
     let mut epoch_ns = i128::from(DEFAULT_EPOCH_MS) * 1_000_000;
     for field in fields {
@@ -175,7 +175,7 @@ fn parse_fields(fields: &[String]) -> Result<(Layout, Option<ParseError>), Parse
             "slot" => widths.push(parse_width("slot", value, 0, MAX_SLOT_BITS)?),
             "sequence" => widths.push(parse_width("sequence", value, 1, MAX_SEQUENCE_BITS)?),
             "epoch" => {
-                doubt = check_epoch_number(value).err();
+                epoch_warning = check_epoch_number(value).err();
                 epoch_ns = parse_epoch_ns(value).ok_or_else(|| ParseError::Epoch(excerpt(value)))?
             }
             "tick" => tick = parse_tick(value).ok_or_else(|| ParseError::Tick(excerpt(value)))?,
@@ -187,9 +187,9 @@ fn parse_fields(fields: &[String]) -> Result<(Layout, Option<ParseError>), Parse
     }
     // The generator counts in Unix ticks, so every layout's ticks must start where those do.
     if epoch_ns % (i128::from(tick.ms()) * 1_000_000) != 0 {
-        return Err(doubt.unwrap_or(ParseError::EpochBetweenTicks(tick)));
+        return Err(epoch_warning.unwrap_or(ParseError::EpochBetweenTicks(tick)));
     }
-    Ok((arrange(&widths, (epoch_ns / 1_000_000) as i64, tick)?, doubt))
+    Ok((arrange(&widths, (epoch_ns / 1_000_000) as i64, tick)?, epoch_warning))
 }
 
 /// Builds a layout from its fields' names and widths, given in order from high bits to low.

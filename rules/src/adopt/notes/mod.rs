@@ -37,7 +37,7 @@ pub fn all(subject: &Subject) -> Vec<Note> {
         sequences(subject),
         reordering(subject),
         views,
-        meanwhile(subject),
+        during_online_plan(subject),
         rehearsal(subject),
         prepared_statements(subject),
     ];
@@ -163,10 +163,10 @@ pub fn sequences(subject: &Subject) -> Vec<String> {
             )
         })
         .collect();
-    if let passed_over @ [_, ..] = &subject.survey.passed_over[..] {
+    if let skipped_serials @ [_, ..] = &subject.survey.skipped_serials[..] {
         notes.push(format!(
             "These keep their sequences, since they are not keys of an integer type: {}.",
-            passed_over.join(", ")
+            skipped_serials.join(", ")
         ));
     }
     if !subject.survey.keys.is_empty() {
@@ -199,7 +199,7 @@ pub fn reordering(subject: &Subject) -> Vec<String> {
 }
 
 /// Returns notes on what behaves differently while an online plan is under way.
-pub fn meanwhile(subject: &Subject) -> Vec<String> {
+pub fn during_online_plan(subject: &Subject) -> Vec<String> {
     let deferrable = subject.indexes().filter(|(it, index)| {
         !it.is_inherited && index.constraint.as_ref().is_some_and(|it| !it.timing.is_empty())
     });

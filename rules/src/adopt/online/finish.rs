@@ -61,7 +61,7 @@ impl Task {
         }
     }
 
-    pub fn remind(&self) -> String {
+    pub fn write_reminder(&self) -> String {
         sql::comment_on(&self.object(), Some(&self.reminder.to_comment()))
     }
 
@@ -72,13 +72,13 @@ impl Task {
         ))
     }
 
-    fn forget(&self) -> String {
+    fn restore_comment(&self) -> String {
         sql::comment_on(&self.object(), self.reminder.comment.as_deref())
     }
 }
 
 /// Returns the tasks that earlier swaps have left, read from their reminders.
-pub fn recall(unfinished: &[Unfinished]) -> Vec<Task> {
+pub fn tasks_from_reminders(unfinished: &[Unfinished]) -> Vec<Task> {
     let all: Vec<_> = unfinished.iter().collect();
     let task = |it: &Unfinished| {
         let reminder = Reminder::from_comment(&it.comment)?;
@@ -119,7 +119,7 @@ fn refresh(task: &Task) -> Step {
         sql::literal(view)
     );
     let note = "Fills the materialized view. It locks only that.";
-    Step::exclusive(sql::block([statement, task.forget()]), note)
+    Step::exclusive(sql::block([statement, task.restore_comment()]), note)
 }
 
 fn validate(qualifier: &str, task: &Task) -> Option<Step> {
@@ -127,7 +127,7 @@ fn validate(qualifier: &str, task: &Task) -> Option<Step> {
     let statement = match task.parent_table {
         Some(_) if task.is_valid => return None,
         Some(_) => validate,
-        None => sql::block([validate, task.forget()]),
+        None => sql::block([validate, task.restore_comment()]),
     };
     let note = "Checks the old rows. New ones have been checked all along.";
     Some(Step::new(statement, Lock::ShareUpdateExclusive, note))
@@ -143,7 +143,7 @@ fn add_parent(qualifier: &str, leaves: &[&Task]) -> Option<Step> {
     statements.push(rebuild::add_constraint(table, &name, definition));
     statements
         .push(sql::comment_on(&format!("CONSTRAINT {name} ON {table}"), parent.comment.as_deref()));
-    statements.extend(leaves.iter().map(|leaf| leaf.forget()));
+    statements.extend(leaves.iter().map(|leaf| leaf.restore_comment()));
     let note =
         "Gives the partitioned table the foreign key that its partitions have. It takes a moment.";
     Some(Step::exclusive(sql::block(statements), note))

@@ -22,25 +22,25 @@ impl Existing<'_> {
 }
 
 /// A check constraint on a column's shadow. A partition inherits its parent's checks.
-pub struct Proof {
+pub struct ShadowCheck {
     pub name: String,
     condition: String,
 }
 
-fn equal(column: &Column) -> Option<Proof> {
+fn equal(column: &Column) -> Option<ShadowCheck> {
     let condition = format!("{} IS NOT DISTINCT FROM {}", scaffold::shadow(column), column.name);
-    (!column.is_partition).then(|| Proof { name: scaffold::equal(column), condition })
+    (!column.is_partition).then(|| ShadowCheck { name: scaffold::equal(column), condition })
 }
 
-pub fn filled(subject: &Subject, column: &Column) -> Option<Proof> {
+pub fn filled(subject: &Subject, column: &Column) -> Option<ShadowCheck> {
     let parent = column.ancestors.first().and_then(|table| subject.column(table, &column.name));
     let is_inherited = column.is_partition && parent.is_some_and(|parent| parent.is_not_null);
     let condition = format!("{} IS NOT NULL", scaffold::shadow(column));
     (column.is_not_null && !is_inherited)
-        .then(|| Proof { name: scaffold::filled(column), condition })
+        .then(|| ShadowCheck { name: scaffold::filled(column), condition })
 }
 
-fn proofs(subject: &Subject, column: &Column) -> impl Iterator<Item = Proof> + use<> {
+fn shadow_checks(subject: &Subject, column: &Column) -> impl Iterator<Item = ShadowCheck> + use<> {
     equal(column).into_iter().chain(filled(subject, column))
 }
 
@@ -57,8 +57,10 @@ pub fn steps(subject: &Subject) -> Vec<Step> {
         .altered_tables()
         .into_iter()
         .partition(|table| subject.tables[table][0].is_partitioned);
-    steps.extend(plain.iter().flat_map(|table| fill_and_prove(subject, &existing, table)));
-    steps.extend(partitioned.iter().rev().filter_map(|table| prove(subject, &existing, table)));
+    steps.extend(plain.iter().flat_map(|table| fill_and_validate(subject, &existing, table)));
+    steps.extend(
+        partitioned.iter().rev().filter_map(|table| validate_checks(subject, &existing, table)),
+    );
     steps.extend(indexes(subject, &existing));
     steps
 }
@@ -84,7 +86,7 @@ fn shadow(subject: &Subject, existing: &Existing, family: &[&Column]) -> Option<
         }
         // The children of a plain table get their own triggers, and so their own checks.
         let reach = if column.is_partitioned { "" } else { " NO INHERIT" };
-        for Proof { name, condition } in proofs(subject, column) {
+        for ShadowCheck { name, condition } in shadow_checks(subject, column) {
             if existing.get(&column.table, ScaffoldingKind::Constraint, &name).is_none() {
                 let check = format!("CHECK ({condition}){reach} NOT VALID");
                 statements.push(rebuild::add_constraint(&column.table, &name, &check));
@@ -140,17 +142,21 @@ fn sync(column: &Column) -> [String; 4] {
 }
 
 /// Returns the names of the shadow's checks, including inherited ones, that are not valid yet.
-fn unproven(subject: &Subject, existing: &Existing, column: &Column) -> Vec<String> {
+fn unvalidated_checks(subject: &Subject, existing: &Existing, column: &Column) -> Vec<String> {
     let parents = column.ancestors.iter().filter(|_| column.is_partition);
     let parents = parents.filter_map(|table| subject.column(table, &column.name));
-    let names =
-        [column].into_iter().chain(parents).flat_map(|it| proofs(subject, it)).map(|it| it.name);
+    let names = [column]
+        .into_iter()
+        .chain(parents)
+        .flat_map(|it| shadow_checks(subject, it))
+        .map(|it| it.name);
     names.filter(|name| existing.lacks(column, ScaffoldingKind::Constraint, name)).collect()
 }
 
-fn fill_and_prove(subject: &Subject, existing: &Existing, table: &str) -> Vec<Step> {
-    let columns =
-        || subject.narrow_in(table).filter(|it| !unproven(subject, existing, it).is_empty());
+fn fill_and_validate(subject: &Subject, existing: &Existing, table: &str) -> Vec<Step> {
+    let columns = || {
+        subject.narrow_in(table).filter(|it| !unvalidated_checks(subject, existing, it).is_empty())
+    };
     let statement = format!(
         "CALL {}snowflake_adopt_fill({}::pg_catalog.regclass, {}, {})",
         subject.options.qualifier,
@@ -161,11 +167,14 @@ fn fill_and_prove(subject: &Subject, existing: &Existing, table: &str) -> Vec<St
     let note = "Fills the shadows of old rows in short transactions, and fires no trigger. It \
                 reports its progress, and sequencer.backfill_delay slows it.";
     let fill = Step { rewrites: true, ..Step::new(statement, Lock::RowExclusive, note) };
-    prove(subject, existing, table).map(|prove| vec![fill, prove]).unwrap_or_default()
+    validate_checks(subject, existing, table)
+        .map(|validate_checks| vec![fill, validate_checks])
+        .unwrap_or_default()
 }
 
-fn prove(subject: &Subject, existing: &Existing, table: &str) -> Option<Step> {
-    let names = subject.narrow_in(table).flat_map(|column| unproven(subject, existing, column));
+fn validate_checks(subject: &Subject, existing: &Existing, table: &str) -> Option<Step> {
+    let names =
+        subject.narrow_in(table).flat_map(|column| unvalidated_checks(subject, existing, column));
     let actions: Vec<_> =
         names.map(|name| super::validate(&subject.options.qualifier, table, &name)).collect();
     let statement = format!("SELECT {}", actions.join(", "));

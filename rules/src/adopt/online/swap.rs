@@ -32,9 +32,9 @@ pub fn changes(subject: &Subject) -> Vec<Step> {
     steps.extend(defaults::drop_identities(subject));
     steps.extend(plain(columns(subject)));
     steps.extend(rebuild::indexes(subject, |_| true, |index| rename_index(subject, index)));
-    steps.extend(rebuild::constraints(subject, |_| true, add_unchecked));
+    steps.extend(rebuild::constraints(subject, |_| true, add_not_valid));
     steps.extend(rebuild::definitions(subject));
-    steps.extend(plain(tasks(subject).iter().map(Task::remind).collect()));
+    steps.extend(plain(tasks(subject).iter().map(Task::write_reminder).collect()));
     steps.extend(rebuild::recompile(subject));
     steps.extend(defaults::switch(subject));
     steps
@@ -71,8 +71,8 @@ fn columns(subject: &Subject) -> Vec<String> {
             .extend(kept.map(|it| format!("ALTER SEQUENCE {it} OWNED BY {}", column.full_name())));
     }
     statements.extend(subject.narrow().filter_map(|column| {
-        let proof = prepare::filled(subject, column)?;
-        Some(format!("ALTER TABLE {} DROP CONSTRAINT {}", column.table, proof.name))
+        let check = prepare::filled(subject, column)?;
+        Some(format!("ALTER TABLE {} DROP CONSTRAINT {}", column.table, check.name))
     }));
 
     let generated = || rebuild::generated_columns(subject);
@@ -96,14 +96,14 @@ fn rename_index(subject: &Subject, index: &Index) -> Vec<String> {
     statements
 }
 
-fn add_unchecked(constraint: &Constraint) -> Vec<String> {
+fn add_not_valid(constraint: &Constraint) -> Vec<String> {
     let unchecked = format!("{} NOT VALID", constraint.definition);
     match constraint.partition_substitutes() {
         [] if constraint.is_valid && constraint.can_be_unchecked => {
-            rebuild::add_whole(constraint, &unchecked)
+            rebuild::add_with_partitions(constraint, &unchecked)
         }
         // The constraint was not valid before, or its table has no rows.
-        [] => rebuild::add_whole(constraint, &constraint.definition),
+        [] => rebuild::add_with_partitions(constraint, &constraint.definition),
         leaves => leaves
             .iter()
             .map(|it| rebuild::add_constraint(&it.table, &it.name, &unchecked))

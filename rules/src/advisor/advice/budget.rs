@@ -40,7 +40,8 @@ pub(super) fn layout(needs: &Requirements, now_ms: i64) -> Result<Layout, String
             let preset = presets.into_iter().find(|preset: &Layout| {
                 preset.tick() == tick && serves(preset, needs, rate, now_ms)
             });
-            if let Some(layout) = preset.or_else(|| budget(rate, tick).spend(needs, epoch_ms)) {
+            if let Some(layout) = preset.or_else(|| budget(rate, tick).into_layout(needs, epoch_ms))
+            {
                 return Ok(layout);
             }
         }
@@ -74,7 +75,7 @@ impl Budget {
     }
 
     /// Returns the layout, with spare bits given to each field in turn, or `None` if it cannot fit.
-    fn spend(self, needs: &Requirements, epoch_ms: i64) -> Option<Layout> {
+    fn into_layout(self, needs: &Requirements, epoch_ms: i64) -> Option<Layout> {
         let Self { tick, mut time, mut node, rate } = self;
         let mut spare = needs.integer_bits().checked_sub(self.total())?;
         let (mut sequence, mut slot) =

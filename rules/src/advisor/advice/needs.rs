@@ -72,7 +72,7 @@ fn order(needs: &Requirements, scheme: Scheme) -> Option<String> {
         }
         (Scheme::UuidV4, _) => ("the IDs are random".to_owned(), "none"),
         (_, Order::Time) => return None,
-        (_, Order::Strict) if needs.is_spread() => (
+        (_, Order::Strict) if needs.has_several_clocks() => (
             format!(
                 "IDs from different {} can be {} ms out of order",
                 if needs.nodes.0 > 1 { "nodes" } else { "services" },

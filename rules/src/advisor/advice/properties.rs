@@ -91,7 +91,7 @@ fn order(needs: &Requirements, scheme: Scheme, tick_ms: i64) -> String {
         Scheme::Sequence => {
             "Order: strict on its node, though not the order of commits.".to_owned()
         }
-        _ if needs.is_spread() => format!(
+        _ if needs.has_several_clocks() => format!(
             "Order: a clock skew of {skew_ms} ms puts IDs up to {} ms out of order, some {:.0} IDs at the peak.",
             skew_ms + tick_ms,
             (skew_ms + tick_ms) as f64 * needs.ids_per_second.0 as f64 / 1000.0

@@ -62,7 +62,7 @@ impl Requirements {
     }
 
     /// Whether the IDs get their times from more than one clock.
-    pub(super) fn is_spread(&self) -> bool {
+    pub(super) fn has_several_clocks(&self) -> bool {
         self.nodes.0 > 1 || self.services.0 > 0
     }
 

@@ -13,7 +13,7 @@ use sequencer_core::node::settings::{ClockSettings, NodeId};
 use sequencer_core::page::{Page, Position, Tuple};
 use sequencer_core::snowflake::{Backend, Call, Failure, Refusal, Step};
 use sequencer_core::ticket::{self, Block, Stripe, Ticket};
-use sequencer_core::ulid::Rising;
+use sequencer_core::ulid::Monotonic;
 
 use super::plan::{Plan, Scenario};
 use crate::advisor::Scheme;
@@ -31,7 +31,7 @@ const NEVER_ENDS: &str = "a plan is far smaller than bigint";
 struct Process {
     snowflake: Backend,
     call: Call,
-    rising: Rising,
+    monotonic: Monotonic,
     block: Block,
 }
 
@@ -112,8 +112,8 @@ impl<'a> Cluster<'a> {
         let server = &mut self.servers[node];
         let mut timed = |format: &dyn Format| {
             let clock_ms = server.machine.clock.read_us() / 1000;
-            let rising = &mut server.processes[backend].rising;
-            Draw::Id(rising.next(
+            let monotonic = &mut server.processes[backend].monotonic;
+            Draw::Id(monotonic.next(
                 format,
                 clock_ms,
                 self.plan.max_clock_drift_ms.0,
@@ -158,7 +158,7 @@ impl Server {
         let process = |slot| Process {
             snowflake: Backend::new(slot, NodeId::Configured(self.node_id)),
             call: Call::default(),
-            rising: Rising::NEW,
+            monotonic: Monotonic::NEW,
             block: Block::EMPTY,
         };
         self.processes = (0..backends).map(process).collect();

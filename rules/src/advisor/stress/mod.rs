@@ -136,9 +136,9 @@ fn simulate(
         tally.record(&draw, now_us, now_us - due_us);
 
         // In a bulk insert, delay the fault until a call is sleeping, if the scheme ever sleeps.
-        let is_ripe =
+        let is_time_for_fault =
             !scenario.is_bursty() || matches!(draw, Draw::Sleep(_)) || finished >= calls * 3 / 4;
-        if fault_is_pending && finished >= calls / 2 && is_ripe {
+        if fault_is_pending && finished >= calls / 2 && is_time_for_fault {
             fault_is_pending = false;
             cluster.set_clocks_back(plan.rollback_ms());
             if scenario == Scenario::CrashRestart {
