@@ -1,12 +1,15 @@
 # Builds the extension for the PostgreSQL that find_postgres has settled on.
 # shellcheck shell=bash
 
-# Builds the release library and its SQL into $BUILD/lib and $BUILD/extension, with cargo alone.
+# Builds the library and its SQL into $BUILD/lib and $BUILD/extension, with cargo alone.
+# It is the release library, unless UNOPTIMIZED is set.
 build_extension() {
     need_build_tools
-    BUILD=$TARGET/pg$MAJOR
+    local profile=release directory=release
+    [[ -z ${UNOPTIMIZED:-} ]] || profile=dev directory=debug
+    BUILD=$TARGET/pg$MAJOR${UNOPTIMIZED:+-debug}
     # pgrx would spend time on formatting its bindings, and fail where there is no rustfmt.
-    RUSTFMT=true cargo build --locked --release --lib --no-default-features --features "pg$MAJOR" >&2
+    RUSTFMT=true cargo build --locked --profile "$profile" --lib --no-default-features --features "pg$MAJOR" >&2
     rm -rf "$BUILD"
     mkdir -p "$BUILD/lib" "$BUILD/extension"
 
@@ -15,7 +18,7 @@ build_extension() {
         built=dylib
         ((MAJOR < 16)) || loaded=dylib
     fi
-    cp "$TARGET/release/libsequencer.$built" "$BUILD/lib/sequencer.$loaded"
+    cp "$TARGET/$directory/libsequencer.$built" "$BUILD/lib/sequencer.$loaded"
     sed "s/@CARGO_VERSION@/$VERSION/" sequencer.control >"$BUILD/extension/sequencer.control"
     cp sql/*.sql "$BUILD/extension"
     install_script >"$BUILD/extension/sequencer--$VERSION.sql"

@@ -22,6 +22,14 @@ prepare_template() {
     touch "$parent/ready"
 }
 
+# Creating and removing data directories is slow on a disk. A container's
+# /dev/shm is often too small for them, or does not let the servers load a library from it.
+keep_servers_in_memory() {
+    if grep -s ' /dev/shm ' /proc/mounts | grep -qv noexec && (($(df -Pk /dev/shm | awk 'NR == 2 { print $4 }') > 4 << 20)); then
+        export SEQUENCER_SERVERS=${SEQUENCER_SERVERS:-/dev/shm}
+    fi
+}
+
 # run_harness CARGO_ARGUMENT... -- TEST_ARGUMENT...
 # Tests that need a certain PostgreSQL are marked as ignored, with the reason, and named after it.
 run_harness() {

@@ -8,6 +8,6 @@ export SOAK_SECONDS=$1
 prepare_private_postgres
 prepare_harness
 # Each simulation takes the whole time, so none may wait for a free core.
-cargo test --locked --package sequencer-core --test generator -- --nocapture --test-threads 32 chaos
+cargo test --locked --package sequencer-rules --test generators -- --nocapture --test-threads 32 chaos
 cargo test --locked --package sequencer-tests -- --nocapture results_never_change
 cargo test --locked --package sequencer-tests -- --nocapture repeated_crashes_under_load

@@ -1,18 +1,41 @@
 #!/usr/bin/env bash
-# Tests the core, then inside PostgreSQL, then on real servers and from the manual. With
-# arguments, runs only the matching tests of the last kind.
+# Tests the logic, then inside PostgreSQL, then on real servers and from the manual. With a name,
+# runs the tests whose names contain it, and builds only what those need.
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
+name=${1:-}
 need_build_tools
-need_cargo_pgrx
-use_private_postgres
 
-if (($# == 0)); then
-    say "the core"
-    cargo test --locked --package sequencer-core
-    cargo test --locked --package sequencer-core --features loom --test interleavings
+# Whether a file or folder may hold a wanted test.
+is_wanted() {
+    local word=${name%::}
+    [[ -z $name ]] || grep -rqE --include='*.rs' "(fn|mod) \w*${word##*::}" "$1" && has_tests=1
+}
 
+# Sets $targets to cargo's options for those of these test programs that may hold a wanted test.
+choose_targets() {
+    local path
+    targets=()
+    for path; do
+        ! is_wanted "$path" || targets+=(--test "$(basename "$path")")
+    done
+    ((${#targets[@]} > 0))
+}
+
+if choose_targets core/tests/formats rules/tests/{adopt,generators,rules} || is_wanted core/src/ulid; then
+    say "the logic"
+    # Without a name, cargo's own choice adds the examples in the documentation.
+    if [[ -z $name ]]; then targets=(); else targets+=(--lib); fi
+    cargo test --locked --package sequencer-core --package sequencer-rules "${targets[@]}" -- "$@"
+fi
+if is_wanted core/tests/interleavings.rs; then
+    cargo test --locked --package sequencer-core --features loom --test interleavings -- "$@"
+fi
+
+if is_wanted src/tests.rs; then
+    need_cargo_pgrx
+    use_private_postgres
     say "inside PostgreSQL $MAJOR"
     data=$(mktemp -d /tmp/sequencer.XXXXXX)
     trap 'rm -rf "$data"' EXIT
@@ -22,15 +45,28 @@ if (($# == 0)); then
         run_as=(--runas "$(server_user)")
         PATH=$PWD/scripts/for-root:$PATH
     fi
-    USER=$(id -un) cargo-pgrx pgrx test "pg$MAJOR" --pgdata "$data" "${run_as[@]}"
+    USER=$(id -un) cargo-pgrx pgrx test "pg$MAJOR" ${name:+"$name"} --pgdata "$data" "${run_as[@]}"
 fi
 
-say "real servers of PostgreSQL $MAJOR"
-build_extension
-install_extension
-prepare_harness
-cargo build --locked --quiet --package neighbour
-export NEIGHBOUR_LIBRARY=$TARGET/debug/libneighbour.so
-cp tests/upgrade/releases/sequencer--* "$("$PG_CONFIG" --sharedir)/extension"
+if is_wanted tests/source; then
+    cargo test --locked --package sequencer-tests --test source -- "$@"
+fi
 
-run_harness --test source --test suite --test upgrade --test manual -- "$@"
+if choose_targets tests/{suite,upgrade,manual}; then
+    use_private_postgres
+    say "real servers of PostgreSQL $MAJOR"
+    # A whole run tests the library as it is shipped. Optimizing that takes over a minute.
+    UNOPTIMIZED=$name build_extension
+    install_extension
+    prepare_harness
+    cargo build --locked --quiet --package neighbour
+    export NEIGHBOUR_LIBRARY=$TARGET/debug/libneighbour.so
+    cp tests/upgrade/releases/sequencer--* "$("$PG_CONFIG" --sharedir)/extension"
+
+    keep_servers_in_memory
+    # A test spends about half of its time waiting for its server.
+    export RUST_TEST_THREADS=${RUST_TEST_THREADS:-$((2 * $(getconf _NPROCESSORS_ONLN)))}
+    run_harness "${targets[@]}" -- "$@"
+fi
+
+[[ -n ${has_tests:-} ]] || die "no test has $name in its name"

@@ -191,7 +191,16 @@ fn on_debian_make_install_in_a_clone_runs_the_main_job() {
     // leave the clone's library where cargo takes it for the working tree's.
     output(Command::new("cp").arg("-a").arg(target.join("release")).arg(scratch.path()));
     let mut clean = Command::new("cargo");
-    clean.args(["clean", "--release", "--package", "sequencer", "--package", "sequencer-core"]);
+    clean.args([
+        "clean",
+        "--release",
+        "-p",
+        "sequencer",
+        "-p",
+        "sequencer-core",
+        "-p",
+        "sequencer-rules",
+    ]);
     output(clean.current_dir(&clone).env("CARGO_TARGET_DIR", scratch.path()));
 
     // Naming the copy's pg_config instead of DESTDIR would make pgrx generate its bindings again.
