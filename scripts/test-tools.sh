@@ -14,7 +14,7 @@ use_private_postgres
 # pg_upgrade is tested from the oldest version to the newest.
 if ((MAJOR == 18)); then
     OLD_PG_CONFIG=$(conda_pg_config 14)
-    env PG_CONFIG="$OLD_PG_CONFIG" DESTDIR= scripts/install.sh
+    env PG_CONFIG="$OLD_PG_CONFIG" DESTDIR= UNOPTIMIZED=1 scripts/install.sh
     export OLD_PG_CONFIG
 fi
 build_extension

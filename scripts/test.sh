@@ -4,13 +4,15 @@
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-name=${1:-}
+# Any other arguments, such as several names, go to every test program.
+name=
+(($# != 1)) || [[ $1 == -* ]] || name=$1
 need_build_tools
 
 # Whether a file or folder may hold a wanted test.
 is_wanted() {
     local word=${name%::}
-    [[ -z $name ]] || grep -rqE --include='*.rs' "(fn|mod) \w*${word##*::}" "$1" && has_tests=1
+    [[ -z $name ]] || grep -rhE -A2 --include='*.rs' '#\[(pg_)?test|^mod ' "$1" | grep -E "(fn|mod) \w*${word##*::}" >/dev/null && has_tests=1
 }
 
 # Sets $targets to cargo's options for those of these test programs that may hold a wanted test.

@@ -69,7 +69,7 @@ fn check_uses(builder: Builder, stored: &[Stored], uses: &[Use]) -> Vec<Finding>
         match found.known.function.role {
             Role::Generator => findings.extend(check_generator(found)),
             Role::Time => findings.extend(check_time(builder, found)),
-            Role::Field | Role::AllFields => findings.extend(check_decoder(found, &defaults)),
+            Role::Field | Role::AllFields => findings.extend(check_field_reader(found, &defaults)),
             Role::Bound | Role::Encoder | Role::TypeIdEncoder => {}
         }
         findings.extend(check_collation(found, &mut verdicts));
@@ -120,7 +120,7 @@ fn check_time(builder: Builder, Use { stored, known, .. }: &Use) -> Option<Findi
     Some(found.mistake.finding(&stored.object, &found.right_call))
 }
 
-fn check_decoder(
+fn check_field_reader(
     Use { stored, known, .. }: &Use,
     defaults: &HashMap<(u32, i16), Layout>,
 ) -> Option<Finding> {

@@ -50,7 +50,7 @@ pub fn get(extension: Extension, layout: &Layout) -> i64 {
             .hint("Mark the function that calls snowflake_horizon() as PARALLEL RESTRICTED.")
             .raise();
     }
-    let kept = snapshot::horizon(|snapshot| {
+    let cached_ms = snapshot::cached_horizon(|snapshot| {
         let Ok(time_ms) = ended_transactions().horizon_ms(
             &segment::get().snowflake,
             segment::oldest_id_times(),
@@ -61,7 +61,9 @@ pub fn get(extension: Extension, layout: &Layout) -> i64 {
         );
         time_ms.and_then(|time_ms| NonZeroU64::new(time_ms.try_into().ok()?)).unwrap_or(UNKNOWN)
     });
-    kept.filter(|&kept| kept != UNKNOWN).map_or(0, |time_ms| layout.min_id(time_ms.get() as i64))
+    cached_ms
+        .filter(|&cached_ms| cached_ms != UNKNOWN)
+        .map_or(0, |time_ms| layout.min_id(time_ms.get() as i64))
 }
 
 /// The audit reports a transaction only once its oldest ID is this old.

@@ -69,7 +69,7 @@ fn topmost(xid: Xid) -> TransactionId {
 /// `snapXactCompletionCount`, which `GetSnapshotData` uses to reuse its static snapshots.
 /// `CopySnapshot` zeroes that field, and nothing reads it in a copy. Check both facts again for
 /// each new major version.
-pub fn horizon(compute: impl FnOnce(&Snapshot) -> NonZeroU64) -> Option<NonZeroU64> {
+pub fn cached_horizon(compute: impl FnOnce(&Snapshot) -> NonZeroU64) -> Option<NonZeroU64> {
     // SAFETY: the snapshots of running statements outlive this call, and only this thread uses them.
     unsafe {
         let active = pg_sys::ActiveSnapshotSet().then(|| pg_sys::GetActiveSnapshot())?;
@@ -114,10 +114,11 @@ unsafe fn running_snapshots(active: pg_sys::Snapshot) -> Vec<pg_sys::Snapshot> {
             root = (*root).prev_or_parent;
         }
         // A CALL that returns a row registers its snapshot too, but reads nothing with it.
+        // A ROLLBACK in the procedure frees that snapshot, and clears only the portal's `resowner`.
         let portals = [pg_sys::ActivePortal, pg_sys::GetPortalByName(c"".as_ptr())];
         let mut portals = portals.into_iter().filter_map(|it| it.as_ref());
         let of_call = portals
-            .find(|it| it.commandTag == pg_sys::CommandTag::CMDTAG_CALL)
+            .find(|it| it.commandTag == pg_sys::CommandTag::CMDTAG_CALL && !it.resowner.is_null())
             .map_or(std::ptr::null_mut(), |it| it.holdSnapshot);
         let (mut running, mut pending) = (Vec::new(), vec![root]);
         while let Some(node) = pending.pop() {

@@ -22,7 +22,7 @@ pub struct CapturedCall {
     pub theirs: String,
 }
 
-/// Returns the takeovers under the search path `path`, which is given as the OIDs of its schemas.
+/// Returns the captured calls under the search path `path`, which is given as the OIDs of its schemas.
 pub fn find_captured_calls(extension: Extension, path: &[u32]) -> Vec<CapturedCall> {
     let schema = extension.schema().to_u32().to_string();
     spi::query(include_str!("captured_calls.sql"), &[&spi::json(path), &schema])

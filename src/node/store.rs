@@ -111,7 +111,7 @@ impl MarkStore for Store {
         Ok(if tuple.is_stamped() {
             mark
         } else {
-            mark.distrusted(server::started_ms(), settings::max_drift_ms())
+            mark.distrusted(server::last_start_ms(), settings::max_drift_ms())
         })
     }
 

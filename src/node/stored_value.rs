@@ -58,7 +58,7 @@ impl StoredValue {
         self.write(extension, |sequence| sequence.page().log(tuple));
     }
 
-    /// Signs a sequence that was never used, to tell it from one that a script resets later.
+    /// Stamps a sequence that was never used, to tell it from one that a script resets later.
     pub fn stamp_if_unused(&self, extension: Extension) {
         self.write(extension, |sequence| {
             let mut page = sequence.page();

@@ -40,7 +40,7 @@ pub const DEFAULTS: ByOid =
 pub const EXTENSIONS: ByOid = ByOid {
     catalog: pg_sys::ExtensionRelationId,
     index: Oid::from_u32(pg_sys::ExtensionOidIndexId),
-    column: 1,
+    column: pg_sys::Anum_pg_extension_oid as i16,
 };
 /// pg_inherits by `inhrelid`.
 pub const PARENTS: ByOid =

@@ -140,8 +140,26 @@ argument!(Text<'call>, |datum| {
     }
 });
 
+/// A result that may point into the current memory context. Safe code can leave that context and
+/// so free it, as `Spi::connect` does, which is why it is checked when the result is returned.
+pub struct InContext(Datum, pg_sys::MemoryContext);
+
+impl InContext {
+    #[inline(always)]
+    pub fn new(datum: Datum) -> Self {
+        // SAFETY: only this thread writes the variable.
+        Self(datum, unsafe { pg_sys::CurrentMemoryContext })
+    }
+
+    #[inline(always)]
+    pub fn into_datum(self) -> Datum {
+        assert!(Self::new(self.0).1 == self.1, "a result was made in another memory context");
+        self.0
+    }
+}
+
 /// A newly allocated `text`, for a function to return.
-pub struct NewText(Datum);
+pub struct NewText(InContext);
 
 impl NewText {
     /// Copies `bytes`, which must be in the database's encoding.
@@ -155,12 +173,12 @@ impl NewText {
             pgrx::set_varsize_4b(text.cast(), size as i32);
             text.add(pg_sys::VARHDRSZ).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
         }
-        Self(text.into())
+        Self(InContext::new(text.into()))
     }
 }
 
 pgrx::impl_sql_translatable!(NewText, "text");
-result!(NewText, |NewText(datum)| datum);
+result!(NewText, |NewText(text)| text.into_datum());
 
 /// One of the extension's 16-byte types. It has no fixed OID, so we know it by its output function.
 #[derive(Clone, Copy)]
@@ -310,7 +328,7 @@ argument!(Json<'call>, |datum| Self(datum, PhantomData));
 
 impl Json<'_> {
     /// Returns the value as text, or an error if it is too long. `what` names it in the error.
-    pub fn input(&self, what: &str) -> Result<Cow<'_, str>, Error> {
+    pub fn input(&self, what: &str) -> Result<String, Error> {
         // A few stored bytes can print as 131,072 digits, so check the stored size before printing.
         // A value whose text is within the limit is stored in at most 4 times the limit.
         // SAFETY: the datum is a `jsonb`, and its text is in the call's memory context.
@@ -323,7 +341,7 @@ impl Json<'_> {
                 return Err(error.detail(format!("The limit is {} bytes.", input::MAX_BYTES)));
             }
             let json = pgrx::direct_function_call::<&CStr>(pg_sys::jsonb_out, &[Some(self.0)]);
-            input::read(what, json.expect("output is never null").to_bytes())
+            input::read(what, json.expect("output is never null").to_bytes()).map(Cow::into_owned)
         }
     }
 }

@@ -37,7 +37,7 @@ pub fn data_directory() -> Vec<u8> {
 /// Returns the earliest known clock reading since the server last started or crashed, in Unix
 /// milliseconds: the start time of its oldest process in `pg_stat_activity`. The postmaster's start
 /// time would be wrong after a crash, which restarts every process but the postmaster.
-pub fn started_ms() -> i64 {
+pub fn last_start_ms() -> i64 {
     static STARTED_MS: BackendLocal<OnceCell<i64>> = BackendLocal(OnceCell::new());
 
     *STARTED_MS.get_or_init(|| {

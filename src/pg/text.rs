@@ -168,6 +168,7 @@ pub fn quote_identifier(name: &str) -> String {
 /// Returns `name_label`, with `name` truncated to fit an identifier. `label` must be short.
 pub fn labelled_name(name: &str, label: &str) -> String {
     let (name, label) = (encode(name), encode(label));
+    assert!(label.count_bytes() < pg_sys::NAMEDATALEN as usize - 2);
     // SAFETY: the call takes C strings, of which the second may be null, and returns a new one.
     unsafe { from_c(pg_sys::makeObjectName(name.as_ptr(), std::ptr::null(), label.as_ptr())) }
 }

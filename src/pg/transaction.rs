@@ -55,10 +55,10 @@ pub fn relied_on() -> Lsn {
 }
 
 /// Registers `callback` to run once this transaction has committed, aborted or been prepared, and
-/// the process array no longer shows it in this backend. It replaces any earlier callback.
+/// the process array no longer shows it in this backend. There is room for one, the horizon's.
 #[inline]
 pub fn at_end(callback: Callback) {
-    AT_END.set(Some(callback));
+    assert!(AT_END.replace(Some(callback)).is_none(), "the transaction has a callback already");
 }
 
 #[inline]

@@ -281,14 +281,14 @@ pub fn refuse_split_block(request: SupportRequest) -> SupportAnswer {
 }
 
 /// Finds the sequences with an increment above 1 that the caller may read, and that serve as
-/// tickets: either a column default passes them to `ticket_nextval` or its alias, or no default
-/// uses them and they have the MINVALUE and CACHE that `ticket_create` gives.
+/// tickets. Either a default passes them to `ticket_nextval` or its alias, or they have the MINVALUE
+/// and CACHE that `ticket_create` gives, and are not just used by `nextval` in defaults.
 const STRIPED_SQL: &str = "
     SELECT seqrelid::bigint AS oid
     FROM pg_sequence JOIN pg_class AS c ON c.oid = seqrelid AND relpersistence = 'p'
     WHERE seqincrement > 1 AND NOT seqcycle AND has_sequence_privilege(seqrelid, 'SELECT, USAGE')
       AND coalesce((
-          SELECT bool_or(p.prosrc IS NOT DISTINCT FROM 'ticket_nextval_wrapper')
+          SELECT CASE WHEN bool_or(p.prosrc = 'ticket_nextval_wrapper') THEN true WHEN bool_and(p.oid IS NULL) THEN false END
           FROM pg_depend AS on_sequence
           JOIN pg_depend AS other USING (classid, objid)
           LEFT JOIN pg_proc AS p ON (p.tableoid, p.oid) = (other.refclassid, other.refobjid)

@@ -71,16 +71,20 @@ impl<const ENTRIES: usize> EndedTransactions<ENTRIES> {
         snapshot: &Snapshot,
         transactions: &impl Transactions,
     ) -> Result<Option<i64>, M::Interrupt> {
+        // The steps follow the four states that the top of this file describes. First, not drawn yet.
         let bound_ms = store.read()?.bound_ms;
         store.flush()?;
         let raised_ms = clock_ms.min(bound_ms);
         let undrawn_ms = shared.highest_ms.fetch_max(raised_ms, SeqCst).clamp(raised_ms, bound_ms);
+        // Open.
         let open = oldest_id_times
             .iter()
             .filter_map(|oldest_id_time| oldest_id_time.get_in(snapshot.database));
         let open_ms = open.fold(undrawn_ms, i64::min);
+        // Committed since the snapshot, or prepared.
         let ended = self.ring.oldest_id_times(snapshot.database, |xid| snapshot.cannot_see(xid));
         let ended_ms = ended.fold(open_ms, i64::min);
+        // Forgotten.
         let is_known = snapshot.missed_below(self.ring.forgotten_below()).all(|xid| {
             transactions.is_in_backend(xid)
                 || transactions.prepared_in(xid).is_some_and(|it| it != snapshot.database)

@@ -3,10 +3,11 @@
 //!
 //! A WAL record for each block would be slow. So the values are divided into fixed *logged ranges*.
 //! The first block to enter a range writes a record that puts the sequence at the range's end, and
-//! after a crash the range's unused values are skipped.
+//! after a crash the range's unused values are skipped. Unlike `nextval`, a call flushes that record
+//! before it returns a block.
 //!
 //! Later blocks can do without a record only if that one is still the page's last, and recovery would
-//! replay it. For this `nextval` keeps a count of logged values in `log_cnt`. But `ALTER SEQUENCE` and
+//! replay it, which it would not after a checkpoint. For this `nextval` keeps a count of logged values in `log_cnt`. But `ALTER SEQUENCE` and
 //! `CREATE DATABASE`, among others, copy the page with its count, under a record that does not cover
 //! those values. So tickets put a checksum in `log_cnt` instead: a hash of the record's LSN and of the
 //! file that it was written for. It stops matching after a later record, and in a copy that keeps the

@@ -82,7 +82,7 @@ fn no_fault_gives_a_value_out_again() {
 }
 
 #[test]
-fn one_record_covers_a_stretch_and_a_crash_skips_the_rest_of_it() {
+fn one_record_covers_a_logged_range_and_a_crash_skips_the_rest_of_it() {
     for (case, block, max, blocks_in_record, after_crash) in [
         ("small blocks", 10, i64::MAX, 32, Some(961)),
         ("blocks that pay for more of their flushes", 8000, i64::MAX, 4, Some(96_001)),

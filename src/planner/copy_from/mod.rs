@@ -20,13 +20,13 @@
 //! The domain keeps the wrapper for the rest of the session, so a role that uses the domain later
 //! in that session needs `EXECUTE` on the wrapper.
 
-use pgrx::pg_sys::{self, Datum, INTERNALOID, NodeTag, Oid};
+use pgrx::pg_sys::{self, INTERNALOID, NodeTag, Oid};
 use pgrx::{PgList, is_a};
 
 use super::nodes::builder::Builder;
 use super::nodes::tree::{Call, Tree};
 use crate::pg::caller::Caller;
-use crate::pg::datum::result;
+use crate::pg::datum::{InContext, result};
 use crate::pg::error::{self, Code, Error};
 use crate::pg::extension::Extension;
 
@@ -86,9 +86,9 @@ fn is_in_trigger() -> bool {
 }
 
 /// A value of whatever type the expression has.
-pub struct AnyValue(Datum);
+pub struct AnyValue(InContext);
 
-result!(AnyValue, |AnyValue(datum)| datum);
+result!(AnyValue, |AnyValue(value)| value.into_datum());
 
 /// The original call, made ready to run.
 #[derive(Clone, Copy)]
@@ -106,7 +106,7 @@ pub fn evaluate(caller: Caller<'_>) -> Option<AnyValue> {
         let evaluate = (*state).evalfunc.expect("it is ready to run");
         pg_sys::ffi::pg_guard_ffi_boundary(|| evaluate(state, context, &mut is_null))
     };
-    (!is_null).then_some(AnyValue(datum))
+    (!is_null).then(|| AnyValue(InContext::new(datum)))
 }
 
 /// PostgreSQL checks here that the role may call the expression's functions.

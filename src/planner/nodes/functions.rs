@@ -48,7 +48,7 @@ pub struct Function {
     pub digits: Option<&'static Alphabet>,
 }
 
-/// What a function does. The ID is the first argument, except in a generator, bound or prefixer.
+/// What a function does. The ID is the first argument, except in a generator, bound or TypeID encoder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// Returns a new ID for the current time.

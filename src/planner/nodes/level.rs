@@ -64,7 +64,7 @@ impl<'t> Level<'t> {
         [self.query].into_iter().chain(branches).flat_map(Tree::parts).collect()
     }
 
-    pub(super) fn planning(&self) -> Option<Planning> {
+    fn planning(&self) -> Option<Planning> {
         // SAFETY: the planner is null or valid.
         self.outwards().find_map(|level| unsafe { Planning::of(level.planner) })
     }

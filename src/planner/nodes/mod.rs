@@ -15,7 +15,7 @@ use builder::Builder;
 use pgrx::pg_sys::{self, Datum, NodeTag};
 use tree::{Call, Tree};
 
-use crate::pg::datum::{argument, result};
+use crate::pg::datum::{InContext, argument, result};
 
 /// What the planner passes to a support function.
 pub struct SupportRequest<'call>(*mut pg_sys::Node, PhantomData<&'call ()>);
@@ -48,13 +48,13 @@ impl SupportRequest<'_> {
 }
 
 /// What a support function returns to the planner. A null pointer declines the request.
-pub struct SupportAnswer(*mut pg_sys::Node);
+pub struct SupportAnswer(InContext);
 
 pgrx::impl_sql_translatable!(SupportAnswer, "internal");
-result!(SupportAnswer, |SupportAnswer(root)| Datum::from(root));
+result!(SupportAnswer, |SupportAnswer(root)| root.into_datum());
 
 impl From<Option<Tree<'_>>> for SupportAnswer {
     fn from(answer: Option<Tree>) -> Self {
-        Self(answer.map_or(std::ptr::null_mut(), Tree::as_ptr))
+        Self(InContext::new(answer.map_or(Datum::null(), |it| it.as_ptr::<pg_sys::Node>().into())))
     }
 }

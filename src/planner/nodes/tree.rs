@@ -301,7 +301,7 @@ impl<'t> Tree<'t> {
         self.parts().iter().all(|part| PLAIN.iter().any(|&tag| part.is(tag)))
     }
 
-    /// Returns the expression as SQL, if it [stands alone](Self::stands_alone).
+    /// Returns the expression as SQL, if it [stands alone](Self::is_self_contained).
     pub fn to_sql(self) -> Option<String> {
         let context = std::ptr::null_mut();
         // SAFETY: only a `Var` or `Param` needs a deparse context. The result is a C string.

@@ -46,9 +46,12 @@ pub fn undo(at: Timestamp, edge: Edge, step: impl FnOnce(Limit) -> Option<Limit>
 
 const SECOND_US: i64 = 1_000_000;
 
+/// A time zone's rules, which PostgreSQL keeps until the backend exits.
+#[derive(Clone, Copy)]
+pub struct Rules(*const pg_sys::pg_tz);
+
 pub enum Zone {
-    /// PostgreSQL keeps these until the backend exits.
-    Rules(&'static pg_sys::pg_tz),
+    Rules(Rules),
     Fixed {
         offset_us: i64,
     },
@@ -65,7 +68,7 @@ impl Zone {
     pub fn named(name: &str) -> Option<Self> {
         if name == Self::OF_SESSION {
             // SAFETY: only this thread writes the variable.
-            return unsafe { pg_sys::session_timezone.as_ref() }.map(Self::Rules);
+            return Some(Self::Rules(Rules(unsafe { pg_sys::session_timezone })));
         }
         let name = text::encode(name);
         // SAFETY: both look-ups take C strings.
@@ -75,7 +78,7 @@ impl Zone {
                     Self::Fixed { offset_us: i64::from(offset_s) * SECOND_US }
                 }
                 (pg_sys::DYNTZ, _) => Self::Unknown,
-                _ => Self::Rules(pg_sys::pg_tzset(name.as_ptr()).as_ref()?),
+                _ => Self::Rules(Rules(pg_sys::pg_tzset(name.as_ptr()).as_ref()?)),
             })
         }
     }
@@ -85,7 +88,7 @@ impl time_filter::Zone for Zone {
     fn offsets_us(&self, during_us: RangeInclusive<i64>) -> RangeInclusive<i64> {
         let any = -FARTHEST_OFFSET_US..=FARTHEST_OFFSET_US;
         let rules = match *self {
-            Self::Rules(rules) => rules,
+            Self::Rules(Rules(rules)) => rules,
             Self::Fixed { offset_us } => return offset_us..=offset_us,
             Self::Unknown => return any,
         };

@@ -74,12 +74,12 @@ impl<'t> Decoded<'t> {
         let flags = [edge.is_upper, edge.is_inclusive, span.flag];
         let mut arguments = vec![instant];
         arguments.extend(flags.map(|flag| self.table.builder.boolean(flag)));
-        let layout = self.decoder.layout_argument();
-        arguments.extend(layout);
-        self.call(
-            if layout.is_some() { c"sequencer_snowflake_bound" } else { c"sequencer_uuid_bound" },
-            &arguments,
-        )
+        arguments.extend(self.decoder.layout_argument());
+        let function = match self.decoder.kind() {
+            Some(Kind::Snowflake(_)) | None => c"sequencer_snowflake_bound",
+            Some(Kind::Ulid | Kind::UuidV7) => c"sequencer_uuid_bound",
+        };
+        self.call(function, &arguments)
     }
 
     /// Returns `id < bound`, or whichever comparison the edge stands for.

@@ -264,7 +264,7 @@ impl<'t> Table<'t> {
 /// and divides by no variable.
 fn is_safe_to_evaluate(expression: Tree) -> bool {
     use pg_sys::{DATEOID, INTERVALOID, TIMESTAMPOID, TIMESTAMPTZOID};
-    /// Functions that are safe even if their numeric arguments are not constants.
+    /// Functions that may take an integer variable. They fail only if it is huge.
     const OF_NUMBERS: [u32; 7] = [
         pg_sys::F_DATE_MII,
         pg_sys::F_DATE_PLI,
@@ -283,14 +283,11 @@ fn is_safe_to_evaluate(expression: Tree) -> bool {
         (Some(call), _) => (call.function, Vec::from_iter(call.arguments())),
         (_, Some((operator, operands))) => (operator::function(operator), operands.into()),
         _ => {
-            return [
-                NodeTag::T_Const,
-                NodeTag::T_Param,
-                NodeTag::T_SQLValueFunction,
-                NodeTag::T_Var,
-            ]
-            .into_iter()
-            .any(|tag| expression.is(tag));
+            // A float can be infinite.
+            let is_variable = expression.is(NodeTag::T_Param) || expression.is(NodeTag::T_Var);
+            return expression.is(NodeTag::T_Const)
+                || expression.is(NodeTag::T_SQLValueFunction)
+                || is_variable && expression.result_type() != pg_sys::FLOAT8OID;
         }
     };
     let is_on_times = function.to_u32() < pg_sys::FirstNormalObjectId

@@ -41,6 +41,8 @@ fn a_guard_on_a_parameter_keeps_a_generic_plan_from_parsing_it() {
         session.run(&format!("DEALLOCATE ALL; PREPARE q (int) AS SELECT count(*) FROM parted WHERE $1 = 0 OR snowflake_timestamp(id) > {bound}"));
         assert_eq!(session.number("EXECUTE q(0)"), 1000, "{bound}");
     }
+    session.run("PREPARE endless (float8) AS SELECT count(*) FROM parted WHERE $1 = 'NaN' OR snowflake_timestamp(id) > now() - $1 * interval '1 day'");
+    assert_eq!(session.number("EXECUTE endless('NaN')"), 1000);
     for from in [
         "(SELECT * FROM parted WHERE snowflake_timestamp(id) >= $1::timestamptz) AS s",
         "(SELECT * FROM parted WHERE snowflake_timestamp(id) >= $1::timestamptz OFFSET 0) AS s",
