@@ -32,7 +32,11 @@ if choose_targets core/tests/formats rules/tests/{adopt,generators,rules} || is_
     cargo test --locked --package sequencer-core --package sequencer-rules "${targets[@]}" -- "$@"
 fi
 if is_wanted core/tests/interleavings.rs; then
-    cargo test --locked --package sequencer-core --features loom --test interleavings -- "$@"
+    # The model checker keeps one core busy for most of a minute, so it runs beside the other tests.
+    loom=(cargo test --locked --package sequencer-core --features loom --test interleavings)
+    "${loom[@]}" --no-run
+    nice "${loom[@]}" -- "$@" >"$TARGET/interleavings.log" 2>&1 &
+    model_checker=$!
 fi
 
 if is_wanted src/tests.rs; then
@@ -69,6 +73,13 @@ if choose_targets tests/{suite,upgrade,manual}; then
     # A test spends about half of its time waiting for its server.
     export RUST_TEST_THREADS=${RUST_TEST_THREADS:-$((2 * $(getconf _NPROCESSORS_ONLN)))}
     run_harness "${targets[@]}" -- "$@"
+fi
+
+if [[ -n ${model_checker:-} ]]; then
+    say "the model checker"
+    wait "$model_checker" || has_failed=1
+    cat "$TARGET/interleavings.log"
+    [[ -z ${has_failed:-} ]] || exit 1
 fi
 
 [[ -n ${has_tests:-} ]] || die "no test has $name in its name"
