@@ -4,10 +4,17 @@
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-# Any other arguments, such as several names, go to every test program.
+# Any other arguments, such as several names or an option, are passed on to cargo's test programs.
 name=
 (($# != 1)) || [[ $1 == -* ]] || name=$1
 need_build_tools
+
+model_checker='' data=''
+clean_up() {
+    [[ -z $model_checker ]] || kill -- "-$model_checker" 2>/dev/null || true
+    [[ -z $data ]] || rm -rf "$data"
+}
+trap clean_up EXIT
 
 # Whether a file or folder may hold a wanted test.
 is_wanted() {
@@ -35,8 +42,10 @@ if is_wanted core/tests/interleavings.rs; then
     # The model checker keeps one core busy for most of a minute, so it runs beside the other tests.
     loom=(cargo test --locked --package sequencer-core --features loom --test interleavings)
     "${loom[@]}" --no-run
-    nice "${loom[@]}" -- "$@" >"$TARGET/interleavings.log" 2>&1 &
+    set -m # A process group of its own lets clean_up stop both cargo and the test program.
+    nice "${loom[@]}" -- "$@" >"$TARGET/interleavings.log" 2>&1 </dev/null &
     model_checker=$!
+    set +m
 fi
 
 if is_wanted src/tests.rs; then
@@ -44,7 +53,6 @@ if is_wanted src/tests.rs; then
     use_private_postgres
     say "inside PostgreSQL $MAJOR"
     data=$(mktemp -d /tmp/sequencer.XXXXXX)
-    trap 'rm -rf "$data"' EXIT
     run_as=()
     if is_root; then
         chown "$(server_user)" "$data"
@@ -75,9 +83,10 @@ if choose_targets tests/{suite,upgrade,manual}; then
     run_harness "${targets[@]}" -- "$@"
 fi
 
-if [[ -n ${model_checker:-} ]]; then
+if [[ -n $model_checker ]]; then
     say "the model checker"
     wait "$model_checker" || has_failed=1
+    model_checker=''
     cat "$TARGET/interleavings.log"
     [[ -z ${has_failed:-} ]] || exit 1
 fi
