@@ -59,7 +59,8 @@ find_postgres() {
     if [[ $(uname) == Linux ]]; then
         mkdir -p "$WORK/include"
         [[ -f $WORK/include/xlocale.h ]] || echo '#include <locale.h>' >"$WORK/include/xlocale.h"
-        export C_INCLUDE_PATH=$WORK/include${C_INCLUDE_PATH:+:$C_INCLUDE_PATH}
+        # Adding it twice would change the variable, and make cargo build pgrx again.
+        [[ ${C_INCLUDE_PATH:-} == "$WORK/include"* ]] || export C_INCLUDE_PATH=$WORK/include${C_INCLUDE_PATH:+:$C_INCLUDE_PATH}
     fi
     export PGRX_PG_CONFIG_PATH=$PG_CONFIG
 }
