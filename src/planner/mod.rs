@@ -2,7 +2,7 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | [`hooks`] | Receives the calls from the planner, and passes it to one of the modules below |
+//! | [`hooks`] | Receives the calls from the planner, and passes each to one of the modules below |
 //! | [`time_filter`] | Turns a filter on an ID's time into a range of IDs |
 //! | [`order`] | Lets the ID's index serve `ORDER BY` its time |
 //! | [`layout_check`] | Notices a query that reads a column's IDs in the wrong layout |
