@@ -18,7 +18,7 @@ use crate::pg::cache::Change;
 use crate::pg::caller::Caller;
 use crate::pg::error::{Code, Error};
 use crate::pg::extension::{Extension, Version};
-use crate::pg::sequence::{self, Sequence};
+use crate::pg::sequence::{self, Parameters, Sequence};
 use crate::pg::transaction::{self, Command};
 use crate::pg::{BackendLocal, clock, spi, text, user};
 use crate::planner::nodes::level::Level;
@@ -202,8 +202,7 @@ pub fn outside_their_stripes() -> Vec<(String, Error)> {
     let check = |sequence: &Sequence| {
         let (parameters, last_value) =
             (sequence.parameters(), sequence.tuple().position.last_value);
-        let ticket =
-            Ticket { step: parameters.increment, block: parameters.cache, max: parameters.max };
+        let ticket = ticket_of(parameters);
         let to_stripe = ticket.distance_to_stripe(parameters.start, last_value);
         (to_stripe > 0).then(|| {
             (
@@ -236,6 +235,10 @@ fn explain_wrong_stripe(
         ))
 }
 
+fn ticket_of(parameters: Parameters) -> Ticket {
+    Ticket { step: parameters.increment, block: parameters.cache, max: parameters.max }
+}
+
 fn as_ticket(sequence: &Sequence) -> Ticket {
     let parameters = sequence.parameters();
     let (flaw, cure) = if parameters.increment < 0 {
@@ -245,7 +248,7 @@ fn as_ticket(sequence: &Sequence) -> Ticket {
     } else if sequence.is_unlogged() {
         ("It is unlogged, and so starts again after a crash.", "SET LOGGED")
     } else {
-        return Ticket { step: parameters.increment, block: parameters.cache, max: parameters.max };
+        return ticket_of(parameters);
     };
     Error::new(
         Code::ERRCODE_INVALID_PARAMETER_VALUE,

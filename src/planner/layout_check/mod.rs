@@ -11,7 +11,7 @@ use std::ffi::{c_int, c_void};
 
 use pgrx::PgLogLevel;
 use pgrx::guc::{GucContext, GucEnum, GucRegistry, GucSetting, PostgresGucEnum};
-use pgrx::pg_sys::{self, BOOLOID, INT8OID, Oid, TIMESTAMPTZOID};
+use pgrx::pg_sys::{self, INT8OID, Oid, TIMESTAMPTZOID};
 use sequencer_rules::Kind;
 use sequencer_rules::audit::Mistake;
 
@@ -128,9 +128,7 @@ fn as_decoder(part: Tree<'_>) -> Option<(KnownCall<'_>, Tree<'_>)> {
 
 /// Returns the pairs of values that `part` compares, if they could be IDs.
 fn compared_in(part: Tree<'_>) -> impl Iterator<Item = [Tree<'_>; 2]> {
-    let single = part.as_operator().filter(|_| part.result_type() == BOOLOID);
-    let pairs = single.into_iter().chain(part.as_row_comparison().into_iter().flatten());
-    pairs.map(|(_, operands)| operands).filter(|[left, _]| left.result_type() != TIMESTAMPTZOID)
+    part.compared_pairs().filter(|[left, _]| left.result_type() != TIMESTAMPTZOID)
 }
 
 fn in_comparison(builder: Builder, ids: &Origins, bounds: &Origins) -> Vec<Found> {

@@ -3,7 +3,7 @@
 //! The horizon belongs to this server's snapshot. The other server reads its rows under a snapshot
 //! of its own, and generates its own IDs, so a poller would skip rows.
 
-use pgrx::pg_sys::{BOOLOID, Oid};
+use pgrx::pg_sys::Oid;
 
 use crate::node::citus;
 use crate::pg::error::{Code, Error};
@@ -11,13 +11,10 @@ use crate::planner::nodes::builder::Builder;
 use crate::planner::nodes::functions::KnownCall;
 use crate::planner::nodes::level::{self, Level, Origins};
 use crate::planner::nodes::relation;
+use crate::planner::nodes::tree::Tree;
 
 pub fn refuse_remote_tables<'t>(builder: Builder<'t>, level: &Level<'t>) {
-    let comparisons = level.parts().into_iter().flat_map(|part| {
-        let single = part.as_operator().filter(|_| part.result_type() == BOOLOID);
-        single.into_iter().chain(part.as_row_comparison().into_iter().flatten())
-    });
-    for (_, operands) in comparisons {
+    for operands in level.parts().into_iter().flat_map(Tree::compared_pairs) {
         // Trace every node of each operand: arithmetic or a decoder does not make the comparison safe.
         let [left, right] = operands.map(|operand| {
             Vec::from_iter(operand.parts().into_iter().map(|it| level::trace(builder, level, it)))

@@ -142,6 +142,16 @@ impl<'t> Tree<'t> {
         Some(Vec::from_iter(operators.iter_oid()).into_iter().zip(pairs))
     }
 
+    /// Returns the pairs of operands that this node compares: one for a boolean operator, and one for
+    /// each field of a row comparison.
+    pub fn compared_pairs(self) -> impl Iterator<Item = [Self; 2]> {
+        let single = self.as_operator().filter(|_| self.result_type() == pg_sys::BOOLOID);
+        single
+            .into_iter()
+            .chain(self.as_row_comparison().into_iter().flatten())
+            .map(|(_, operands)| operands)
+    }
+
     /// Returns the list of operands, if this is an `AND`.
     pub fn as_all(self) -> Option<Self> {
         self.as_logic(pg_sys::BoolExprType::AND_EXPR)
