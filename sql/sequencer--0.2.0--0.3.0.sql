@@ -30,6 +30,53 @@ COMMENT ON FUNCTION @extschema@.sequencer_ticket_support(internal) IS
     'planner support: refuses to take the columns of one block from several calls';
 ALTER FUNCTION @extschema@.ticket_reserve(regclass) SUPPORT @extschema@.sequencer_ticket_support;
 
+-- Reading an ID's time.
+
+CREATE FUNCTION @extschema@.ulid_timestamp(id uuid) RETURNS timestamptz
+    IMMUTABLE STRICT PARALLEL SAFE SUPPORT @extschema@.sequencer_time_support
+    LANGUAGE c AS 'MODULE_PATHNAME', 'ulid_timestamp_wrapper';
+COMMENT ON FUNCTION @extschema@.ulid_timestamp(uuid) IS 'the time in a ULID that is stored as a uuid';
+
+CREATE FUNCTION @extschema@.ulid_timestamp(id text) RETURNS timestamptz
+    IMMUTABLE STRICT PARALLEL SAFE
+    LANGUAGE c AS 'MODULE_PATHNAME', 'ulid_timestamp_of_text_wrapper';
+COMMENT ON FUNCTION @extschema@.ulid_timestamp(text) IS 'the time in a ULID that is stored as text';
+
+CREATE FUNCTION @extschema@.id_inspect(
+    id bigint,
+    OUT format text,
+    OUT created_at timestamptz,
+    OUT parts jsonb,
+    OUT plausible boolean
+) RETURNS SETOF record
+    VOLATILE STRICT PARALLEL SAFE ROWS 5
+    LANGUAGE c AS 'MODULE_PATHNAME', 'id_inspect_bigint_wrapper';
+COMMENT ON FUNCTION @extschema@.id_inspect(bigint) IS 'every reading of a number, likeliest first';
+
+CREATE FUNCTION @extschema@.id_inspect(
+    id uuid,
+    OUT format text,
+    OUT created_at timestamptz,
+    OUT parts jsonb,
+    OUT plausible boolean
+) RETURNS SETOF record
+    VOLATILE STRICT PARALLEL SAFE ROWS 5
+    LANGUAGE c AS 'MODULE_PATHNAME', 'id_inspect_uuid_wrapper';
+COMMENT ON FUNCTION @extschema@.id_inspect(uuid) IS 'every reading of a UUID, likeliest first';
+
+CREATE FUNCTION @extschema@.sequencer_create_partitions(
+    tbl regclass,
+    every interval,
+    since timestamptz,
+    OUT action text,
+    OUT partition text,
+    OUT note text
+) RETURNS SETOF record
+    VOLATILE PARALLEL UNSAFE ROWS 5
+    LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_create_partitions_wrapper';
+COMMENT ON FUNCTION @extschema@.sequencer_create_partitions(regclass, interval, timestamptz) IS
+    'creates the partitions of a table from a past time to the present';
+
 -- Adoption.
 
 COMMENT ON FUNCTION @extschema@.snowflake_adopt_validate(regclass, name) IS

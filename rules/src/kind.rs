@@ -16,15 +16,12 @@ impl Kind {
         match (self, made) {
             (Self::Snowflake(read), Self::Snowflake(made)) if !read.agrees_on_time(&made) => {
                 let [read, made] = [read, made].map(|layout| layout.name());
-                Some(format!(
-                    "The column's default uses layout '{made}', but the call uses '{read}'."
-                ))
+                Some(format!("The column's IDs have layout '{made}', but the call uses '{read}'."))
             }
             // Both start with the same timestamp, but a ULID has UUID version bits only by chance.
-            (Self::UuidV7, Self::Ulid) => Some(
-                "The column's default makes ULIDs, and few of those pass for version 7 UUIDs."
-                    .into(),
-            ),
+            (Self::UuidV7, Self::Ulid) => {
+                Some("The column holds ULIDs, and few of those pass for version 7 UUIDs.".into())
+            }
             _ => None,
         }
     }

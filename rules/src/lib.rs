@@ -9,5 +9,6 @@ pub mod audit;
 mod kind;
 pub mod partition;
 pub mod time_filter;
+pub mod time_limit;
 
 pub use kind::Kind;

@@ -7,17 +7,20 @@ use std::collections::{HashMap, HashSet};
 use pgrx::{PgMemoryContexts, pg_sys};
 use sequencer_core::id::encoding::{Alphabet, Encoding};
 use sequencer_core::id::layout::Layout;
+use sequencer_core::id::time::DAY_MS;
 use sequencer_core::node::settings::NodeId;
 use sequencer_rules::audit::{self, Finding, Severity};
+use sequencer_rules::time_limit;
 use serde::Deserialize;
 
 use crate::node::id;
-use crate::pg::{clock, spi};
-use crate::planner::layout_check;
+use crate::pg::{clock, lock, setting, spi, subtransaction};
+use crate::planner::layout_check::calls;
 use crate::planner::nodes::builder::{self, Builder};
 use crate::planner::nodes::functions::{KnownCall, Role};
-use crate::planner::nodes::relation::Column;
+use crate::planner::nodes::relation::{self, Column};
 use crate::planner::nodes::tree::Tree;
+use crate::planner::nodes::values;
 
 #[derive(Deserialize)]
 struct Stored {
@@ -67,13 +70,17 @@ fn check_uses(builder: Builder, stored: &[Stored], uses: &[Use]) -> Vec<Finding>
     for found in uses.iter().filter(|it| !it.stored.is_inherited || !own.contains(&it.stored.tree))
     {
         match found.known.function.role {
-            Role::Generator => findings.extend(check_generator(found)),
+            Role::Generator => {
+                findings.extend(check_generator(found));
+                findings.extend(check_order(found));
+            }
             Role::Time => findings.extend(check_time(builder, found)),
             Role::Field | Role::AllFields => findings.extend(check_field_reader(found, &defaults)),
             Role::Bound | Role::Encoder | Role::TypeIdEncoder => {}
         }
         findings.extend(check_collation(found, &mut verdicts));
     }
+    findings.extend(check_preloading(defaults.values()));
     findings
 }
 
@@ -113,10 +120,41 @@ fn check_generator(Use { stored, known, is_value, .. }: &Use) -> Vec<Finding> {
     findings.into_iter().flatten().collect()
 }
 
+/// Finds a column that holds IDs above those that its default now generates.
+fn check_order(&Use { stored, known, is_value, .. }: &Use) -> Option<Finding> {
+    let column = Column { table: stored.table.into(), number: stored.default_of? };
+    let layout = known.layout().filter(|_| is_value && column.is_readable())?;
+    // Another node's clock, or a test's fixture, may be a little ahead.
+    let later =
+        layout.max_id(clock::now_ms() + DAY_MS).checked_add(1).filter(|&it| it > 0)?..=i64::MAX;
+    // Under row security the query would run the table's policies, which are another role's code.
+    if relation::hides_rows(column.table) || !values::may_hold(column, &later)? {
+        return None;
+    }
+    let mut highest = None;
+    subtransaction::try_locking(|| {
+        lock::with_timeout(1, || highest = values::highest(column, &later))
+    });
+    highest.map(|id| audit::report_higher_ids(&stored.object, &layout, id))
+}
+
+fn check_preloading<'a>(mut layouts: impl Iterator<Item = &'a Layout>) -> Option<Finding> {
+    let now_ms = clock::now_ms();
+    let bound = Layout::default().min_id(now_ms);
+    let layout = layouts.find(|it| {
+        now_ms < it.expiry_ms() && time_limit::meant_in_default(bound, it, now_ms).is_some()
+    });
+    (layout.is_some() && !setting::is_preloaded()).then(|| {
+        Severity::Info.finding(
+            "session_preload_libraries",
+            "A column's layout has lower IDs than the default layout. A DELETE below a number that was computed in the default layout takes all its rows, and is refused only in a session that has loaded the library.",
+            "Have a superuser add sequencer to session_preload_libraries.",
+        )
+    })
+}
+
 fn check_time(builder: Builder, Use { stored, known, .. }: &Use) -> Option<Finding> {
-    let number = known.call.argument(0)?.uncast().as_column()?.varattno;
-    let found =
-        layout_check::judge(builder, *known, Column { table: stored.table.into(), number })?;
+    let found = calls::in_stored_call(builder, *known, stored.table.into())?;
     Some(found.mistake.finding(&stored.object, &found.right_call))
 }
 
@@ -176,7 +214,7 @@ fn check_view(&View { oid, ref object }: &View) -> Vec<Finding> {
     // SAFETY: no tree leaves the scope, and the results are in Rust's memory.
     let found = unsafe {
         PgMemoryContexts::new("sequencer view")
-            .switch_to(|_| builder::scope(|builder| layout_check::in_view(builder, oid.into())))
+            .switch_to(|_| builder::scope(|builder| calls::in_view(builder, oid.into())))
     };
     found.iter().map(|it| it.mistake.finding(object, &it.right_call)).collect()
 }

@@ -9,9 +9,8 @@ use serde::Deserialize;
 
 use crate::partition::Table;
 use crate::pg::{clock, spi};
-use crate::planner::layout_check;
-use crate::planner::nodes::builder;
 use crate::planner::nodes::relation::Column;
+use crate::planner::nodes::{builder, column_kind};
 
 #[derive(Deserialize)]
 struct Key {
@@ -74,7 +73,7 @@ fn check_table(found: &Partitioned) -> Option<Vec<Finding>> {
 
 fn check_key(key: &Key) -> Vec<Finding> {
     let column = Column { table: key.table.into(), number: key.column };
-    let kind = builder::scope(|builder| layout_check::kind_of_column(builder, column));
+    let kind = builder::scope(|builder| column_kind::of(builder, column));
     let Some(Kind::Snowflake(layout)) = kind else { return Vec::new() };
     let now_ms = clock::now_ms();
     let check_partition = |Partition { object, bounds }: &Partition| {

@@ -8,6 +8,7 @@ use pgrx::{Array, pg_extern};
 use sequencer_core::id::encoding::Encoding;
 use sequencer_core::id::ksuid::Ksuid;
 use sequencer_core::id::typeid::TypeId;
+use sequencer_core::id::uuid;
 use sequencer_core::id::{excerpt, inspect, mask, shard, uuid_mask};
 
 use crate::pg::datum::{NewText, Text, Timestamp, Uuid};
@@ -121,8 +122,22 @@ fn id_timestamp(id: Text<'_>, format: Text<'_>) -> Option<Timestamp> {
 
 #[pg_extern(sql = false)]
 fn id_inspect(id: Text<'_>) -> SetOfIterator<'static, Row> {
-    let pasted = Some(id.0).filter(|id| id.len() <= input::MAX_BYTES).and_then(text::try_utf8);
-    let readings = pasted.map_or_else(Vec::new, |id| inspect::inspect(&id, clock::now_ms()));
+    let pasted = Some(id.0).filter(|id| id.len() <= inspect::MAX_BYTES).and_then(text::try_utf8);
+    readings(&pasted.unwrap_or_default())
+}
+
+#[pg_extern(sql = false)]
+fn id_inspect_bigint(id: i64) -> SetOfIterator<'static, Row> {
+    readings(&id.to_string())
+}
+
+#[pg_extern(sql = false)]
+fn id_inspect_uuid(id: Uuid) -> SetOfIterator<'static, Row> {
+    readings(&uuid::format(id.0))
+}
+
+fn readings(pasted: &str) -> SetOfIterator<'static, Row> {
+    let readings = inspect::inspect(pasted, clock::now_ms());
     SetOfIterator::new(
         readings
             .into_iter()

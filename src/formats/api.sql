@@ -115,3 +115,25 @@ CREATE FUNCTION @extschema@.id_inspect(
     LANGUAGE c AS 'MODULE_PATHNAME', 'id_inspect_wrapper';
 COMMENT ON FUNCTION @extschema@.id_inspect(text) IS
     'every reading of a pasted ID, likeliest first';
+
+CREATE FUNCTION @extschema@.id_inspect(
+    id bigint,
+    OUT format text,
+    OUT created_at timestamptz,
+    OUT parts jsonb,
+    OUT plausible boolean
+) RETURNS SETOF record
+    VOLATILE STRICT PARALLEL SAFE ROWS 5
+    LANGUAGE c AS 'MODULE_PATHNAME', 'id_inspect_bigint_wrapper';
+COMMENT ON FUNCTION @extschema@.id_inspect(bigint) IS 'every reading of a number, likeliest first';
+
+CREATE FUNCTION @extschema@.id_inspect(
+    id uuid,
+    OUT format text,
+    OUT created_at timestamptz,
+    OUT parts jsonb,
+    OUT plausible boolean
+) RETURNS SETOF record
+    VOLATILE STRICT PARALLEL SAFE ROWS 5
+    LANGUAGE c AS 'MODULE_PATHNAME', 'id_inspect_uuid_wrapper';
+COMMENT ON FUNCTION @extschema@.id_inspect(uuid) IS 'every reading of a UUID, likeliest first';

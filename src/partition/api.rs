@@ -1,4 +1,4 @@
-//! `sequencer_maintain_partitions()`, which creates coming partitions and removes expired ones.
+//! The SQL functions that create a table's partitions and remove its expired ones.
 
 use pgrx::iter::SetOfIterator;
 use pgrx::pg_sys::Oid;
@@ -7,7 +7,8 @@ use sequencer_rules::partition::{Interval, Policy};
 
 use super::Outcome;
 use super::ddl::Removal;
-use crate::pg::error::required;
+use crate::pg::datum::Timestamp;
+use crate::pg::error::{Error, required};
 use crate::pg::row::{Row, row};
 use crate::pg::text;
 
@@ -22,10 +23,25 @@ fn sequencer_maintain_partitions(
     let (table, every) = (required(table, "tbl"), interval(required(every, "every")));
     let policy = Policy::new(every, required(ahead, "ahead"), keep.map(interval));
     let removal = if required(drop, "drop") { Removal::Drop } else { Removal::Detach };
-    let outcomes = policy
-        .map_err(super::bad_policy)
-        .and_then(|policy| super::maintain(table, policy, removal))
-        .unwrap_or_else(|error| error.raise());
+    rows(
+        policy
+            .map_err(super::bad_policy)
+            .and_then(|policy| super::maintain(table, policy, removal)),
+    )
+}
+
+#[pg_extern(sql = false)]
+fn sequencer_create_partitions(
+    table: Option<Oid>,
+    every: Option<datetime::Interval>,
+    since: Option<Timestamp>,
+) -> SetOfIterator<'static, Row> {
+    let (table, every) = (required(table, "tbl"), interval(required(every, "every")));
+    rows(super::create_since(table, every, required(since, "since").ms()))
+}
+
+fn rows(outcomes: Result<Vec<Outcome>, Error>) -> SetOfIterator<'static, Row> {
+    let outcomes = outcomes.unwrap_or_else(|error| error.raise());
     SetOfIterator::new(outcomes.into_iter().map(|Outcome { action, partition, note }| {
         row![action, text::for_client(partition), text::for_client(note)]
     }))

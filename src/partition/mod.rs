@@ -11,7 +11,9 @@ use pgrx::PgLogLevel;
 use pgrx::pg_sys::Oid;
 use sequencer_core::id::time::Iso;
 use sequencer_rules::Kind;
-use sequencer_rules::partition::{Bound, Plan, Policy, PolicyError, Reason};
+use sequencer_rules::partition::{
+    Bound, Interval, NewPartition, Plan, Policy, PolicyError, Reason, missing_since,
+};
 use table::Partition;
 pub use table::Table;
 
@@ -43,34 +45,19 @@ pub fn maintain(table: Oid, policy: Policy, removal: Removal) -> Result<Vec<Outc
         kept.extend(default.map(|name| Outcome::kept(&name, note)));
     });
 
-    // A failed removal harms nobody yet. A failed creation is an error, because the table will soon
-    // refuse rows. The exceptions are failures after which later creations may well succeed: lock
-    // contention, and a check violation (23514), which means a row in the default partition.
+    // A failed removal harms nobody yet.
     let mut removals = Steps::tolerating(|_| true);
-    let mut creations =
-        Steps::tolerating(|code| is_contention(code) || code == Code::ERRCODE_CHECK_VIOLATION);
 
     // With foreign keys, take all locks now; a failure shows in each step's row. Without them, the
     // lock that blocks the table's writers is taken last, by the removals.
-    if !table.neighbours.is_empty() {
-        if !plan.remove.is_empty() {
-            let expired = plan.remove.iter().map(|&place| &partitions[place]);
-            _ = removals.attempt(|| ddl::lock_together(ddl::locks_for_removing(&table, expired)));
-        }
-        if !plan.create.is_empty() {
-            _ = creations.attempt(|| ddl::lock_together(ddl::locks_for_creating(&table)));
-        }
+    if !table.neighbours.is_empty() && !plan.remove.is_empty() {
+        let expired = plan.remove.iter().map(|&place| &partitions[place]);
+        _ = removals.attempt(|| ddl::lock_together(ddl::locks_for_removing(&table, expired)));
     }
 
     let mut outcomes =
         Vec::from_iter(partitions.iter().filter(|it| it.is_half_detached).map(half_detached));
-    for new in &plan.create {
-        let partition = ddl::free_name(&table, &new.label);
-        outcomes.push(match creations.attempt(|| ddl::create(&table, &partition, &new.bounds)) {
-            Ok(()) => Outcome { action: "created", partition, note: describe(key, &new.bounds) },
-            Err(cause) => Outcome::failed("create", partition, cause),
-        });
-    }
+    outcomes.extend(create(&table, key, &plan.create));
     outcomes.extend(kept);
     let (verb, action) = match removal {
         Removal::Detach => ("detach", "detached"),
@@ -88,11 +75,44 @@ pub fn maintain(table: Oid, policy: Policy, removal: Removal) -> Result<Vec<Outc
     Ok(outcomes)
 }
 
+pub fn create_since(table: Oid, every: Interval, since_ms: i64) -> Result<Vec<Outcome>, Error> {
+    transaction::require_read_write("create partitions");
+    let table = Table::lock(table)?;
+    let key = table.key()?;
+    let existing: Vec<_> =
+        table.partitions().iter().map(|it| it.bounds(key)).collect::<Result<_, _>>()?;
+    let missing =
+        missing_since(key, &existing, every, since_ms, clock::now_ms()).map_err(bad_policy)?;
+    Ok(create(&table, key, &missing))
+}
+
+/// A failed creation is an error, because the table will soon refuse rows. The exceptions are
+/// failures after which later creations may well succeed: lock contention, and a check violation
+/// (23514), which means a row in the default partition.
+fn create(table: &Table, key: Kind, partitions: &[NewPartition]) -> Vec<Outcome> {
+    let mut steps =
+        Steps::tolerating(|code| is_contention(code) || code == Code::ERRCODE_CHECK_VIOLATION);
+    if !table.neighbours.is_empty() && !partitions.is_empty() {
+        _ = steps.attempt(|| ddl::lock_together(ddl::locks_for_creating(table)));
+    }
+    let create = |new: &NewPartition| {
+        let partition = ddl::free_name(table, &new.label);
+        match steps.attempt(|| ddl::create(table, &partition, &new.bounds)) {
+            Ok(()) => Outcome { action: "created", partition, note: describe(key, &new.bounds) },
+            Err(cause) => Outcome::failed("create", partition, cause),
+        }
+    };
+    partitions.iter().map(create).collect()
+}
+
 pub fn bad_policy(cause: PolicyError) -> Error {
     let error = Error::new(Code::ERRCODE_INVALID_PARAMETER_VALUE, cause);
     match cause {
         PolicyError::Every => error.hint("Give one such as '1 month', '1 week' or '6 hours'."),
         PolicyError::Ahead(_) => error,
+        PolicyError::Since => error.hint("sequencer_maintain_partitions() creates the coming partitions."),
+        PolicyError::TooMany => Error::new(Code::ERRCODE_PROGRAM_LIMIT_EXCEEDED, cause)
+            .hint("Give a longer period. Or give a later time, and go further back in another transaction."),
         PolicyError::Keep => error.detail("Its months, days and time must each be zero or more."),
         PolicyError::KeepInSeconds => {
             error.hint("A bare number means seconds, and M means minutes. Write the unit out, as in '30 days' or '6 months'.")

@@ -10,9 +10,8 @@ use serde::Deserialize;
 
 use crate::pg::error::{Code, Error};
 use crate::pg::{function, lock, spi};
-use crate::planner::nodes::builder;
-use crate::planner::nodes::functions::{KnownCall, Role};
-use crate::planner::nodes::tree::Tree;
+use crate::planner::nodes::column_kind::Lineage;
+use crate::planner::nodes::{builder, relation};
 
 #[derive(Deserialize)]
 pub struct Table {
@@ -98,7 +97,7 @@ impl Table {
                 )
                 .hint("Partition the table by the range of the ID itself.")
         };
-        self.column.as_ref().ok_or_else(unsupported)?.key()
+        self.column.as_ref().ok_or_else(unsupported)?.key(self.oid.into())
     }
 
     /// Returns all partitions but the default one.
@@ -113,24 +112,28 @@ pub struct Column {
     type_name: String,
     /// The output function of the column's type, which a domain shares with its base type.
     output: u32,
-    /// The stored trees of the column's default, in this table and in each of its ancestors. A row
-    /// may be inserted through any of those tables.
-    defaults: Vec<String>,
+    number: i16,
 }
 
 impl Column {
-    pub fn key(&self) -> Result<Kind, Error> {
+    fn key(&self, table: Oid) -> Result<Kind, Error> {
+        let held = |is_wanted: fn(&Kind) -> bool, default: &str| {
+            self.held_in(table).and_then(|kind| Some(kind).filter(is_wanted).ok_or(NOT_GENERATED)).map_err(|detail| {
+                let message = format!("cannot tell the times of the IDs in column {}", self.name);
+                Error::new(Code::ERRCODE_INVALID_TABLE_DEFINITION, message)
+                    .detail(detail)
+                    .hint(format!("Set its default to {default}. If it holds another table's IDs, add a foreign key instead."))
+            })
+        };
         match self.output {
-            pg_sys::F_INT8OUT => {
-                self.generated().filter(|key| matches!(key, Kind::Snowflake(_))).ok_or_else(|| {
-                    self.unknown("snowflake_generate() with the layout of its IDs, as a constant")
-                })
-            }
-            pg_sys::F_UUID_OUT => {
-                self.generated().filter(|key| matches!(key, Kind::Ulid | Kind::UuidV7)).ok_or_else(
-                    || self.unknown("uuidv7_generate() or ulid_generate(), as its IDs are"),
-                )
-            }
+            pg_sys::F_INT8OUT => held(
+                |kind| matches!(kind, Kind::Snowflake(_)),
+                "snowflake_generate() with the layout of its IDs, as a constant",
+            ),
+            pg_sys::F_UUID_OUT => held(
+                |kind| matches!(kind, Kind::Ulid | Kind::UuidV7),
+                "uuidv7_generate() or ulid_generate(), as its IDs are",
+            ),
             output if function::our_name(output.into()).as_deref() == Some("ulid_out") => {
                 Ok(Kind::Ulid)
             }
@@ -142,40 +145,32 @@ impl Column {
         }
     }
 
-    /// Returns the kind of ID that the column's defaults generate, if it has any and they agree.
-    fn generated(&self) -> Option<Kind> {
+    /// Returns the kind of ID in the column, or else the reason that it is unknown.
+    fn held_in(&self, table: Oid) -> Result<Kind, &'static str> {
+        let column = relation::Column { table, number: self.number };
         builder::scope(|builder| {
-            // SAFETY: the query read the trees from a catalog.
-            let trees = self.defaults.iter().map(|stored| unsafe { builder.parse(stored) });
-            let mut keys = trees.map(|tree| generated_by(tree?));
-            let first = keys.next()??;
-            keys.all(|key| key == Some(first)).then_some(first)
+            let lineage = Lineage::of(builder, column);
+            let kind = lineage.kind.ok_or_else(|| match column.default(builder) {
+                _ if lineage.columns.len() > 1 => {
+                    "The columns that it references have no single known generator."
+                }
+                Some(_) => NOT_GENERATED,
+                None => "It has no default.",
+            })?;
+            // A row may be inserted through any of the tables above this one.
+            let mut with_defaults =
+                column.and_ancestors().filter(|it| it.own_default(builder).is_some());
+            if with_defaults.any(|it| Lineage::of(builder, it).kind != Some(kind)) {
+                return Err(
+                    "Its defaults here and in the parent tables are not all plain calls of one known generator.",
+                );
+            }
+            Ok(kind)
         })
     }
-
-    fn unknown(&self, default: &str) -> Error {
-        let message = format!("cannot tell the times of the IDs in column {}", self.name);
-        let detail = match self.defaults.len() {
-            0 => "It has no default.",
-            1 => "Its default is not a plain call of a known generator.",
-            _ => {
-                "Its defaults here and in the parent tables are not all plain calls of one known generator."
-            }
-        };
-        Error::new(Code::ERRCODE_INVALID_TABLE_DEFINITION, message)
-            .detail(detail)
-            .hint(format!("Set its default to {default}."))
-    }
 }
 
-fn generated_by(default: Tree) -> Option<Kind> {
-    let call = default.uncast().as_call()?;
-    match KnownCall::recognize(call) {
-        Some(known) => known.kind().filter(|_| known.function.role == Role::Generator),
-        // PostgreSQL 18's `uuidv7()`. The variant that shifts the time has another C name.
-        None => (function::built_in_name(call.function)? == "uuidv7").then_some(Kind::UuidV7),
-    }
-}
+const NOT_GENERATED: &str = "Its default is not a plain call of a known generator.";
 
 /// The partitions of table $1, except the default. pg_get_expr gets no relation, as it would lock it.
 const PARTITIONS_SQL: &str = "

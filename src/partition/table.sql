@@ -12,13 +12,7 @@ SELECT c.oid::bigint, c.oid::regclass AS name, c.relname AS bare_name,
                    'name', c.oid::regclass || '.' || quote_ident(a.attname),
                    'type_name', format_type(a.atttypid, a.atttypmod),
                    'output', t.typoutput::oid::bigint,
-                   'defaults', ARRAY(
-                       SELECT tree::text
-                       FROM pg_attribute AS same
-                       LEFT JOIN pg_attrdef AS d ON d.adrelid = same.attrelid AND d.adnum = same.attnum
-                       CROSS JOIN LATERAL coalesce(d.adbin, t.typdefaultbin) AS tree
-                       WHERE same.attrelid IN (SELECT relid FROM pg_partition_ancestors(c.oid))
-                         AND same.attname = a.attname AND tree IS NOT NULL))
+                   'number', a.attnum)
         FROM pg_attribute AS a
         JOIN pg_type AS t ON t.oid = a.atttypid
         JOIN pg_opclass AS class ON class.oid = p.partclass[0]

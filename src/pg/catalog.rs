@@ -1,5 +1,6 @@
 //! Direct look-ups in the system catalogs, for places where SQL would be too slow or cannot be run.
 
+use std::cell::RefCell;
 use std::ffi::CStr;
 use std::num::NonZeroUsize;
 
@@ -10,6 +11,9 @@ use super::text;
 
 /// pg_constraint.
 pub const CONSTRAINTS: Oid = Oid::from_u32(2606);
+
+/// pg_attrdef.
+pub const COLUMN_DEFAULTS: Oid = Oid::from_u32(2604);
 
 /// A catalog index whose first two columns are OIDs. The OIDs and column numbers below are written
 /// out because pgrx does not bind the headers of these catalogs.
@@ -35,12 +39,18 @@ pub struct ByOid {
 
 /// pg_attrdef by `adrelid`.
 pub const DEFAULTS: ByOid =
-    ByOid { catalog: Oid::from_u32(2604), index: Oid::from_u32(2656), column: 2 };
+    ByOid { catalog: COLUMN_DEFAULTS, index: Oid::from_u32(2656), column: 2 };
 /// pg_extension by `oid`.
 pub const EXTENSIONS: ByOid = ByOid {
     catalog: pg_sys::ExtensionRelationId,
     index: Oid::from_u32(pg_sys::ExtensionOidIndexId),
     column: pg_sys::Anum_pg_extension_oid as i16,
+};
+/// pg_index by `indexrelid`.
+pub const INDEXES: ByOid = ByOid {
+    catalog: pg_sys::IndexRelationId,
+    index: Oid::from_u32(pg_sys::IndexRelidIndexId),
+    column: pg_sys::Anum_pg_index_indexrelid as i16,
 };
 /// pg_inherits by `inhrelid`.
 pub const PARENTS: ByOid =
@@ -154,9 +164,7 @@ pub fn check_constraint(constraint: Oid) -> Option<(Oid, String)> {
     let cache = pg_sys::SysCacheIdentifier::CONSTROID as i32;
     // SAFETY: `conrelid` is an OID. `conbin` is like `text`, and is copied while the row is pinned.
     unsafe {
-        // The column numbers differ between PostgreSQL versions.
-        let columns =
-            [c"conrelid", c"conbin"].map(|it| pg_sys::get_attnum(CONSTRAINTS, it.as_ptr()));
+        let columns = [c"conrelid", c"conbin"].map(constraint_column);
         let row = pg_sys::SearchSysCache1(cache, constraint.into());
         if row.is_null() {
             return None;
@@ -169,4 +177,30 @@ pub fn check_constraint(constraint: Oid) -> Option<(Oid, String)> {
         pg_sys::ReleaseSysCache(row);
         Oid::from_datum(table, false).zip(condition)
     }
+}
+
+/// Returns each column of a table's foreign keys, with the table and the column that it references.
+pub fn foreign_keys(table: Oid) -> Vec<(i16, Oid, i16)> {
+    let by_table = ByOid {
+        catalog: CONSTRAINTS,
+        index: Oid::from_u32(2665),
+        column: constraint_column(c"conrelid"),
+    };
+    let [own, other_table, other] =
+        [c"conkey", c"confrelid", c"confkey"].map(|it| constraint_column(it) as usize);
+    let all = RefCell::new(Vec::new());
+    // SAFETY: the columns have these types. Only a foreign key has a `confkey`.
+    by_table.find(table, |row| unsafe {
+        let (other, own) = (row.get::<Vec<i16>>(other)?, row.get::<Vec<i16>>(own)?);
+        let other_table = row.get(other_table)?;
+        all.borrow_mut().extend(own.into_iter().zip(other).map(|(a, b)| (a, other_table, b)));
+        None::<()>
+    });
+    all.into_inner()
+}
+
+/// Returns the number of a column of pg_constraint, which differs between PostgreSQL versions.
+fn constraint_column(name: &CStr) -> i16 {
+    // SAFETY: a catalog look-up, inside a transaction.
+    unsafe { pg_sys::get_attnum(CONSTRAINTS, name.as_ptr()) }
 }

@@ -71,6 +71,14 @@ pub fn query_on_callers_path<T: DeserializeOwned>(sql: &str, parameters: &[&str]
     })
 }
 
+/// Runs a query just as the current statement could: under its snapshot, search path and row
+/// security. Every name in `sql` must be qualified.
+pub fn query_in_snapshot<T: DeserializeOwned>(sql: &str) -> Vec<T> {
+    // SAFETY: SPI is connected, and SPI itself raises an error if there is no active snapshot.
+    Spi::connect(|_| unsafe { fetch(sql, &[]) })
+        .unwrap_or_else(|cause| explain(&cause, transaction::catalog_changes()).raise())
+}
+
 /// Returns the error for a row that could not be deserialized. The functions that describe an
 /// object return null if it has just been dropped, so a null after a catalog change is worth a
 /// retry. Anything else is a bug in the query.

@@ -138,3 +138,9 @@ fn commit_waits_for_standbys() -> bool {
             && pg_sys::GetTopTransactionIdIfAny() != pg_sys::InvalidTransactionId
     }
 }
+
+/// Makes the catalog changes of the current command visible to it.
+pub fn see_own_changes() {
+    // SAFETY: inside a transaction.
+    unsafe { pg_sys::CommandCounterIncrement() };
+}

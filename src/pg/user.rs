@@ -37,10 +37,3 @@ pub fn as_owner<T>(owner: Oid, work: impl FnOnce() -> T) -> T {
     let restricted = pg_sys::SECURITY_LOCAL_USERID_CHANGE | pg_sys::SECURITY_RESTRICTED_OPERATION;
     with(owner, restricted, || setting::with(&[(c"search_path", c"pg_catalog, pg_temp")], work))
 }
-
-/// Whether a command such as `REFRESH MATERIALIZED VIEW`, `CREATE INDEX` or `ANALYZE` is running
-/// code that a table's owner stored.
-pub fn in_restricted_operation() -> bool {
-    // SAFETY: this call has no preconditions.
-    unsafe { pg_sys::InSecurityRestrictedOperation() }
-}

@@ -1,8 +1,8 @@
 //! Differences among PostgreSQL 14 to 18. Those for shared memory are in `shmem.rs`.
 
 pub use changed_in_16::{
-    find_setting, has_new_storage, may_execute, restriction, save_soft_error, update_row,
-    zone_abbreviation,
+    find_setting, has_new_storage, may_execute, may_use_schema, restriction, save_soft_error,
+    update_row, zone_abbreviation,
 };
 
 #[cfg(feature = "pg14")]
@@ -57,6 +57,72 @@ pub fn grouping_expressions(_entry: &pgrx::pg_sys::RangeTblEntry) -> *mut pgrx::
     return std::ptr::null_mut();
 }
 
+/// Whether a command is a `DELETE`, an `UPDATE` or, from 15 on, a `MERGE`.
+#[inline]
+pub fn changes_rows(command: pgrx::pg_sys::CmdType::Type) -> bool {
+    use pgrx::pg_sys::CmdType::{CMD_DELETE, CMD_UPDATE};
+    command == CMD_DELETE || command == CMD_UPDATE || is_merge(command)
+}
+
+#[inline]
+pub fn is_merge(_command: pgrx::pg_sys::CmdType::Type) -> bool {
+    #[cfg(feature = "pg14")]
+    return false;
+    #[cfg(not(feature = "pg14"))]
+    return _command == pgrx::pg_sys::CmdType::CMD_MERGE;
+}
+
+/// Returns the qual of each `WHEN` clause of a `MERGE`, or null for a clause that has none.
+///
+/// # Safety
+/// `query` is valid.
+pub unsafe fn merge_conditions(_query: &pgrx::pg_sys::Query) -> Vec<*mut pgrx::pg_sys::Node> {
+    #[cfg(feature = "pg14")]
+    return Vec::new();
+    #[cfg(not(feature = "pg14"))]
+    // SAFETY: the caller's promise.
+    unsafe {
+        let actions = pgrx::PgList::<pgrx::pg_sys::MergeAction>::from_pg(_query.mergeActionList);
+        actions.iter_ptr().map(|it| (*it).qual).collect()
+    }
+}
+
+/// # Safety
+/// `node` is a `String`.
+pub unsafe fn string_value(node: *mut pgrx::pg_sys::Node) -> *mut std::ffi::c_char {
+    // SAFETY: the caller's promise.
+    unsafe {
+        #[cfg(feature = "pg14")]
+        return (*node.cast::<pgrx::pg_sys::Value>()).val.str_;
+        #[cfg(not(feature = "pg14"))]
+        return (*node.cast::<pgrx::pg_sys::String>()).sval;
+    }
+}
+
+/// # Safety
+/// As for `index_beginscan`.
+pub unsafe fn begin_index_scan(
+    table: pgrx::pg_sys::Relation,
+    index: pgrx::pg_sys::Relation,
+    snapshot: pgrx::pg_sys::Snapshot,
+    keys: i32,
+) -> pgrx::pg_sys::IndexScanDesc {
+    // SAFETY: the caller's promise.
+    unsafe {
+        #[cfg(feature = "pg18")]
+        return pgrx::pg_sys::index_beginscan(
+            table,
+            index,
+            snapshot,
+            std::ptr::null_mut(),
+            keys,
+            0,
+        );
+        #[cfg(not(feature = "pg18"))]
+        return pgrx::pg_sys::index_beginscan(table, index, snapshot, keys, 0);
+    }
+}
+
 #[cfg(not(any(feature = "pg14", feature = "pg15")))]
 mod changed_in_16 {
     use std::ffi::{CStr, c_char, c_int};
@@ -84,6 +150,13 @@ mod changed_in_16 {
                 mode,
             ) == pg_sys::AclResult::ACLCHECK_OK
         }
+    }
+
+    pub fn may_use_schema(schema: Oid) -> bool {
+        let (catalog, mode) = (pg_sys::NamespaceRelationId, pg_sys::ACL_USAGE.into());
+        // SAFETY: a catalog look-up, inside a transaction.
+        let result = unsafe { pg_sys::object_aclcheck(catalog, schema, pg_sys::GetUserId(), mode) };
+        result == pg_sys::AclResult::ACLCHECK_OK
     }
 
     /// Whether this transaction has replaced the relation's file, so that a rollback would bring
@@ -224,6 +297,14 @@ mod changed_in_16 {
             pg_sys::pg_proc_aclcheck(function, pg_sys::GetUserId(), pg_sys::ACL_EXECUTE)
                 == pg_sys::AclResult::ACLCHECK_OK
         }
+    }
+
+    pub fn may_use_schema(schema: Oid) -> bool {
+        // SAFETY: a catalog look-up, inside a transaction.
+        let result = unsafe {
+            pg_sys::pg_namespace_aclcheck(schema, pg_sys::GetUserId(), pg_sys::ACL_USAGE)
+        };
+        result == pg_sys::AclResult::ACLCHECK_OK
     }
 
     pub fn has_new_storage(relation: &pg_sys::RelationData) -> bool {

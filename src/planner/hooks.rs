@@ -3,7 +3,7 @@
 //! The library needs no preloading, because the extension's functions have a support function. The
 //! planner calls it while simplifying a query's expressions, which loads the library and sets the
 //! hooks before the query's tables are looked up. The hooks skip every statement that calls none of
-//! our decoders or bounds, nor `id_typeid_encode`.
+//! our decoders or bounds, nor `id_typeid_encode`, unless it deletes or updates a range of `bigint`s.
 
 use std::cell::Cell;
 use std::collections::HashSet;
@@ -13,7 +13,8 @@ use pgrx::pg_guard;
 use pgrx::pg_sys::{self, Oid, PlannerInfo, RelOptInfo, UpperRelationKind};
 use sequencer_rules::audit::Mistake;
 
-use super::layout_check::{self, remote_horizon};
+use super::layout_check::limits::{self, Limit};
+use super::layout_check::{self, calls, definitions, execution, remote_horizon};
 use super::nodes::SupportRequest;
 use super::nodes::builder::{self, Builder};
 use super::nodes::functions::KnownCall;
@@ -23,7 +24,7 @@ use super::nodes::tree::Tree;
 use super::time_filter::table::Table;
 use super::time_filter::{self, branches, hints};
 use super::{copy_from, order, uuid_operators};
-use crate::pg::{BackendLocal, function};
+use crate::pg::{BackendLocal, function, version};
 
 /// What the hooks remember while one statement is planned.
 #[derive(Default)]
@@ -33,7 +34,8 @@ struct Statement {
     uses_our_functions: bool,
     uses_horizon: bool,
     checked_levels: HashSet<*mut PlannerInfo>,
-    reported: HashSet<Mistake>,
+    reported: HashSet<(Mistake, bool)>,
+    limits: Vec<Limit>,
     /// The tables whose hints have not been removed yet. Another extension's hook, such as
     /// pg_hint_plan's, may rebuild a table's paths after ours has run, and needs the hints to find
     /// the index.
@@ -77,6 +79,9 @@ pub fn on_support_request<'t>(builder: Builder<'t>, request: &SupportRequest) ->
             root.is_null().then(|| copy_from::simplify(builder, call))?
         } else if let Some(known) = KnownCall::recognize(call) {
             // A decoder, a bound or `id_typeid_encode`. Note the statement for the hooks.
+            if root.is_null() {
+                definitions::note(known);
+            }
             STATEMENTS.with(Planning::of(root)?, |statement| {
                 statement.uses_our_functions = true;
                 statement.uses_horizon |= known.function.is_horizon();
@@ -148,7 +153,9 @@ unsafe extern "C-unwind" fn on_upper_paths(
         if let Some(previous) = PREVIOUS_UPPER_PATHS.get() {
             previous(root, stage, input, output, extra);
         }
-        if stage == UpperRelationKind::UPPERREL_FINAL && Planning::of(root).is_some_and(is_ours) {
+        if stage == UpperRelationKind::UPPERREL_FINAL
+            && (Planning::of(root).is_some_and(is_ours) || may_change_rows_below_a_number(root))
+        {
             // `on_relation_info` misses a level with no table, or with a bound only in a subquery planned late.
             check_layouts(root);
             finish_level(root);
@@ -159,6 +166,21 @@ unsafe extern "C-unwind" fn on_upper_paths(
 #[inline]
 fn is_ours(planning: Planning) -> bool {
     STATEMENTS.has(planning) || planning::has_folded(planning)
+}
+
+/// A bound that is a bare number has no call by which the support function could note the statement.
+///
+/// # Safety
+/// `root` is the planner's.
+#[inline]
+unsafe fn may_change_rows_below_a_number(root: *mut PlannerInfo) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let query = &*(*root).parse;
+        limits::changes_rows(root)
+            && (limits::may_limit_a_bigint(query.jointree.cast())
+                || version::is_merge(query.commandType))
+    }
 }
 
 #[inline]
@@ -179,16 +201,19 @@ unsafe extern "C-unwind" fn check_layouts(root: *mut PlannerInfo) {
     if !layout_check::is_on() || !STATEMENTS.with(planning, |it| it.checked_levels.insert(root)) {
         return;
     }
-    let all = builder::scope(|builder| {
+    builder::scope(|builder| {
         // SAFETY: the caller's promise.
-        let level = unsafe { Level::of_planner(builder, root) };
-        level.map(|level| layout_check::in_level(builder, &level))
-    });
-    for found in all.into_iter().flatten() {
-        if STATEMENTS.with(planning, |it| it.reported.insert(found.mistake.clone())) {
-            layout_check::report(found);
+        let (level, changes_rows) =
+            unsafe { (Level::of_planner(builder, root), limits::changes_rows(root)) };
+        let Some(level) = level else { return };
+        for found in calls::in_planned_level(builder, &level) {
+            if STATEMENTS.with(planning, |it| it.reported.insert(found.key())) {
+                found.report_in_statement(changes_rows);
+            }
         }
-    }
+        let limits = limits::in_level(builder, &level, changes_rows);
+        STATEMENTS.with(planning, |it| it.limits.extend(limits));
+    });
 }
 
 /// # Safety
@@ -243,8 +268,12 @@ unsafe extern "C-unwind" fn finish_level(root: *mut PlannerInfo) {
         if uses_horizon && let Some(level) = Level::of_planner(builder, root) {
             remote_horizon::refuse_remote_tables(builder, &level);
         }
-        // Forget this statement, because the next one may be planned in the same memory context.
         if (*root).parent_root.is_null() {
+            let limits = STATEMENTS.with(planning, |it| std::mem::take(&mut it.limits));
+            if !limits.is_empty() {
+                execution::attach(builder, root, &limits);
+            }
+            // Forget this statement, because the next one may be planned in the same memory context.
             STATEMENTS.forget(planning);
             planning::forget_folded(planning);
         }

@@ -5,7 +5,7 @@
 //! | [`hooks`] | Receives the calls from the planner, and passes each to one of the modules below |
 //! | [`time_filter`] | Turns a filter on an ID's time into a range of IDs |
 //! | [`order`] | Lets the ID's index serve `ORDER BY` its time |
-//! | [`layout_check`] | Notices a query that reads a column's IDs in the wrong layout |
+//! | [`layout_check`] | Refuses a statement that would get an ID's time wrong |
 //! | [`copy_from`] | Lets COPY batch its inserts when a column's default calls a generator |
 //! | [`uuid_operators`] | Lets an index on a `uuid` serve a comparison with a `ulid` |
 //! | [`nodes`] | Reads and builds PostgreSQL's `Node` trees. Other features use it too |

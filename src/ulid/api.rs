@@ -10,7 +10,7 @@ use sequencer_core::id::uuid_v7::UuidV7;
 
 use super::{ULIDS, UUIDS, UlidText};
 use crate::pg::caller::{Caller, inline_extern};
-use crate::pg::datum::{Timestamp, Uuid};
+use crate::pg::datum::{Text, Timestamp, Uuid};
 use crate::pg::error::{Code, Error};
 use crate::pg::input;
 
@@ -33,6 +33,12 @@ fn ulid_generate_at(at: Timestamp) -> Uuid {
 #[pg_extern(sql = false)]
 fn ulid_timestamp(id: Uuid) -> Option<Timestamp> {
     Ulid.time_ms(id.0).map(Timestamp::from_ms)
+}
+
+#[pg_extern(sql = false)]
+fn ulid_timestamp_of_text(id: Text<'_>) -> Option<Timestamp> {
+    let id = input::parse("type ulid", id.0, ulid::parse).unwrap_or_else(|error| error.raise());
+    Ulid.time_ms(id).map(Timestamp::from_ms)
 }
 
 #[pg_extern(sql = false)]

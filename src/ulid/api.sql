@@ -20,6 +20,16 @@ CREATE FUNCTION @extschema@.ulid_timestamp(id @extschema@.ulid) RETURNS timestam
     LANGUAGE c AS 'MODULE_PATHNAME', 'ulid_timestamp_wrapper';
 COMMENT ON FUNCTION @extschema@.ulid_timestamp(@extschema@.ulid) IS 'the time in a ULID';
 
+CREATE FUNCTION @extschema@.ulid_timestamp(id uuid) RETURNS timestamptz
+    IMMUTABLE STRICT PARALLEL SAFE SUPPORT @extschema@.sequencer_time_support
+    LANGUAGE c AS 'MODULE_PATHNAME', 'ulid_timestamp_wrapper';
+COMMENT ON FUNCTION @extschema@.ulid_timestamp(uuid) IS 'the time in a ULID that is stored as a uuid';
+
+CREATE FUNCTION @extschema@.ulid_timestamp(id text) RETURNS timestamptz
+    IMMUTABLE STRICT PARALLEL SAFE
+    LANGUAGE c AS 'MODULE_PATHNAME', 'ulid_timestamp_of_text_wrapper';
+COMMENT ON FUNCTION @extschema@.ulid_timestamp(text) IS 'the time in a ULID that is stored as text';
+
 CREATE FUNCTION @extschema@.ulid_min(at timestamptz) RETURNS @extschema@.ulid
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME', 'ulid_min_wrapper';
 COMMENT ON FUNCTION @extschema@.ulid_min(timestamptz) IS 'the first ULID of a millisecond';

@@ -63,7 +63,7 @@ fn it_is_silent_on_a_healthy_database_and_finds_each_risk() {
         ),
         ("SET LOCAL sequencer.node_id = 32", "error|public.good.id|The layout cannot hold node ID 32"),
         ("SET LOCAL sequencer.node_id = 'x'", "error|sequencer.node_id|Snowflake generation fails"),
-        ("CREATE INDEX i ON good (snowflake_timestamp(id))", "error|public.i|Its call of snowflake_timestamp() does not match"),
+        ("SET LOCAL sequencer.layout_check = off; CREATE INDEX i ON good (snowflake_timestamp(id))", "error|public.i|Its call of snowflake_timestamp() does not match"),
         ("ALTER TABLE good ADD k int GENERATED ALWAYS AS (snowflake_node(id, 'discord')) STORED", "error|public.good.k|It decodes"),
         ("CREATE PUBLICATION p", "warning|sequencer.node_id|The node ID is unset"),
         (

@@ -75,7 +75,7 @@ fn each_function_gives_what_the_reference_says() {
         ),
         ("uuid_unmask(id_mask(1, '0123456789abcdef'), '{0123456789abcdef}')", "NULL"),
         (
-            "count(*) FROM unnest(ARRAY['', 'hello', repeat(' ', 1024) || '?', NULL]) AS t, id_inspect(t)",
+            "count(*) FROM unnest(ARRAY['', 'hello', repeat(' ', 8192) || '?', NULL]) AS t, id_inspect(t)",
             "0",
         ),
     ] {

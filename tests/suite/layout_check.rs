@@ -1,4 +1,4 @@
-//! sequencer.layout_check, and the audit's use of it.
+//! Which calls the layout check finds, and the audit's use of it. The servers here only warn.
 
 use std::sync::mpsc::{self, Receiver};
 
@@ -24,7 +24,7 @@ const FINDINGS: &str =
     "SELECT severity, object, finding, hint FROM sequencer_audit() WHERE severity <> 'info'";
 
 fn start(more: &str) -> Server {
-    let server = Server::builder().set("timezone = 'UTC'").start();
+    let server = Server::builder().set("timezone = 'UTC'\nsequencer.layout_check = warn").start();
     server.connect().run(&format!("{TABLES}; {more}"));
     server
 }
@@ -59,7 +59,7 @@ impl Listener {
 #[test]
 fn a_forgotten_layout_warns_in_a_sessions_first_statement_and_the_hint_is_the_right_call() {
     let server = start("");
-    let layouts = "The column's default uses layout 'javascript', but the call uses 'default'.";
+    let layouts = "The column's IDs have layout 'javascript', but the call uses 'default'.";
     for (sql, message, detail, hint) in [
         (
             OLD_BY_TIME,
@@ -82,8 +82,8 @@ fn a_forgotten_layout_warns_in_a_sessions_first_statement_and_the_hint_is_the_ri
         (
             RECENT,
             "uuidv7_timestamp() does not match the IDs in column refs.id",
-            "The column's default makes ULIDs, and few of those pass for version 7 UUIDs.",
-            "Use ulid_timestamp(id::ulid).",
+            "The column holds ULIDs, and few of those pass for version 7 UUIDs.",
+            "Use ulid_timestamp(id).",
         ),
         (
             "SELECT FROM js WHERE id < snowflake_horizon()",
@@ -267,14 +267,14 @@ fn a_default_may_be_a_domains_or_a_parents_and_the_hint_suits_the_column() {
             "SELECT snowflake_timestamp(layout => 'discord', id => id) FROM plain",
             "snowflake_timestamp(id, 'default')",
         ),
-        ("SELECT FROM js, snowflake_decode(id)", "snowflake_decode(id, 'javascript')"),
+        ("SELECT FROM js, snowflake_decode(id)", "snowflake_decode(js.id, 'javascript')"),
         (
             "SELECT FROM js WHERE id < snowflake_min(to_timestamp(n))",
             "snowflake_min(..., 'javascript')",
         ),
         (
             "SET LOCAL search_path = ''; SELECT public.uuidv7_timestamp(id) FROM public.refs",
-            "public.ulid_timestamp(id::public.ulid)",
+            "public.ulid_timestamp(id)",
         ),
     ] {
         let warnings = listener.warnings(sql);
@@ -427,7 +427,7 @@ fn stored_mistakes_restore_where_they_are_errors_and_the_audit_lists_them() {
     assert_eq!(
         found,
         [
-            "public.by_time|Create it again with ulid_timestamp(id::ulid).",
+            "public.by_time|Create it again with ulid_timestamp(id).",
             "public.js.at|Create it again with snowflake_timestamp(id, 'javascript').",
             "public.kept|Create it again with snowflake_min('2025-01-01 00:00:00+00'::timestamp with time zone, 'javascript').",
             "public.timed|Create it again with snowflake_timestamp(id, 'javascript').",
@@ -458,7 +458,7 @@ fn the_audit_doubts_bounds_of_another_layout_and_waits_for_no_lock() {
         )),
         [
             "error|public.timed|Its call of snowflake_timestamp() does not match the IDs in column events.id. \
-             The column's default uses layout 'javascript', but the call uses 'default'.|\
+             The column's IDs have layout 'javascript', but the call uses 'default'.|\
              Create it again with snowflake_timestamp(id, 'javascript').",
             "warning|public.astray|Its bound 276139553587200000 is no time in the column's layout 'javascript', \
              but 2026-02-01 in layout 'default'.|\

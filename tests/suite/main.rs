@@ -26,6 +26,7 @@ mod node_id;
 mod other_roles;
 mod partitions;
 mod restores;
+mod retention;
 mod settings;
 mod sources;
 mod stored;

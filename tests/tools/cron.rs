@@ -1,4 +1,4 @@
-//! Partitions maintained from pg_cron, by the manual's job.
+//! Jobs that pg_cron runs: the manual's for partitions, and retention by `DELETE`.
 
 use sequencer_tests::{Server, eventually};
 
@@ -45,4 +45,31 @@ fn on_debian_pg_cron_maintains_an_owners_partitions() {
     );
     assert!(server.log().contains("WARNING:  could not drop partition public.referenced"));
     owner.run("INSERT INTO events DEFAULT VALUES");
+}
+
+#[test]
+#[ignore = "needs the distribution's PostgreSQL"]
+fn on_debian_pg_cron_cannot_delete_young_rows_by_a_wrong_time() {
+    let server = Server::builder().set(SETTINGS).start();
+    server.connect().run(
+        "CREATE EXTENSION pg_cron;
+         CREATE TABLE js (id bigint PRIMARY KEY DEFAULT snowflake_generate('javascript'));
+         CREATE TABLE moved (id bigint PRIMARY KEY DEFAULT snowflake_generate());
+         INSERT INTO js DEFAULT VALUES; INSERT INTO moved VALUES (1);
+         SELECT cron.schedule('@reboot', format($$DELETE FROM %s WHERE snowflake_timestamp(id) < now() - interval '1 year'$$, name))
+         FROM unnest('{js,moved}'::text[]) AS name",
+    );
+    server.restart("fast");
+
+    let mut session = server.connect();
+    let ended = "SELECT status, return_message FROM cron.job_run_details WHERE end_time IS NOT NULL ORDER BY jobid";
+    eventually("the jobs end", || session.lines(ended).len() == 2);
+    for (run, hint) in session
+        .lines(ended)
+        .iter()
+        .zip(["Use snowflake_timestamp(id, 'javascript')", "Add AND id >="])
+    {
+        assert!(run.starts_with("failed|") && run.contains(hint), "{run}");
+    }
+    assert_eq!(session.lines("TABLE js UNION ALL TABLE moved").len(), 2);
 }

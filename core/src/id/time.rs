@@ -26,3 +26,10 @@ impl fmt::Display for Iso {
         }
     }
 }
+
+impl Iso {
+    /// Returns the time as a SQL literal. A date alone would be read in the session's time zone.
+    pub fn to_sql(self) -> String {
+        format!("'{self}{}'", if self.0 % DAY_MS == 0 { "T00:00:00Z" } else { "" })
+    }
+}

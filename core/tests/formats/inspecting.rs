@@ -77,6 +77,47 @@ fn what_copying_adds_is_forgiven() {
 }
 
 #[test]
+fn an_id_is_found_inside_other_text() {
+    const KSUID: &str = "0ujtsYcgvSTl8PAuAdqWYSMnLOv";
+    const ULID: &str = "01HK153X009AY8VVR14D2PF2DB";
+    let plausible =
+        |text: &str| Vec::from_iter(inspect(text, NOW_MS).into_iter().filter(|it| it.plausible));
+    for id in [DISCORD, UUID, OBJECT_ID, KSUID, ULID] {
+        for pasted in [
+            "Key (id)=(?) already exists.",
+            "2026-01-01 12:00:00.123 UTC [41234] ERROR:  order ? was not found",
+            r#"{"level":"warn","ts":1767225600000,"order":"?"}"#,
+            "order_?",
+            "sk_live_?",
+            "INV-?",
+            "export-?-final.csv",
+            "https://cdn.example.com/avatars/?.webp",
+            "Opening https://example.com/orders/?, please wait...",
+        ] {
+            let pasted = pasted.replace('?', id);
+            assert_eq!(plausible(&pasted).first(), plausible(id).first(), "{pasted}");
+        }
+    }
+    for (pasted, format, time_ms) in [
+        (r"\x018cc251f4007abc8def0123456789ab", "uuid", 1_704_067_200_000_i64),
+        ("0x018CC251F4007ABC8DEF0123456789AB", "uuid", 1_704_067_200_000),
+        ("order_01HK153X009AY8VVR14D2PF2DB", "ulid", 1_704_067_200_000),
+        ("0AWE5HZP3SKTK", "tsid", 1_671_371_237_296),
+        ("/web/statuses/101767036616676231", "mastodon", 1_552_841_745_249),
+        ("see https://x.com/a/status/175928847299117063.", "twitter", 1_330_779_680_453),
+    ] {
+        let first = plausible(pasted).remove(0);
+        assert_eq!(
+            (first.format, first.time_us),
+            (format, Some(i128::from(time_ms) * 1000)),
+            "{pasted}"
+        );
+    }
+    let both = plausible(&format!("user {OBJECT_ID} opened {KSUID}, and {KSUID} again"));
+    assert_eq!(Vec::from_iter(both.iter().map(|it| it.format)), ["objectid", "ksuid"]);
+}
+
+#[test]
 fn a_number_is_read_as_programs_print_it() {
     for pasted in [
         "175928847299117063n",
@@ -176,7 +217,7 @@ fn what_is_no_id_has_no_reading() {
         "3.14",
         "2024-01-01",
         "12/25/2026",
-        "order 175928847299117063",
+        "2026-01-01 12:00:00.123 UTC [41234] LOG:  took 1767225600000 ms in internationalization",
         "1,2,3",
         "1.234,567.890",
         "1e400",
@@ -186,7 +227,7 @@ fn what_is_no_id_has_no_reading() {
         "https://example.com/p/z-arAqi4DP",
         "::",
         "17592884729911...",
-        "total: 175928847299117063",
+        "see 17592884729911706… for more",
         "https://www.instagram.com/cristiano/followers/",
         "https://www.instagram.com/share/p/BAFxT3kq9a",
     ] {

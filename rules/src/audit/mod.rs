@@ -5,7 +5,7 @@ pub mod sequences;
 use std::collections::BTreeMap;
 
 use sequencer_core::id::layout::Layout;
-use sequencer_core::id::time::{DAY_MS, Iso, YEAR_MS};
+use sequencer_core::id::time::{Iso, YEAR_MS};
 use sequencer_core::lease::Term;
 use sequencer_core::lease::book::Book;
 use sequencer_core::lease::nodes::Nodes;
@@ -97,6 +97,18 @@ pub fn check_node_id(object: &str, layout: &Layout, node_id: u32) -> Option<Find
             "Use a layout with more node bits, or have a superuser lower sequencer.node_id.",
         )
     })
+}
+
+/// Reports a column that holds `highest`, which is far above the IDs that its default generates.
+pub fn report_higher_ids(object: &str, layout: &Layout, highest: i64) -> Finding {
+    Severity::Warning.finding(
+        object,
+        format!(
+            "It holds {highest}, which is above the IDs that layout '{}' gives today. New rows sort before old ones, and the times of the old are misread.",
+            layout.name()
+        ),
+        "If the default has changed, set it back to the layout of the old IDs, or to one with higher IDs.",
+    )
 }
 
 /// Checks a call of `decoder` that reads more than the time, on a column whose default generates
@@ -201,11 +213,10 @@ pub fn check_bound(object: &str, bound: i64, own: &Layout, now_ms: i64) -> Optio
     let (other, time_ms) = in_other_layout(bound, own, now_ms)?;
     let meant = Iso(time_ms);
     let read = own.decode(bound).map_or("no time".to_owned(), |it| Iso(it.time_ms).to_string());
-    // A date alone would be read in the session's time zone.
-    let (own, clock) = (own.name(), if time_ms % DAY_MS == 0 { "T00:00:00Z" } else { "" });
+    let own = own.name();
     Some(Severity::Warning.finding(
         object,
         format!("Its bound {bound} is {read} in the column's layout '{own}', but {meant} in layout '{other}'."),
-        format!("If that was meant, attach it again with snowflake_min('{meant}{clock}', '{own}')."),
+        format!("If that was meant, attach it again with snowflake_min({}, '{own}').", meant.to_sql()),
     ))
 }

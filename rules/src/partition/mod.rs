@@ -123,16 +123,61 @@ fn missing(
     let first = period.holding(needed_from_ms)?.max(present - MAX_MISSED);
     let end_of_latest = latest.map_or(Bound::MinValue, |bounds| bounds.end);
 
-    let mut partitions = Vec::new();
-    for number in first..=present + ahead {
-        let start = key.bound_at(period.start_ms(number)?).max(end_of_latest);
-        let end = key.bound_at(period.start_ms(number + 1)?);
-        for bounds in gaps(start..end, sorted).into_iter().filter(|gap| key.has_ids_within(gap)) {
-            let label = period.label(key.time_ms(bounds.start))?;
-            partitions.push(NewPartition { bounds, label });
-        }
+    let start = key.bound_at(period.start_ms(first)?).max(end_of_latest);
+    let end = key.bound_at(period.start_ms(present + ahead + 1)?);
+    fill(key, sorted, period, start..end).collect()
+}
+
+/// Returns the partitions that are missing from the period that holds `since_ms` to the present one.
+pub fn missing_since(
+    key: Kind,
+    existing: &[Range<Bound>],
+    every: Interval,
+    since_ms: i64,
+    now_ms: i64,
+) -> Result<Vec<NewPartition>, PolicyError> {
+    let period = Period::new(every).ok_or(PolicyError::Every)?;
+    if since_ms > now_ms {
+        return Err(PolicyError::Since);
     }
-    Some(partitions)
+    let mut sorted = existing.to_vec();
+    sorted.sort_by_key(|bounds| bounds.start);
+    let bound =
+        |time_ms, later| Some(key.bound_at(period.start_ms(period.holding(time_ms)? + later)?));
+    let partitions = || -> Option<Vec<_>> {
+        let within = bound(since_ms.max(key.lifetime_ms().start), 0)?..bound(now_ms, 1)?;
+        fill(key, &sorted, period, within).take(MAX_AHEAD as usize + 1).collect()
+    };
+    let partitions = partitions().ok_or(PolicyError::BeyondCalendar)?;
+    if partitions.len() > MAX_AHEAD as usize {
+        return Err(PolicyError::TooMany);
+    }
+    Ok(partitions)
+}
+
+/// Cuts the parts of `within` that no partition covers into periods. An item is `None` if its period
+/// is beyond the calendar.
+fn fill(
+    key: Kind,
+    sorted: &[Range<Bound>],
+    period: Period,
+    within: Range<Bound>,
+) -> impl Iterator<Item = Option<NewPartition>> {
+    let first_period_of = move |gap: &Range<Bound>| {
+        let start_ms = key.time_ms(gap.start);
+        let end = key.bound_at(period.start_ms(period.holding(start_ms)? + 1)?);
+        Some(NewPartition { bounds: gap.start..end.min(gap.end), label: period.label(start_ms)? })
+    };
+    gaps(within, sorted).into_iter().flat_map(move |mut gap| {
+        std::iter::from_fn(move || {
+            if !key.has_ids_within(&gap) {
+                return None;
+            }
+            let new = first_period_of(&gap);
+            gap.start = new.as_ref().map_or(gap.end, |it| it.bounds.end);
+            Some(new)
+        })
+    })
 }
 
 /// Returns the parts of `within` before, between and after the partitions. Some may be empty.
@@ -171,6 +216,10 @@ pub enum PolicyError {
     Keep,
     #[error("keep must be a whole number of minutes, and at least an hour or one partition")]
     KeepInSeconds,
+    #[error("since must not be in the future")]
+    Since,
+    #[error("cannot create more than {MAX_AHEAD} partitions in one call")]
+    TooMany,
     #[error("partitions cannot reach beyond the year 9999")]
     BeyondCalendar,
 }

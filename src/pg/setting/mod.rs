@@ -10,7 +10,7 @@ use pgrx::guc::GucFlags;
 use pgrx::pg_sys::{self, GucAction, GucSource};
 
 use super::error::{Code, Error};
-use super::version;
+use super::{text, version};
 
 /// Reserves the prefix `sequencer.`. Call it only after all of our settings have been defined.
 pub fn reserve_prefix() {
@@ -51,6 +51,26 @@ pub fn replan_if(has_changed: bool) {
         // SAFETY: the call only marks plans invalid, as setting `session_replication_role` does.
         unsafe { pg_sys::ResetPlanCache() };
     }
+}
+
+/// Whether `check_function_bodies` is off, as it is while a dump is restored.
+pub fn is_restoring() -> bool {
+    // SAFETY: only this thread writes the variable.
+    unsafe { !pg_sys::check_function_bodies }
+}
+
+/// Whether a setting loads this library into every session like the current one.
+pub fn is_preloaded() -> bool {
+    // SAFETY: only this thread writes the variables, and each is a C string.
+    let lists = unsafe {
+        [
+            pg_sys::shared_preload_libraries_string,
+            pg_sys::session_preload_libraries_string,
+            pg_sys::local_preload_libraries_string,
+        ]
+        .map(|list| text::from_c(list))
+    };
+    lists.iter().flat_map(|list| list.split([',', ' ', '"', '/', '.'])).any(|it| it == "sequencer")
 }
 
 /// A setting whose configured value must not be lost: if it is, ID generation stops.

@@ -1,9 +1,10 @@
 //! Builds expression trees. Each constructor checks the types of its operands, because the executor
 //! will not.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, c_void};
 use std::marker::PhantomData;
 
+use pgrx::pg_guard;
 use pgrx::pg_sys::{
     self, BOOLOID, BoolExprType, CoercionForm, MinMaxOp, NodeTag, Oid, TEXTOID, TIMESTAMPTZOID,
 };
@@ -92,6 +93,48 @@ impl<'t> Builder<'t> {
         unsafe {
             self.made(pg_sys::makeConst(TIMESTAMPTZOID, -1, NO_COLLATION, 8, value, false, true))
         }
+    }
+
+    pub fn bigint(self, value: i64) -> Tree<'t> {
+        let value = value.into();
+        // SAFETY: a `bigint` has 8 bytes, and is passed by value.
+        unsafe {
+            self.made(pg_sys::makeConst(pg_sys::INT8OID, -1, NO_COLLATION, 8, value, false, true))
+        }
+    }
+
+    /// Returns a copy of `tree` with `new` in place of each part that equals `old`, if both have one type.
+    pub fn replace(self, tree: Tree<'t>, old: Tree<'t>, new: Tree<'t>) -> Option<Tree<'t>> {
+        type Node = *mut pg_sys::Node;
+
+        #[pg_guard]
+        unsafe extern "C-unwind" fn visit(part: Node, pair: *mut c_void) -> Node {
+            // SAFETY: `part` is null or part of the tree, and `pair` is the array below. Before 16,
+            // the headers declare a mutator without its parameters.
+            unsafe {
+                let [old, new] = *pair.cast::<[Node; 2]>();
+                if pg_sys::equal(part.cast(), old.cast()) {
+                    return new;
+                }
+                #[allow(
+                    clippy::missing_transmute_annotations,
+                    reason = "the type depends on the version"
+                )]
+                pg_sys::expression_tree_mutator(
+                    part,
+                    Some(std::mem::transmute(visit as *const ())),
+                    pair,
+                )
+            }
+        }
+
+        if old.result_type() != new.result_type() {
+            return None;
+        }
+        let mut pair: [Node; 2] = [old.as_ptr(), new.as_ptr()];
+        let pair = (&raw mut pair).cast();
+        // SAFETY: the trees are valid, and the closure owns nothing.
+        unsafe { self.take(pg_sys::ffi::pg_guard_ffi_boundary(|| visit(tree.as_ptr(), pair))) }
     }
 
     pub fn all(self, conditions: Vec<Tree<'t>>) -> Tree<'t> {

@@ -120,6 +120,18 @@ impl<'t> KnownCall<'t> {
         argument.map_or_else(|| Some(Layout::default()), constant_layout)
     }
 
+    /// Whether the call may have left its layout out. The planner fills in a missing argument, and
+    /// the result looks like a `'default'` that was written in a view.
+    pub fn may_lack_layout(self) -> bool {
+        self.layout_argument()
+            .is_none_or(|it| !it.has_location() && constant_layout(it) == Some(Layout::default()))
+    }
+
+    /// Returns the ID argument, if the call decodes an ID's time.
+    pub fn decoded_id(self) -> Option<Tree<'t>> {
+        self.call.argument(0).filter(|_| matches!(self.function.role, Role::Time | Role::AllFields))
+    }
+
     /// Returns the kind of ID that the call makes or reads: `None` for text or a non-constant layout.
     pub fn kind(self) -> Option<Kind> {
         self.function.kind.or_else(|| self.layout().map(Kind::Snowflake))

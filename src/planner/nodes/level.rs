@@ -11,7 +11,7 @@ use super::builder::Builder;
 use super::planning::{self, Planning};
 use super::relation::{self, Column};
 use super::tree::{Call, Tree};
-use crate::pg::{clock, server, version};
+use crate::pg::{clock, server, text, version};
 
 /// A `Query`, and the queries that it is nested in.
 #[derive(Clone)]
@@ -62,6 +62,56 @@ impl<'t> Level<'t> {
         let branches =
             unsafe { self.planner.as_ref().and_then(|it| Tree::new(it.append_rel_list)) };
         [self.query].into_iter().chain(branches).flat_map(Tree::parts).collect()
+    }
+
+    /// Returns the quals that all of this level's rows must pass, and the quals of each `WHEN` of a `MERGE`.
+    pub fn conditions(&self) -> (Vec<Tree<'t>>, Vec<Tree<'t>>) {
+        let Some(query) = self.query.as_query() else { return Default::default() };
+        // SAFETY: a part of a valid tree is valid.
+        unsafe {
+            let joins = Tree::new(query.jointree).into_iter().flat_map(Tree::parts);
+            let entries = Tree::new(query.rtable).into_iter().flat_map(Tree::elements);
+            let barriers = entries.filter_map(|it| Tree::new(it.as_entry()?.securityQuals));
+            let lists = (joins.filter_map(Tree::join_conditions))
+                .chain(barriers.flat_map(Tree::elements))
+                .chain(Tree::new(query.havingQual));
+            let actions =
+                version::merge_conditions(&query).into_iter().filter_map(|it| Tree::new(it));
+            (lists.flat_map(Tree::elements).collect(), actions.collect())
+        }
+    }
+
+    /// Returns the views that this level and its outer levels read.
+    pub fn views(&self) -> impl Iterator<Item = Oid> {
+        // SAFETY: a part of a valid tree is valid.
+        let tables =
+            self.outwards().filter_map(|it| unsafe { Tree::new(it.query.as_query()?.rtable) });
+        tables.flat_map(relation::views_in)
+    }
+
+    /// Returns the name by which the statement's text can refer to a column, if `tree` is a column
+    /// from that text. It is qualified if the level joins tables.
+    pub fn name_of(&self, tree: Tree<'t>) -> Option<String> {
+        let column = tree.as_column().filter(|_| tree.has_location())?;
+        let level = self.outwards().nth(column.varlevelsup as usize)?;
+        let relations = level.parts().into_iter().filter_map(Tree::as_entry_reference).count();
+        // SAFETY: every entry has an `eref`, which holds C strings.
+        let [table, name] = unsafe {
+            let names = *level.entry(column.varno)?.eref;
+            let name = version::string_value(nth(names.colnames, column.varattno)?.as_ptr());
+            [names.aliasname, name].map(|it| text::quote_identifier(&text::from_c(it)))
+        };
+        Some(if relations > 1 || column.varlevelsup > 0 { format!("{table}.{name}") } else { name })
+    }
+
+    /// Makes the statement's cached plan invalid when one of these tables changes.
+    pub fn depend_on(&self, tables: impl Iterator<Item = Oid>) {
+        // SAFETY: each planner is null or valid, and this runs in its memory context.
+        unsafe {
+            let Some(planner) = self.outwards().find_map(|it| it.planner.as_ref()) else { return };
+            let list = &raw mut (*planner.glob).relationOids;
+            tables.for_each(|table| *list = pg_sys::list_append_unique_oid(*list, table));
+        }
     }
 
     fn planning(&self) -> Option<Planning> {
@@ -237,11 +287,22 @@ pub struct Origins<'t> {
     pub columns: Vec<Column>,
     /// For each function result, the calls that may have returned it. Only a folded one has several.
     pub results: Vec<Vec<Call<'t>>>,
+    /// The calls that were not folded, each with the level that its arguments belong to.
+    pub calls: Vec<(Level<'t>, Call<'t>)>,
 }
 
 pub fn trace<'t>(builder: Builder<'t>, start: &Level<'t>, expression: Tree<'t>) -> Origins<'t> {
+    follow(builder, start.planning(), Source::Expression(start.clone(), expression))
+}
+
+/// Traces a column of a view or of a materialized view.
+pub fn trace_view(builder: Builder<'_>, column: Column) -> Origins<'_> {
+    follow(builder, None, Source::View(column))
+}
+
+fn follow<'t>(builder: Builder<'t>, planning: Option<Planning>, start: Source<'t>) -> Origins<'t> {
     let mut origins = Origins::default();
-    let mut pending = vec![Source::Expression(start.clone(), expression)];
+    let mut pending = vec![start];
     // Recursive queries have cycles, and views can have them too.
     let (mut seen_trees, mut seen_columns) = (HashSet::new(), HashSet::new());
     while let Some(referent) = pending.pop() {
@@ -258,7 +319,8 @@ pub fn trace<'t>(builder: Builder<'t>, start: &Level<'t>, expression: Tree<'t>) 
             Source::Expression(_, tree) if !seen_trees.insert(tree) => None,
             Source::Expression(level, tree) => {
                 let tree = tree.uncast();
-                origins.results.extend(calls_behind(start, tree));
+                origins.results.extend(calls_behind(planning, tree));
+                origins.calls.extend(tree.as_call().map(|call| (level.clone(), call)));
                 step(builder, &level, tree)
             }
         };
@@ -267,10 +329,10 @@ pub fn trace<'t>(builder: Builder<'t>, start: &Level<'t>, expression: Tree<'t>) 
     origins
 }
 
-fn calls_behind<'t>(level: &Level<'t>, tree: Tree<'t>) -> Option<Vec<Call<'t>>> {
+fn calls_behind(planning: Option<Planning>, tree: Tree<'_>) -> Option<Vec<Call<'_>>> {
     let calls = match tree.as_call() {
         Some(call) => vec![call],
-        None => planning::calls_folded_to(level.planning()?, tree),
+        None => planning::calls_folded_to(planning?, tree),
     };
     (!calls.is_empty()).then_some(calls)
 }

@@ -2,12 +2,14 @@
 //! argument and result types of a planner support function.
 
 pub mod builder;
+pub mod column_kind;
 pub mod functions;
 pub mod level;
 pub mod operator;
 pub mod planning;
 pub mod relation;
 pub mod tree;
+pub mod values;
 
 use std::marker::PhantomData;
 

@@ -2,6 +2,8 @@
 
 use pgrx::pg_sys::{self, Oid};
 
+use crate::pg::text;
+
 pub fn operand_types(operator: Oid) -> [Oid; 2] {
     let (mut left, mut right) = (Oid::INVALID, Oid::INVALID);
     // SAFETY: a catalog look-up, inside a transaction.
@@ -39,5 +41,13 @@ pub fn family(of_type: Oid) -> Oid {
     // SAFETY: `lookup_type_cache` returns an entry, or raises an error if there is no such type.
     unsafe {
         (*pg_sys::lookup_type_cache(of_type, pg_sys::TYPECACHE_BTREE_OPFAMILY as i32)).btree_opf
+    }
+}
+
+pub fn name(operator: Oid) -> String {
+    // SAFETY: a catalog look-up, which gives null or a C string.
+    unsafe {
+        let name = pg_sys::get_opname(operator);
+        if name.is_null() { String::new() } else { text::from_c(name) }
     }
 }

@@ -4,13 +4,14 @@ use std::collections::HashSet;
 
 use pgrx::PgList;
 use pgrx::pg_sys::{self, Oid};
+use serde::{Deserialize, Serialize};
 
 use super::builder::Builder;
 use super::tree::Tree;
 use crate::pg::catalog::{self, Entry};
-use crate::pg::text;
+use crate::pg::{text, user, version};
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Column {
     pub table: Oid,
     pub number: i16,
@@ -38,13 +39,12 @@ impl Column {
 
     /// Returns the column's own default, or else the nearest partitioned parent's, or else its domain's.
     pub fn default(self, builder: Builder<'_>) -> Option<Tree<'_>> {
-        let mut line = std::iter::successors(Some(self), |column| column.in_parent());
         // SAFETY: a catalog look-up, of a type that exists. It gives null or a new tree.
         let of_domain = || unsafe { builder.take(pg_sys::get_typdefault(self.declared_type()?)) };
-        line.find_map(|column| column.own_default(builder)).or_else(of_domain)
+        self.and_ancestors().find_map(|column| column.own_default(builder)).or_else(of_domain)
     }
 
-    fn own_default(self, builder: Builder<'_>) -> Option<Tree<'_>> {
+    pub fn own_default(self, builder: Builder<'_>) -> Option<Tree<'_>> {
         let (adnum, adbin) = (3, 4);
         // SAFETY: `adnum` is an `int2`, and `adbin` is a `pg_node_tree`.
         catalog::DEFAULTS.find(self.table, |row| unsafe {
@@ -52,15 +52,49 @@ impl Column {
         })
     }
 
-    fn in_parent(self) -> Option<Self> {
-        // SAFETY: catalog look-ups. The second column is `inhparent`, and a name is null or a C string.
+    /// Returns this column, and then the same column of each table that this one is a partition of.
+    pub fn and_ancestors(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self), |column| {
+            // SAFETY: catalog look-ups. The second column is `inhparent`.
+            let parent = unsafe {
+                pg_sys::get_rel_relispartition(column.table)
+                    .then(|| catalog::PARENTS.find(column.table, |row| row.get(2)))
+            };
+            column.in_table(parent??)
+        })
+    }
+
+    /// Returns the column that has the same name in a parent or child table.
+    pub fn in_table(self, table: Oid) -> Option<Self> {
+        // SAFETY: catalog look-ups. A name is null or a C string.
         unsafe {
-            if !pg_sys::get_rel_relispartition(self.table) {
-                return None;
-            }
-            let table = catalog::PARENTS.find(self.table, |row| row.get(2))?;
             let name = pg_sys::get_attname(self.table, self.number, true);
             (!name.is_null()).then(|| Self { table, number: pg_sys::get_attnum(table, name) })
+        }
+    }
+
+    /// Returns the columns that this column's foreign keys reference.
+    pub(super) fn referenced(self) -> Vec<Self> {
+        let keys = catalog::foreign_keys(self.table).into_iter();
+        let of_this = keys.filter(|&(number, _, _)| number == self.number);
+        of_this.map(|(_, table, number)| Self { table, number }).collect()
+    }
+
+    /// Whether the current role may select this column by the relation's own name.
+    pub fn is_readable(self) -> bool {
+        let (role, mode) = (user::current(), pg_sys::ACL_SELECT as pg_sys::AclMode);
+        let is_allowed = |result| result == pg_sys::AclResult::ACLCHECK_OK;
+        // SAFETY: catalog look-ups. With `is_missing` given, a dropped relation is no error.
+        unsafe {
+            (is_allowed(pg_sys::pg_class_aclcheck_ext(self.table, role, mode, &mut false))
+                || is_allowed(pg_sys::pg_attribute_aclcheck_ext(
+                    self.table,
+                    self.number,
+                    role,
+                    mode,
+                    &mut false,
+                )))
+                && version::may_use_schema(pg_sys::get_rel_namespace(self.table))
         }
     }
 
@@ -92,8 +126,49 @@ pub fn with_descendants(table: Oid) -> HashSet<Oid> {
 }
 
 pub fn is_foreign(table: Oid) -> bool {
+    kind(table) == pg_sys::RELKIND_FOREIGN_TABLE
+}
+
+pub fn is_materialized_view(relation: Oid) -> bool {
+    kind(relation) == pg_sys::RELKIND_MATVIEW
+}
+
+fn kind(relation: Oid) -> u8 {
     // SAFETY: a catalog look-up, inside a transaction.
-    unsafe { pg_sys::get_rel_relkind(table) as u8 == pg_sys::RELKIND_FOREIGN_TABLE }
+    unsafe { pg_sys::get_rel_relkind(relation) as u8 }
+}
+
+/// Returns the views that a range table names. An expanded view keeps an entry there, for its locks
+/// and privileges.
+pub fn views_in(range_table: Tree<'_>) -> impl Iterator<Item = Oid> {
+    let relations = range_table.elements().filter_map(|it| Some(it.as_entry()?.relid));
+    relations.filter(|&it| kind(it) == pg_sys::RELKIND_VIEW)
+}
+
+/// Whether row security applies to the current role's queries on the table.
+pub fn hides_rows(table: Oid) -> bool {
+    // SAFETY: catalog look-ups, inside a transaction.
+    let result = unsafe { pg_sys::check_enable_rls(table, Oid::INVALID, true) };
+    result == pg_sys::CheckEnableRlsResult::RLS_ENABLED as i32
+}
+
+/// Returns the relation's quoted name with its schema, or `None` if it has been dropped.
+pub fn qualified_name(relation: Oid) -> Option<String> {
+    // SAFETY: catalog look-ups, which give null or a C string.
+    unsafe {
+        let schema = quoted(pg_sys::get_namespace_name(pg_sys::get_rel_namespace(relation)))?;
+        Some(format!("{schema}.{}", quoted(pg_sys::get_rel_name(relation))?))
+    }
+}
+
+/// Returns the table of a valid or unfinished index, and the index's expressions and predicate.
+pub fn index_definition(builder: Builder<'_>, index: Oid) -> Option<(Oid, Vec<Tree<'_>>)> {
+    let trees = [pg_sys::Anum_pg_index_indexprs, pg_sys::Anum_pg_index_indpred];
+    // SAFETY: `indrelid` is an OID, and the other two columns are `pg_node_tree`s.
+    catalog::INDEXES.find(index, |row| unsafe {
+        let trees = trees.iter().filter_map(|&it| stored_tree(builder, row, it as usize));
+        Some((row.get(pg_sys::Anum_pg_index_indrelid as usize)?, trees.collect()))
+    })
 }
 
 /// Returns the stored `Query` of a view or materialized view.

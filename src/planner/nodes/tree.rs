@@ -72,6 +72,8 @@ impl<'t> Tree<'t> {
         aggregate_root: T_Aggref => Aggref,
         target_root: T_TargetEntry => TargetEntry,
         placeholder_root: T_PlaceHolderVar => PlaceHolderVar,
+        list_join_root: T_FromExpr => FromExpr,
+        join_root: T_JoinExpr => JoinExpr,
         pub(super) as_query: T_Query => Query,
         pub(super) as_entry: T_RangeTblEntry => RangeTblEntry,
         pub(super) as_entry_reference: T_RangeTblRef => RangeTblRef,
@@ -185,6 +187,14 @@ impl<'t> Tree<'t> {
         unsafe { Self::new(self.null_if_root()?.args) }?.elements().next()
     }
 
+    /// Returns the list of quals, if this is a `FromExpr` or a `JoinExpr` that has any.
+    pub fn join_conditions(self) -> Option<Self> {
+        let quals =
+            self.list_join_root().map(|it| it.quals).or_else(|| Some(self.join_root()?.quals));
+        // SAFETY: a part of a valid tree is valid.
+        unsafe { Self::new(quals?) }
+    }
+
     /// Returns the `location` of an `OpExpr` or a `NullTest`.
     pub fn location(self) -> Option<i32> {
         self.operator_root().map(|it| it.location).or(self.null_test_root().map(|it| it.location))
@@ -284,8 +294,10 @@ impl<'t> Tree<'t> {
     /// Returns the operand or list of operands, if this node always yields one of their values, as
     /// `COALESCE`, `GREATEST` and `max(bigint)` do.
     pub(super) fn choices(self) -> Option<Self> {
+        use pg_sys::{F_MAX_INT8, F_MAX_TIMESTAMPTZ, F_MIN_INT8, F_MIN_TIMESTAMPTZ};
         let picks = |it: &pg_sys::Aggref| {
-            [pg_sys::F_MIN_INT8, pg_sys::F_MAX_INT8].contains(&it.aggfnoid.to_u32())
+            [F_MIN_INT8, F_MAX_INT8, F_MIN_TIMESTAMPTZ, F_MAX_TIMESTAMPTZ]
+                .contains(&it.aggfnoid.to_u32())
         };
         let list = (self.coalesce_root().map(|it| it.args))
             .or_else(|| Some(self.extreme_root()?.args))
@@ -296,19 +308,54 @@ impl<'t> Tree<'t> {
         unsafe { list.map_or_else(|| Self::new(single()?), |list| Self::new(list)) }
     }
 
+    /// The tags of constants and calls.
+    const PLAIN: [NodeTag; 8] = [
+        NodeTag::T_CoerceViaIO,
+        NodeTag::T_Const,
+        NodeTag::T_FuncExpr,
+        NodeTag::T_List,
+        NodeTag::T_NamedArgExpr,
+        NodeTag::T_OpExpr,
+        NodeTag::T_RelabelType,
+        NodeTag::T_SQLValueFunction,
+    ];
+
     /// Whether the tree has only constants and calls, and so needs no query around it.
     pub fn is_self_contained(self) -> bool {
-        const PLAIN: [NodeTag; 8] = [
-            NodeTag::T_CoerceViaIO,
-            NodeTag::T_Const,
-            NodeTag::T_FuncExpr,
-            NodeTag::T_List,
-            NodeTag::T_NamedArgExpr,
-            NodeTag::T_OpExpr,
-            NodeTag::T_RelabelType,
-            NodeTag::T_SQLValueFunction,
+        self.parts().iter().all(|part| Self::PLAIN.iter().any(|&tag| part.is(tag)))
+    }
+
+    /// Whether the expression has one value throughout a statement, which needs only the statement's
+    /// parameters to compute.
+    pub fn is_known_at_start(self) -> bool {
+        const ALSO: [NodeTag; 8] = [
+            NodeTag::T_BoolExpr,
+            NodeTag::T_CaseExpr,
+            NodeTag::T_CoalesceExpr,
+            NodeTag::T_CoerceToDomain,
+            NodeTag::T_FieldSelect,
+            NodeTag::T_MinMaxExpr,
+            NodeTag::T_NullIfExpr,
+            NodeTag::T_NullTest,
         ];
-        self.parts().iter().all(|part| PLAIN.iter().any(|&tag| part.is(tag)))
+        let is_known = |part: &Self| match part.as_parameter() {
+            Some(parameter) => parameter.paramkind == pg_sys::ParamKind::PARAM_EXTERN,
+            None => Self::PLAIN.iter().chain(&ALSO).any(|&tag| part.is(tag)),
+        };
+        self.parts().iter().all(is_known) && !self.is_volatile()
+    }
+
+    /// Returns the tree as the text of a `pg_node_tree`.
+    pub fn serialize(self) -> String {
+        // SAFETY: the tree is valid, and the result is a C string.
+        unsafe { text::from_c(pg_sys::nodeToString(self.as_ptr())) }
+    }
+
+    /// Whether the parser read this expression from the current statement's text. A tree from a
+    /// catalog has no locations.
+    pub fn has_location(self) -> bool {
+        // SAFETY: the tree is valid.
+        unsafe { pg_sys::exprLocation(self.as_ptr()) >= 0 }
     }
 
     /// Returns the expression as SQL, if it [stands alone](Self::is_self_contained).

@@ -79,19 +79,11 @@ impl<'t> Table<'t> {
 
     /// Returns each list of quals in the join trees of the table's query and of its outer queries.
     pub fn conditions_around(self) -> impl Iterator<Item = Tree<'t>> {
-        // SAFETY: the structures are the planner's, and each tag says what its node is.
+        // SAFETY: the structures are the planner's.
         unsafe {
             let roots = std::iter::successors(self.root.as_ref(), |it| it.parent_root.as_ref());
             let joins = roots.filter_map(move |it| self.builder.take((*it.parse).jointree));
-            joins.flat_map(Tree::parts).filter_map(move |part| {
-                if part.is(NodeTag::T_FromExpr) {
-                    self.builder.take((*part.as_ptr::<pg_sys::FromExpr>()).quals)
-                } else if part.is(NodeTag::T_JoinExpr) {
-                    self.builder.take((*part.as_ptr::<pg_sys::JoinExpr>()).quals)
-                } else {
-                    None
-                }
-            })
+            joins.flat_map(Tree::parts).filter_map(Tree::join_conditions)
         }
     }
 

@@ -150,3 +150,26 @@ fn it_needs_no_superuser_and_lends_the_owner_none() {
     owner.run("CREATE TEMP TABLE t (id ulid) PARTITION BY RANGE (id)");
     owner.run(&format!("{}; INSERT INTO t VALUES (ulid_generate())", call(monthly)));
 }
+
+#[test]
+fn past_partitions_fill_every_gap_up_to_the_present() {
+    let (_server, mut session) = start();
+    session.run(TABLE);
+    add(&mut session, "by_hand", "2031-01-10", "2031-02-01");
+    let create =
+        |arguments| format!("SELECT partition FROM sequencer_create_partitions('t', {arguments})");
+    let since = create("'1 month', '2030-12-24Z'");
+    assert_eq!(
+        session.lines(&since).join(" ").replace("public.", ""),
+        "t_2030_12 t_2031_01 t_2031_02 t_2031_03"
+    );
+    assert_eq!(session.text(&since), "");
+    assert_eq!(session.lines(&create("'1 year', '-infinity'")).len(), 8);
+    session.run("INSERT INTO t VALUES (1), (snowflake_min('2030-11-30Z')), (DEFAULT)");
+
+    session.run(&format!("DROP TABLE t; {TABLE}"));
+    session.fails(&create("'1 day', '2025-01-01Z'"), "54000", "more than 500");
+    session.fails(&create("'1 day', 'infinity'"), "22023", "future");
+    session.fails(&create("'1 day', NULL"), "22004", "since");
+    session.fails(&create("'0', now()"), "22023", "every");
+}

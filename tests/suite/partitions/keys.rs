@@ -154,3 +154,18 @@ fn bad_arguments_are_named() {
         "must be owner of table public.t",
     );
 }
+
+#[test]
+fn a_foreign_key_gives_a_column_the_layout_of_the_key() {
+    let (_server, mut session) = start();
+    session.run(
+        "CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT snowflake_generate('javascript'));
+         CREATE TABLE invoices (order_id bigint PRIMARY KEY REFERENCES orders);
+         CREATE TABLE t (id bigint REFERENCES invoices) PARTITION BY RANGE (id)",
+    );
+    assert_eq!(maintain(&mut session, "'t', '1 month', 0"), "created t_2031_03");
+    session.run("INSERT INTO orders DEFAULT VALUES; INSERT INTO invoices TABLE orders; INSERT INTO t TABLE orders");
+    session
+        .run("ALTER TABLE orders ALTER id DROP DEFAULT, ADD FOREIGN KEY (id) REFERENCES invoices");
+    session.fails(&call("'t', '1 month'"), "42P16", "columns that it references");
+}

@@ -15,6 +15,8 @@ use super::time::DAY_MS;
 use super::typeid::TypeId;
 use super::{ulid, uuid, xid};
 
+/// The longest text worth searching. It holds a long log line.
+pub const MAX_BYTES: usize = 8192;
 /// The clock that made an ID may have been this far ahead.
 const SKEW_MS: i64 = 60_000;
 /// 1990-01-01, the earliest plausible time. Only version 1 UUIDs come close to that age.
@@ -42,24 +44,51 @@ enum Evidence {
     For,
 }
 
-/// Returns the readings of `text`, likeliest first. There are none if it is not an ID.
+/// Returns the readings of `text`, likeliest first. If the text is more than an ID, returns the
+/// plausible readings of each ID in it. There are none if it holds no ID.
 pub fn inspect(text: &str, now_ms: i64) -> Vec<Reading> {
-    let text = paste::clean(text);
+    let text = paste::visible(text);
+    let id = paste::unwrap(&text);
     // Try lower case too: a phone's keyboard or the start of a sentence may capitalize a TypeID.
-    let bare = || Link { candidates: vec![text.clone(), text.to_ascii_lowercase()], preset: None };
-    let Link { candidates, preset } = Link::parse(&text).unwrap_or_else(bare);
+    let bare = || Link { candidates: vec![id.to_owned(), id.to_ascii_lowercase()], preset: None };
+    let Link { candidates, preset } = Link::parse(id).unwrap_or_else(bare);
     let mut readings = candidates.iter().map(|candidate| read_all(candidate, preset, now_ms));
-    readings.find(|readings| !readings.is_empty()).unwrap_or_default()
+    let whole = readings.find(|readings| !readings.is_empty()).unwrap_or_default();
+    if whole.iter().any(|it| it.time_us.is_some()) {
+        return whole;
+    }
+
+    let mut found = Vec::new();
+    for word in paste::words(&text) {
+        let site = word.link.and_then(Link::parse).and_then(|it| it.preset);
+        for reading in read_word(word.text, site, now_ms) {
+            if !found.contains(&reading) {
+                found.push(reading);
+            }
+        }
+    }
+    let others = Vec::from_iter(whole.into_iter().filter(|it| !found.contains(it)));
+    [found, others].concat()
+}
+
+/// Returns the plausible readings of a word, or of what follows its prefix. One that has a time is
+/// preferred, since a prefix and a ULID also pass for a TypeID that has none.
+fn read_word(word: &str, site: Option<&str>, now_ms: i64) -> Vec<Reading> {
+    let plausible =
+        |part| Vec::from_iter(read_all(part, site, now_ms).into_iter().filter(|it| it.plausible));
+    let all = paste::parts(word).map(plausible).filter(|readings| !readings.is_empty());
+    all.min_by_key(|readings| readings[0].time_us.is_none()).unwrap_or_default()
 }
 
 fn read_all(text: &str, site: Option<&str>, now_ms: i64) -> Vec<Reading> {
-    let number = Number::parse(text);
+    let (decimal, tsid) = (Number::parse(text), Number::of_tsid(text));
     let plausible_us =
         i128::from(EARLIEST_MS) * 1000..=(i128::from(now_ms) + i128::from(SKEW_MS)) * 1000;
     let read = |(format, notation): (&'static str, Notation)| {
         let (time_us, (parts, evidence)) = match notation {
             Notation::Snowflake(layout) => {
-                (notation.time_us(&number?.id.to_string()).ok()?, snowflake(layout, number?)?)
+                let number = decimal.or(tsid.filter(|_| format == "tsid"))?;
+                (notation.time_us(&number.id.to_string()).ok()?, snowflake(layout, number)?)
             }
             _ => (notation.time_us(text).ok()?, other(notation, text)?),
         };

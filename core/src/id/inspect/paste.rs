@@ -1,5 +1,7 @@
-//! Extracts an ID from pasted text: strips quotes and labels, looks inside links, and reads numbers
-//! that were grouped or rounded.
+//! Extracts an ID from pasted text: strips quotes and labels, looks inside links and sentences, and
+//! reads numbers that were grouped or rounded.
+
+use std::ops::RangeInclusive;
 
 use crate::id::decimal;
 use crate::id::encoding::Encoding;
@@ -12,12 +14,16 @@ const AFTER: &str = ",;.:!?";
 /// Characters that start a spreadsheet's formula, a number, a mention in a chat, or a bullet.
 const BEFORE: &str = "=#@!&•";
 
-/// Returns the text without invisible characters and without whatever surrounds the ID. Returns an
-/// empty string if the text ends in `...`, because the ID was then cut off.
-pub fn clean(text: &str) -> String {
+/// Returns the text without invisible characters, and with plain hyphens.
+pub fn visible(text: &str) -> String {
     let plain = |it| if ('\u{2010}'..='\u{2013}').contains(&it) { '-' } else { it };
-    let visible: String = text.chars().filter(|&it| !is_invisible(it)).map(plain).collect();
-    let mut text = if visible.trim_end().ends_with("...") { "" } else { &visible };
+    text.chars().filter(|&it| !is_invisible(it)).map(plain).collect()
+}
+
+/// Returns the text without whatever surrounds an ID that stands alone. Returns an empty string if
+/// the text ends in `...`, because the ID was then cut off.
+pub fn unwrap(text: &str) -> &str {
+    let mut text = if text.trim_end().ends_with("...") { "" } else { text };
     let is_in = |set: &'static str| {
         move |it: char| it.is_whitespace() || AROUND.contains(it) || set.contains(it)
     };
@@ -28,7 +34,7 @@ pub fn clean(text: &str) -> String {
             .find_map(|it| it(text))
         {
             Some(inner) => text = inner,
-            None => return text.to_owned(),
+            None => return text,
         }
     }
 }
@@ -67,6 +73,55 @@ fn without_label(text: &str) -> Option<&str> {
 fn without_cast(text: &str) -> Option<&str> {
     let (value, to) = ["::", " AS ", " as "].iter().find_map(|it| text.rsplit_once(it))?;
     is_made_of(to, " _.(,").then_some(value)
+}
+
+/// A run of letters, digits, hyphens and underscores in a longer text.
+pub struct Word<'a> {
+    pub text: &'a str,
+    /// The link that the word is in.
+    pub link: Option<&'a str>,
+}
+
+/// Returns the words that may hold an ID. One that is followed by an ellipsis was cut off.
+pub fn words(text: &str) -> impl Iterator<Item = Word<'_>> {
+    text.split_whitespace().flat_map(|phrase| {
+        let link = phrase.contains('/').then(|| unwrap(phrase));
+        let is_in_word = |it: char| it.is_ascii_alphanumeric() || "-_".contains(it);
+        let stems = phrase.split_inclusive("...").flat_map(|it| it.split_inclusive('…'));
+        let whole =
+            stems.map(move |stem| match stem.strip_suffix("...").or(stem.strip_suffix('…')) {
+                Some(cut) => cut.trim_end_matches(is_in_word),
+                None => stem,
+            });
+        whole
+            .flat_map(move |it| it.split(move |it| !is_in_word(it)))
+            .map(move |text| Word { text, link })
+    })
+}
+
+/// Returns the parts of a word that may be an ID, with or without a prefix or a suffix.
+pub fn parts(word: &str) -> impl Iterator<Item = &str> {
+    /// Shorter numbers are likelier to be counts, dates or Unix times.
+    const LEAST_DIGITS: usize = 14;
+    /// A TSID is the shortest ID that is not a number, and a TypeID the longest.
+    const LENGTHS: RangeInclusive<usize> = 13..=90;
+
+    let breaks = move || word.match_indices(['-', '_']).map(|(at, _)| at);
+    // PostgreSQL prints a `bytea` after `\x`, and other programs after `0x`.
+    let hex = ["x", "0x"].into_iter().filter(|it| word.starts_with(it)).map(str::len);
+    let starts = std::iter::once(0).chain(hex).chain(breaks().map(|at| at + 1));
+    let parts = starts.flat_map(move |start| {
+        let rest = &word[start..word.len().min(start + LENGTHS.end() + 1)];
+        let stems = rest.rmatch_indices(['-', '_']).map(|(end, _)| &rest[..end]);
+        std::iter::once(rest).chain(stems)
+    });
+    parts.filter(|part| {
+        let is_number = part.bytes().all(|it| it.is_ascii_digit() || it == b'_');
+        LENGTHS.contains(&part.len())
+            && part.contains(|it: char| it.is_ascii_digit())
+            && !part.starts_with('-')
+            && (!is_number || part.len() >= LEAST_DIGITS)
+    })
 }
 
 /// Web sites, each with the preset layout of its IDs.
@@ -115,7 +170,11 @@ fn preset(host: &str, path: &[&str]) -> Option<&'static str> {
     let host = format!(".{}", host.to_ascii_lowercase());
     match SITES.iter().find(|(domain, _)| host.ends_with(&format!(".{domain}"))) {
         Some(&(_, preset)) => Some(preset),
-        None => matches!(path, [user, _] if user.starts_with('@')).then_some("mastodon"),
+        None => {
+            let is_post = path.contains(&"statuses")
+                || matches!(path, [.., user, _] if user.starts_with('@'));
+            is_post.then_some("mastodon")
+        }
     }
 }
 
@@ -161,6 +220,18 @@ impl Rounding {
 }
 
 impl Number {
+    /// Reads a TSID's text form. It starts with a digit until 2107, which tells it from a word.
+    pub fn of_tsid(text: &str) -> Option<Self> {
+        let is_tsid = text.len() == 13
+            && text.starts_with(|it: char| it.is_ascii_digit())
+            && text.bytes().all(|it| it.is_ascii_alphanumeric())
+            && Self::parse(text).is_none();
+        Some(Self {
+            id: Encoding::Crockford.decode(text).ok().filter(|_| is_tsid)?,
+            rounding: None,
+        })
+    }
+
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.strip_suffix(['n', 'L']).unwrap_or(text);
         let (digits, is_padded) = match text.split_once(['e', 'E']) {

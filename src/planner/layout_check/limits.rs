@@ -1,0 +1,319 @@
+//! Finds the conditions of a query level that mean "older than". Whether one is right depends on
+//! its parameters, on the clock and on the column's values, so [`execution`](super::execution)
+//! judges it each time that the plan starts.
+
+use std::collections::HashSet;
+
+use pgrx::pg_sys::{self, INT8OID, NodeTag, Oid, TIMESTAMPTZOID};
+use sequencer_core::id::layout::Layout;
+use sequencer_rules::{Kind, time_limit};
+use serde::{Deserialize, Serialize};
+
+use super::calls;
+use crate::pg::{server, version};
+use crate::planner::nodes::builder::Builder;
+use crate::planner::nodes::functions::{KnownCall, Role};
+use crate::planner::nodes::level::{self, Level};
+use crate::planner::nodes::operator;
+use crate::planner::nodes::relation::Column;
+use crate::planner::nodes::tree::Tree;
+
+/// An upper limit on a column of Snowflake IDs.
+#[derive(Serialize, Deserialize)]
+pub struct Limit {
+    pub(super) column: Column,
+    /// The name by which the statement can refer to the column.
+    pub(super) name: String,
+    pub(super) layout: [u8; 16],
+    pub(super) changes_rows: bool,
+    pub(super) form: Form,
+}
+
+/// Each string is the text of a `pg_node_tree`.
+#[derive(Serialize, Deserialize)]
+pub(super) enum Form {
+    /// A `condition` with no lower limit beside it, whose part `subject` is the ID or its time.
+    ByTime { condition: String, subject: String },
+    /// The ID is compared with `value`, which no call of a bound is known to have returned.
+    ByNumber { value: String },
+}
+
+pub fn in_level<'t>(builder: Builder<'t>, level: &Level<'t>, changes_rows: bool) -> Vec<Limit> {
+    let mut search = Search { builder, level, changes_rows, found: Vec::new() };
+    let (conditions, actions) = level.conditions();
+    let bounded = search.in_all(&conditions, HashSet::new());
+    for action in actions {
+        search.in_all(&Vec::from_iter(action.elements()), bounded.clone());
+    }
+    search.found
+}
+
+struct Search<'a, 't> {
+    builder: Builder<'t>,
+    level: &'a Level<'t>,
+    changes_rows: bool,
+    found: Vec<Limit>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Direction {
+    Below,
+    Above,
+    Equal,
+}
+
+/// One operand of a comparison that rises or falls with the time of a column's IDs.
+struct Side<'t> {
+    comparison: Tree<'t>,
+    /// Where the comparison wants the column's IDs to be.
+    direction: Direction,
+    /// The part of the operand that is the ID or its time.
+    subject: Tree<'t>,
+    /// The ID, if the statement names it at this level.
+    id: Option<Tree<'t>>,
+    column: Column,
+    /// The other operand.
+    value: Tree<'t>,
+}
+
+impl<'t> Search<'_, 't> {
+    /// Searches ANDed conditions. Returns `bounded` with the columns that they limit from below.
+    fn in_all(&mut self, conditions: &[Tree<'t>], mut bounded: HashSet<Column>) -> HashSet<Column> {
+        server::check_stack();
+        bounded.extend(conditions.iter().flat_map(|&it| self.limited_from_below(it)));
+        for &condition in conditions {
+            if let Some(arms) = condition.as_any() {
+                for arm in arms.elements() {
+                    let conditions = Vec::from_iter(arm.as_all().unwrap_or(arm).elements());
+                    self.in_all(&conditions, bounded.clone());
+                }
+                continue;
+            }
+            // The comparison may be inside a `CASE` or the like.
+            let sides = condition.parts().into_iter().flat_map(|part| self.sides(part));
+            let upper = sides.filter(|side| side.direction == Direction::Below);
+            let limits = Vec::from_iter(upper.filter_map(|side| self.limit(&side, &bounded)));
+            self.found.extend(limits);
+        }
+        bounded
+    }
+
+    fn limited_from_below(&self, condition: Tree<'t>) -> Vec<Column> {
+        server::check_stack();
+        // In `$1 IS NULL OR id >= $1`, a generic plan does not know that the first arm is false. We
+        // assume so only for a `SELECT`.
+        if let Some(arms) = condition.as_any() {
+            let arms = arms.elements().filter(|it| self.changes_rows || !it.is_known_at_start());
+            let each = arms.map(|arm| {
+                let conditions = arm.as_all().unwrap_or(arm).elements();
+                Vec::from_iter(conditions.flat_map(|it| self.limited_from_below(it)))
+            });
+            let in_both =
+                |a: Vec<_>, b: Vec<_>| a.into_iter().filter(|it| b.contains(it)).collect();
+            return each.reduce(in_both).unwrap_or_default();
+        }
+        let is_lower = |side: &Side| match side.direction {
+            Direction::Above => true,
+            Direction::Equal => side.value.is_known_at_start(),
+            Direction::Below => false,
+        };
+        self.sides(condition).into_iter().filter(is_lower).map(|side| side.column).collect()
+    }
+
+    fn limit(&self, side: &Side<'t>, bounded: &HashSet<Column>) -> Option<Limit> {
+        let &Side { comparison, subject, column, value, .. } = side;
+        let Kind::Snowflake(layout) = calls::kind_in(self.builder, self.level, column)? else {
+            return None;
+        };
+        let bounds = if side.id == Some(subject) { self.bounds_in(value) } else { Vec::new() };
+        let form = if side.id == Some(subject) && bounds.is_empty() {
+            let is_suspect = self.changes_rows
+                && !layout.agrees_on_time(&Layout::default())
+                && value.result_type() == INT8OID
+                && value.is_known_at_start();
+            is_suspect.then(|| Form::ByNumber { value: value.serialize() })?
+        } else {
+            // The horizon does not stand for an age, and is later than any serial row anyway.
+            let is_suspect = !bounded.contains(&column)
+                && !bounds.iter().any(|it| it.function.is_horizon())
+                && time_limit::has_passed_serials(&layout)
+                && column.base_type() == Some(INT8OID);
+            is_suspect.then(|| Form::ByTime {
+                condition: comparison.serialize(),
+                subject: subject.serialize(),
+            })?
+        };
+        let name =
+            side.id.and_then(|id| self.level.name_of(id.uncast())).or_else(|| column.name())?;
+        Some(Limit {
+            column,
+            name,
+            layout: layout.to_bytes(),
+            changes_rows: self.changes_rows,
+            form,
+        })
+    }
+
+    /// Returns the calls of bounds that take part in a value.
+    fn bounds_in(&self, value: Tree<'t>) -> Vec<KnownCall<'t>> {
+        let results = value.parts().into_iter().flat_map(|it| self.trace(it).results).flatten();
+        results
+            .filter_map(KnownCall::recognize)
+            .filter(|it| it.function.role == Role::Bound)
+            .collect()
+    }
+
+    /// Returns the sides of `part`, if it is a comparison. Rows are compared by their first fields.
+    fn sides(&self, part: Tree<'t>) -> Vec<Side<'t>> {
+        let of_rows = || {
+            let (operator, operands) = part.as_row_comparison()?.next()?;
+            self.builder.comparison(operator, operands)
+        };
+        let comparison = of_rows().unwrap_or(part);
+        let Some((operator, [left, right])) = comparison.as_operator() else { return Vec::new() };
+        let operands = [[left, right], [right, left]].into_iter().zip(directions(operator));
+        let mut sides = Vec::new();
+        for ([operand, value], direction) in operands {
+            let Some(direction) = direction else { continue };
+            let parts = operand.parts();
+            let (subject, id, columns) = parts
+                .iter()
+                .find_map(|&it| self.as_time(it))
+                .unwrap_or_else(|| (operand, Some(operand), self.columns_of_ids(operand)));
+            let negations = parts.iter().filter_map(|&it| subtrahend(it));
+            let is_falling = negations.filter(|it| it.parts().contains(&subject)).count() % 2 == 1;
+            let direction = match direction {
+                Direction::Below if is_falling => Direction::Above,
+                Direction::Above if is_falling => Direction::Below,
+                same => same,
+            };
+            sides.extend(columns.into_iter().map(|column| Side {
+                comparison,
+                direction,
+                subject,
+                id,
+                column,
+                value,
+            }));
+        }
+        sides
+    }
+
+    fn columns_of_ids(&self, operand: Tree<'t>) -> Vec<Column> {
+        if operand.result_type() == INT8OID { self.trace(operand).columns } else { Vec::new() }
+    }
+
+    /// If `part` is a decoded time, returns it, the ID if that is at this level, and the ID's columns.
+    fn as_time(&self, part: Tree<'t>) -> Option<(Tree<'t>, Option<Tree<'t>>, Vec<Column>)> {
+        let decoded = |call| KnownCall::recognize(call)?.decoded_id();
+        let field_of = part.as_field().filter(|_| part.result_type() == TIMESTAMPTZOID);
+        if let Some(id) = field_of.map_or(part, |(row, _)| row).as_call().and_then(decoded) {
+            return (part.result_type() == TIMESTAMPTZOID)
+                .then(|| (part, Some(id), self.trace(id).columns));
+        }
+        // The decoder may be in a subquery that was not pulled up.
+        let leads_elsewhere =
+            [NodeTag::T_Var, NodeTag::T_Param, NodeTag::T_SubPlan, NodeTag::T_PlaceHolderVar];
+        if !leads_elsewhere.into_iter().any(|tag| part.is(tag)) {
+            return None;
+        }
+        let ids = self.trace(part).calls.into_iter().filter_map(|(level, call)| {
+            let id = decoded(call).filter(|_| call.result_type == TIMESTAMPTZOID)?;
+            Some(level::trace(self.builder, &level, id).columns)
+        });
+        let columns = Vec::from_iter(ids.flatten());
+        (!columns.is_empty()).then_some((part, None, columns))
+    }
+
+    fn trace(&self, expression: Tree<'t>) -> level::Origins<'t> {
+        level::trace(self.builder, self.level, expression)
+    }
+}
+
+/// Returns where an operator wants its left operand to be, and its right. We go by its name, since a
+/// time may have become a date, an interval or a number before it is compared.
+fn directions(operator: Oid) -> [Option<Direction>; 2] {
+    use Direction::{Above, Below, Equal};
+    match &*operator::name(operator) {
+        "<" | "<=" => [Some(Below), Some(Above)],
+        ">" | ">=" => [Some(Above), Some(Below)],
+        "=" => [Some(Equal); 2],
+        // Only its value will tell whether a range has a start.
+        "<@" => [Some(Below), None],
+        "@>" => [None, Some(Below)],
+        _ => [None; 2],
+    }
+}
+
+/// Returns `b`, if `part` is `a - b` or `age(a, b)`.
+fn subtrahend(part: Tree<'_>) -> Option<Tree<'_>> {
+    const AGES: [u32; 2] =
+        [pg_sys::F_AGE_TIMESTAMPTZ_TIMESTAMPTZ, pg_sys::F_AGE_TIMESTAMP_TIMESTAMP];
+    match part.as_operator() {
+        Some((operator, [_, right])) => (operator::name(operator) == "-").then_some(right),
+        None => part.as_call().filter(|it| AGES.contains(&it.function.to_u32()))?.argument(1),
+    }
+}
+
+/// Whether the statement that `root` is a level of deletes or updates rows.
+///
+/// # Safety
+/// `root` is the planner's.
+#[inline]
+pub unsafe fn changes_rows(mut root: *mut pg_sys::PlannerInfo) -> bool {
+    // SAFETY: the caller's promise. Only the top level's `WITH` queries can change rows.
+    unsafe {
+        while !(*root).parent_root.is_null() {
+            root = (*root).parent_root;
+        }
+        let query = (*root).parse;
+        version::changes_rows((*query).commandType)
+            || (*query).hasModifyingCTE
+                && cells::<pg_sys::CommonTableExpr>((*query).cteList).any(|it| {
+                    version::changes_rows((*(*it).ctequery.cast::<pg_sys::Query>()).commandType)
+                })
+    }
+}
+
+/// Whether a join tree or a qual may compare `bigint`s by order. Every `DELETE` and `UPDATE` is
+/// searched so, whatever it calls, and this therefore avoids PostgreSQL's slower walkers.
+///
+/// # Safety
+/// `node` is null or a valid tree.
+pub unsafe fn may_limit_a_bigint(node: *mut pg_sys::Node) -> bool {
+    use pg_sys::{F_INT8GE, F_INT8GT, F_INT8LE, F_INT8LT};
+    // SAFETY: the caller's promise, and each tag says what its node is.
+    unsafe {
+        let any_of = |list| cells(list).any(|it| may_limit_a_bigint(it));
+        match node.as_ref().map(|it| it.type_) {
+            Some(NodeTag::T_OpExpr) => {
+                let function = (*node.cast::<pg_sys::OpExpr>()).opfuncid.to_u32();
+                [F_INT8LT, F_INT8GT, F_INT8LE, F_INT8GE].contains(&function)
+            }
+            Some(NodeTag::T_List) => any_of(node.cast()),
+            Some(NodeTag::T_BoolExpr) => any_of((*node.cast::<pg_sys::BoolExpr>()).args),
+            Some(NodeTag::T_FromExpr) => {
+                let from = node.cast::<pg_sys::FromExpr>();
+                may_limit_a_bigint((*from).quals) || any_of((*from).fromlist)
+            }
+            Some(NodeTag::T_JoinExpr) => {
+                let pg_sys::JoinExpr { quals, larg, rarg, .. } = *node.cast();
+                [quals, larg, rarg].into_iter().any(|it| may_limit_a_bigint(it))
+            }
+            Some(NodeTag::T_RowCompareExpr) => true,
+            _ => false,
+        }
+    }
+}
+
+/// # Safety
+/// `list` is null or a list of pointers, and outlasts the iterator.
+#[inline]
+unsafe fn cells<T>(list: *mut pg_sys::List) -> impl Iterator<Item = *mut T> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let cells =
+            list.as_ref().map(|it| std::slice::from_raw_parts(it.elements, it.length as usize));
+        cells.unwrap_or_default().iter().map(|cell| cell.ptr_value.cast())
+    }
+}
