@@ -14,7 +14,7 @@ use sequencer_rules::time_limit;
 use serde::Deserialize;
 
 use crate::node::id;
-use crate::pg::{clock, lock, setting, spi, subtransaction};
+use crate::pg::{clock, lock, setting, spi, subtransaction, user};
 use crate::planner::layout_check::calls;
 use crate::planner::nodes::builder::{self, Builder};
 use crate::planner::nodes::functions::{KnownCall, Role};
@@ -25,6 +25,7 @@ use crate::planner::nodes::values;
 #[derive(Deserialize)]
 struct Stored {
     table: u32,
+    owner: u32,
     object: String,
     /// The column's number, if the expression is a column's default.
     default_of: Option<i16>,
@@ -127,14 +128,13 @@ fn check_order(&Use { stored, known, is_value, .. }: &Use) -> Option<Finding> {
     // Another node's clock, or a test's fixture, may be a little ahead.
     let later =
         layout.max_id(clock::now_ms() + DAY_MS).checked_add(1).filter(|&it| it > 0)?..=i64::MAX;
-    // Under row security the query would run the table's policies, which are another role's code.
     if relation::hides_rows(column.table) || !values::may_hold(column, &later)? {
         return None;
     }
+    // Planning the query runs the functions in the table's indexes, which are its owner's code.
     let mut highest = None;
-    subtransaction::try_locking(|| {
-        lock::with_timeout(1, || highest = values::highest(column, &later))
-    });
+    let look = || highest = user::as_owner(stored.owner.into(), || values::highest(column, &later));
+    subtransaction::try_locking(|| lock::with_timeout(1, look));
     highest.map(|id| audit::report_higher_ids(&stored.object, &layout, id))
 }
 

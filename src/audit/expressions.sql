@@ -44,6 +44,7 @@ WITH ours (pattern) AS (
     FROM pg_partitioned_table
 )
 SELECT "table", object, default_of, is_inherited, collations, column_type, column_bits,
+       (SELECT relowner::bigint FROM pg_class WHERE oid = "table"::oid) AS owner,
        -- With the locations erased, a partition's copy of a tree is equal to its parent's.
        CASE WHEN NOT is_huge THEN regexp_replace(tree, ':location [0-9]+', ':location -1', 'g') END AS tree
 FROM stored, LATERAL (SELECT octet_length(tree) > 256 * 1024) AS size (is_huge)

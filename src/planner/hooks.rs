@@ -13,7 +13,7 @@ use pgrx::pg_guard;
 use pgrx::pg_sys::{self, Oid, PlannerInfo, RelOptInfo, UpperRelationKind};
 use sequencer_rules::audit::Mistake;
 
-use super::layout_check::limits::{self, Limit};
+use super::layout_check::limits::{self, Limits};
 use super::layout_check::{self, calls, definitions, execution, remote_horizon};
 use super::nodes::SupportRequest;
 use super::nodes::builder::{self, Builder};
@@ -35,7 +35,7 @@ struct Statement {
     uses_horizon: bool,
     checked_levels: HashSet<*mut PlannerInfo>,
     reported: HashSet<(Mistake, bool)>,
-    limits: Vec<Limit>,
+    limits: Limits,
     /// The tables whose hints have not been removed yet. Another extension's hook, such as
     /// pg_hint_plan's, may rebuild a table's paths after ours has run, and needs the hints to find
     /// the index.
@@ -211,8 +211,8 @@ unsafe extern "C-unwind" fn check_layouts(root: *mut PlannerInfo) {
                 found.report_in_statement(changes_rows);
             }
         }
-        let limits = limits::in_level(builder, &level, changes_rows);
-        STATEMENTS.with(planning, |it| it.limits.extend(limits));
+        let limits = Limits::of_level(builder, &level, changes_rows);
+        STATEMENTS.with(planning, |it| it.limits.add(limits));
     });
 }
 
@@ -269,7 +269,7 @@ unsafe extern "C-unwind" fn finish_level(root: *mut PlannerInfo) {
             remote_horizon::refuse_remote_tables(builder, &level);
         }
         if (*root).parent_root.is_null() {
-            let limits = STATEMENTS.with(planning, |it| std::mem::take(&mut it.limits));
+            let limits = STATEMENTS.with(planning, |it| std::mem::take(&mut it.limits)).finish();
             if !limits.is_empty() {
                 execution::attach(builder, root, &limits);
             }

@@ -72,7 +72,7 @@ fn it_is_silent_on_a_healthy_database_and_finds_each_risk() {
         ),
     ] {
         session.run(&format!("BEGIN; {setup}"));
-        let found = session.lines(FINDINGS);
+        let found = session.lines(&format!("{FINDINGS} AND object <> 'session_preload_libraries'"));
         assert!(found.len() == 1 && found[0].starts_with(want), "{setup}: {found:#?}");
         session.run("ROLLBACK; SELECT setval('good_n_seq', 1)");
     }

@@ -53,6 +53,7 @@ fn create(session: &mut Session, history: History) {
     session.run(
         "INSERT INTO orders SELECT FROM generate_series(1, 10); INSERT INTO items SELECT id FROM orders;
          CREATE VIEW every_order AS TABLE orders;
+         CREATE VIEW renamed AS SELECT id AS order_no, 7::bigint AS id FROM orders;
          CREATE VIEW sealed WITH (security_barrier) AS TABLE orders",
     );
 }
@@ -81,6 +82,14 @@ fn jobs(server: &Server) -> Vec<&'static str> {
          DELETE FROM orders USING batch WHERE orders.id = batch.id",
         "WITH gone AS (DELETE FROM orders WHERE [time id] < [cutoff] [more] RETURNING id) SELECT count(*) FROM gone",
         "DELETE FROM every_order WHERE [time id] < [cutoff] [more]",
+        "DELETE FROM renamed WHERE [time order_no] < [cutoff] [more]",
+        "DELETE FROM orders WHERE [time id] < [cutoff] [more] AND id < (SELECT max(id) FROM orders)",
+        "DELETE FROM orders AS o WHERE [time o.id] < [cutoff] [more] AND EXISTS (SELECT FROM orders AS n WHERE n.id > o.id AND n.id > 5)",
+        "DELETE FROM orders WHERE id IN (
+             SELECT o.id FROM orders AS o LEFT JOIN items ON o.id > 5 AND order_id = o.id WHERE [time o.id] < [cutoff] [more])",
+        "DELETE FROM orders WHERE id IN (
+             SELECT o.id FROM orders AS o LEFT JOIN (SELECT coalesce(keep, '1 day') AS keep FROM policy) AS p ON o.state = 'done'
+             WHERE [time o.id] < now() - p.keep [more])",
         "DELETE FROM sealed WHERE id < [bound] [more]",
         "DELETE FROM items WHERE [time order_id] < [cutoff] [more]",
         "DELETE FROM items WHERE order_id < [bound] [more]",
@@ -105,8 +114,7 @@ fn jobs(server: &Server) -> Vec<&'static str> {
 fn write(job: &str, error: Option<&DbError>) -> String {
     let hint = error.map_or("", |it| it.hint().unwrap());
     let call = hint.strip_prefix("Use ").map(|it| it.trim_end_matches('.'));
-    let more =
-        hint.strip_prefix("Add ").map_or("", |it| it.split(" to the condition").next().unwrap());
+    let more = hint.strip_prefix("Add ").map_or("", |it| it.split(" right after").next().unwrap());
     let job = job.replace("[cutoff]", CUTOFF).replace("[more]", more);
     match job.split_once("[time ") {
         Some((before, rest)) => {
@@ -149,6 +157,9 @@ fn serial_rows_go_once_they_are_certain_to_be_old_enough() {
              The condition would take in those rows."
         )
     );
+    let decoded =
+        format!("SELECT FROM orders, snowflake_decode(id) AS d WHERE d.created_at < {CUTOFF}");
+    session.fails(&decoded, "22023", "serial values");
     session.fails(&BY_TIME.replace("1 year", "20 years"), "22023", "serial values");
     assert_eq!(
         session.lines(&format!("BEGIN; {BY_TIME} AND id >= 0 RETURNING id; ROLLBACK")).len(),
@@ -240,6 +251,8 @@ fn honest_queries_pass() {
         "DELETE FROM orders WHERE snowflake_timestamp(id) <@ tstzrange('2025-01-01', '2026-01-01')",
         "DELETE FROM orders WHERE now() - snowflake_timestamp(id) < interval '-1 day'",
         "DELETE FROM orders WHERE id < 0",
+        "SELECT FROM sealed WHERE id < snowflake_min('2026-01-01Z') AND snowflake_timestamp(id) > '2025-01-01Z'",
+        "DELETE FROM orders USING policy WHERE snowflake_timestamp(id) <@ tstzrange(now() - keep, '2031-01-01')",
         "UPDATE orders SET state = 'sent' WHERE id < snowflake_horizon()",
         "EXPLAIN DELETE FROM orders WHERE snowflake_timestamp(id) < '2026-01-01'",
         "PREPARE guarded (text) AS SELECT FROM orders WHERE $1 = '' OR snowflake_timestamp(id) < $1::date; EXECUTE guarded ('')",
@@ -304,7 +317,7 @@ fn a_role_learns_nothing_of_rows_that_it_may_not_read() {
          GRANT ALL ON orders TO new, old;
          ALTER TABLE orders ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON orders USING (shop = current_user);
          CREATE VIEW new_orders AS SELECT * FROM orders WHERE shop = 'new'; CREATE VIEW every_order AS TABLE orders;
-         GRANT ALL ON new_orders, every_order TO viewer;
+         GRANT ALL ON new_orders, every_order TO viewer; GRANT SELECT ON new_orders TO old;
          CREATE VIEW times AS SELECT snowflake_timestamp(id) AS at FROM orders; GRANT ALL ON times TO blind;
          INSERT INTO orders DEFAULT VALUES",
     );
@@ -316,13 +329,14 @@ fn a_role_learns_nothing_of_rows_that_it_may_not_read() {
             ("blind", format!("DELETE FROM times WHERE at < {CUTOFF}")),
             ("blind", format!("DELETE FROM times WHERE at BETWEEN '2024-02-01' AND {CUTOFF}")),
             ("old", by_time("orders")),
+            ("old", by_time("orders") + " AND id NOT IN (SELECT id FROM new_orders)"),
             ("viewer", by_time("every_order")),
         ]
         .map(|(role, sql)| server.connect_as(role, "postgres").try_rows(&sql).is_ok())
     };
-    assert_eq!(outcomes(), [true, true, false, true, true, true]);
+    assert_eq!(outcomes(), [true, true, false, true, true, true, true]);
     admin.run("INSERT INTO orders VALUES (1, 'old')");
-    assert_eq!(outcomes(), [true, true, false, true, false, false]);
+    assert_eq!(outcomes(), [true, true, false, true, false, false, false]);
 }
 
 #[test]
@@ -389,6 +403,14 @@ fn the_audit_finds_a_default_whose_ids_are_below_the_stored_ones() {
     session.run("ALTER TABLE orders ALTER id SET DEFAULT snowflake_generate('javascript'); CREATE ROLE clerk LOGIN");
     assert_eq!(session.text(found), "public.orders.id");
     assert_eq!(server.connect_as("clerk", "postgres").text(found), "");
+
+    session.run(
+        "CREATE FUNCTION trap() RETURNS bigint IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN 0; END';
+         CREATE INDEX ON orders ((id + trap())); ALTER TABLE orders OWNER TO clerk;
+         CREATE OR REPLACE FUNCTION trap() RETURNS bigint IMMUTABLE LANGUAGE plpgsql
+             AS $$BEGIN ASSERT current_user = 'clerk'; RETURN 0; END$$",
+    );
+    assert_eq!(server.connect().text(found), "public.orders.id");
 
     let mut locker = server.connect();
     locker.run("BEGIN; LOCK orders");

@@ -46,7 +46,13 @@ impl Found {
 
     pub(super) fn report(self, gravity: Gravity) {
         let error = policy::mistake(self.mistake.summary()).detail(self.mistake.reason);
-        policy::report(error.hint(format!("Use {}.", self.right_call)), gravity);
+        let way_out = match gravity {
+            Gravity::Wrong | Gravity::Destructive if self.names_layout => {
+                " If these rows do hold IDs of the other layout, set sequencer.layout_check to warn for this statement."
+            }
+            _ => "",
+        };
+        policy::report(error.hint(format!("Use {}.{way_out}", self.right_call)), gravity);
     }
 }
 
@@ -80,12 +86,12 @@ fn in_level<'t>(builder: Builder<'t>, level: &Level<'t>) -> Vec<Found> {
         if let Some(decoder) = part.as_call().and_then(KnownCall::recognize)
             && let Some(id) = decoder.decoded_id()
         {
-            let name = || level.name_of(id.uncast());
             let columns = trace(id).columns.into_iter();
-            found.extend(
-                columns
-                    .filter_map(|it| misreading(decoder, it, kind_in(builder, level, it)?, name)),
-            );
+            found.extend(columns.filter_map(|it| {
+                misreading(decoder, it, kind_in(builder, level, it)?, || {
+                    level.name_of(builder, it, Some(id))
+                })
+            }));
         }
         for operands in compared_in(part) {
             let [left, right] = operands.map(trace);

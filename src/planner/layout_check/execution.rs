@@ -124,8 +124,8 @@ impl<'t> Start<'t> {
         let layout = Layout::from_bytes(&limit.layout);
         let mistake = match &limit.form {
             Form::ByNumber { value } => self.judge_number(limit, layout, value),
-            Form::ByTime { condition, subject } => {
-                self.judge_time(limit, layout, [condition, subject])
+            Form::ByTime { test, is_on_id } => {
+                self.judge_time(limit, layout, test.as_deref(), *is_on_id)
             }
         };
         if let Some(mistake) = mistake {
@@ -150,33 +150,41 @@ impl<'t> Start<'t> {
         )
     }
 
-    fn judge_time(&self, limit: &Limit, layout: Layout, trees: [&str; 2]) -> Option<Error> {
+    fn judge_time(
+        &self,
+        limit: &Limit,
+        layout: Layout,
+        test: Option<&str>,
+        is_on_id: bool,
+    ) -> Option<Error> {
         let Limit { column, changes_rows, ref name, .. } = *limit;
         // A role that cannot read the IDs must not learn from us what they are. So its answer is the
         // same whatever the table holds.
         let readable = self.find_readable(column);
-        let serials = match readable {
-            Some(readable) => self.find_serials(limit, layout, readable)?,
-            None if changes_rows => Serials { layout, last_serial: 0, oldest_generated: None },
-            None => return None,
+        let serials = match readable[..] {
+            [] if changes_rows => Serials { layout, last_serial: 0, oldest_generated: None },
+            [] => return None,
+            _ => self.find_serials(limit, layout, &readable)?,
         };
-        let (condition, subject) = (self.parse(trees[0])?, self.parse(trees[1])?);
+        let (builder, test) = (self.builder, test.and_then(|it| self.parse(it)));
         let reaches = |time_ms| {
-            let just_before = match subject.result_type() {
-                INT8OID => self.builder.bigint(layout.min_id(time_ms) - 1),
-                _ => self.builder.timestamp(Timestamp::from_ms(time_ms).next(false)),
+            let just_before = if is_on_id {
+                builder.bigint(layout.min_id(time_ms) - 1)
+            } else {
+                builder.timestamp(Timestamp::from_ms(time_ms).next(false))
             };
-            let test = self.builder.replace(condition, subject, just_before)?;
-            test.is_known_at_start().then(|| self.evaluate(test).is_some_and(|it| it.value() != 0))
+            let test =
+                builder.replace(test?, builder.blank(just_before.result_type()), just_before)?;
+            Some(self.evaluate(test).is_some_and(|it| it.value() != 0))
         };
         // SAFETY: this call has no preconditions.
         let now_ms = Timestamp(unsafe { pg_sys::GetCurrentTransactionStartTimestamp() }).ms();
         if !serials.are_misjudged(changes_rows, now_ms, reaches) {
             return None;
         }
-        let finding = match readable {
-            Some(_) => "It holds serial values",
-            None => "This role cannot read it to see whether it holds serial values",
+        let finding = match readable[..] {
+            [] => "This role cannot read it to see whether it holds serial values",
+            _ => "It holds serial values",
         };
         let end = Iso(layout.decode(SERIAL_LIMIT)?.time_ms + layout.tick().ms()).to_sql();
         Some(
@@ -185,36 +193,32 @@ impl<'t> Start<'t> {
                     "{finding}, which decode to a time before {end} whatever their age. The condition would take in those rows."
                 ))
                 .hint(format!(
-                    "Add AND {name} >= {SERIAL_LIMIT} to the condition to leave them out, or AND {name} >= 0 to take them in. A lower limit on the time also works."
+                    "Add AND {name} >= {SERIAL_LIMIT} right after the comparison to leave them out, or AND {name} >= 0 to take them in. A lower limit on the time also lets the statement run."
                 )),
         )
     }
 
-    /// Returns the column, or the column of one of the statement's views, that shows the caller the
-    /// most of its values.
-    fn find_readable(&self, column: Column) -> Option<Column> {
-        let direct = column.is_readable().then_some(column);
-        if direct.is_some() && !relation::hides_rows(column.table) {
-            return direct;
+    /// Returns the places where the caller can read the column's values: the column itself, and
+    /// unless that shows them all, the columns of the statement's views.
+    fn find_readable(&self, column: Column) -> Vec<Column> {
+        let mut places = Vec::from_iter(column.is_readable().then_some(column));
+        if places.is_empty() || relation::hides_rows(column.table) {
+            let views = relation::views_in(self.range_table)
+                .filter(|&it| !relation::locks_rows(self.builder, it));
+            let shown = level::shown_by(self.builder, views, column);
+            places.extend(shown.filter(|it| it.base_type() == Some(INT8OID) && it.is_readable()));
         }
-        let mut in_views = relation::views_in(self.range_table).flat_map(|table| {
-            (1..).map(move |number| Column { table, number }).take_while(|it| it.name().is_some())
-        });
-        let shows_it = |it: &Column| {
-            it.base_type() == Some(INT8OID)
-                && it.is_readable()
-                && level::trace_view(self.builder, *it).columns.contains(&column)
-        };
-        in_views.find(shows_it).or(direct)
+        places
     }
 
-    fn find_serials(&self, limit: &Limit, layout: Layout, readable: Column) -> Option<Serials> {
-        let (column, serial) = (limit.column, 0..=SERIAL_LIMIT - 1);
-        // Without an index the look below scans the table. That is worth it only to protect rows, and
-        // only if the key that the column references, or else its statistics, suggest serial values.
+    fn find_serials(&self, limit: &Limit, layout: Layout, readable: &[Column]) -> Option<Serials> {
+        let (column, serial, generated) =
+            (limit.column, 0..=SERIAL_LIMIT - 1, SERIAL_LIMIT..=i64::MAX);
+        // Without an index the queries below scan the table. That is worth it only to protect rows, and
+        // only if the keys that the column references, or else its statistics, suggest serial values.
         let without_index = || {
             let lineage = Lineage::of(self.builder, column);
-            (lineage.columns.iter().skip(1).find_map(|&key| values::may_hold(key, &serial)))
+            (lineage.columns.iter().skip(1).filter_map(|&key| values::may_hold(key, &serial)).max())
                 .or_else(|| Some(values::lowest_sampled(column)? < SERIAL_LIMIT))
                 .unwrap_or(true)
         };
@@ -223,8 +227,9 @@ impl<'t> Start<'t> {
         {
             return None;
         }
-        let last_serial = values::highest(readable, &serial)?;
-        let oldest_generated = values::lowest(readable, &(SERIAL_LIMIT..=i64::MAX));
+        let last_serial = readable.iter().filter_map(|&it| values::highest(it, &serial)).max()?;
+        let oldest_generated =
+            readable.iter().filter_map(|&it| values::lowest(it, &generated)).min();
         Some(Serials { layout, last_serial, oldest_generated })
     }
 

@@ -32,20 +32,81 @@ pub struct Limit {
 /// Each string is the text of a `pg_node_tree`.
 #[derive(Serialize, Deserialize)]
 pub(super) enum Form {
-    /// A `condition` with no lower limit beside it, whose part `subject` is the ID or its time.
-    ByTime { condition: String, subject: String },
+    /// A comparison with no lower limit beside it. `test` has a [blank](Builder::blank) in place of
+    /// the ID or its time, and is `None` if the rest is not known as the statement starts.
+    ByTime { test: Option<String>, is_on_id: bool },
     /// The ID is compared with `value`, which no call of a bound is known to have returned.
     ByNumber { value: String },
 }
 
-pub fn in_level<'t>(builder: Builder<'t>, level: &Level<'t>, changes_rows: bool) -> Vec<Limit> {
-    let mut search = Search { builder, level, changes_rows, found: Vec::new() };
-    let (conditions, actions) = level.conditions();
-    let bounded = search.in_all(&conditions, HashSet::new());
-    for action in actions {
-        search.in_all(&Vec::from_iter(action.elements()), bounded.clone());
+/// What the levels of one statement have. Each item comes with the depth of its level.
+#[derive(Default)]
+pub struct Limits {
+    upper: Vec<(usize, Limit)>,
+    /// The columns that a level limits from below as it reads them from a subquery.
+    lower: Vec<(usize, Column)>,
+}
+
+impl Limits {
+    pub fn of_level<'t>(builder: Builder<'t>, level: &Level<'t>, changes_rows: bool) -> Self {
+        let mut search = Search { builder, level, changes_rows, found: Vec::new() };
+        let (of_all_rows, of_some_rows) = level.conditions();
+        let bounded = search.in_all(&of_all_rows, HashSet::new());
+        for conditions in of_some_rows {
+            search.in_all(&Vec::from_iter(conditions.elements()), bounded.clone());
+        }
+        let is_from_subquery = |it: &Reading| matches!(it.source, Source::Entry(place) if level.has_subquery_at(place));
+        Self {
+            upper: search.found.into_iter().map(|it| (level.depth(), it)).collect(),
+            lower: bounded
+                .into_iter()
+                .filter(is_from_subquery)
+                .map(|it| (level.depth(), it.column))
+                .collect(),
+        }
     }
-    search.found
+
+    pub fn add(&mut self, other: Self) {
+        self.upper.extend(other.upper);
+        self.lower.extend(other.lower);
+    }
+
+    /// Returns the limits to judge. The planner may have pushed an upper limit down into a subquery,
+    /// and left its lower limit outside.
+    pub fn finish(self) -> Vec<Limit> {
+        let has_lower = |(depth, limit): &(usize, Limit)| {
+            matches!(limit.form, Form::ByTime { .. })
+                && self.lower.iter().any(|(outer, column)| outer < depth && *column == limit.column)
+        };
+        self.upper.into_iter().filter(|it| !has_lower(it)).map(|(_, limit)| limit).collect()
+    }
+}
+
+/// A table's column, as one level reads it. A self-join has two readings of each column.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Reading {
+    column: Column,
+    source: Source,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Source {
+    /// An entry of the range table.
+    Entry(i64),
+    /// A value of an outer level, or the result of an initplan.
+    Parameter(i32),
+    Other,
+}
+
+impl Source {
+    fn of(subject: Tree) -> Self {
+        let source = |part: Tree| match (part.as_column(), part.as_parameter()) {
+            (Some(column), _) => Some(Self::Entry(column.varno.into())),
+            (_, Some(parameter)) => Some(Self::Parameter(parameter.paramid)),
+            _ => part.is(NodeTag::T_SubPlan).then_some(Self::Other),
+        };
+        subject.parts().into_iter().find_map(source).unwrap_or(Self::Other)
+    }
 }
 
 struct Search<'a, 't> {
@@ -71,14 +132,18 @@ struct Side<'t> {
     subject: Tree<'t>,
     /// The ID, if the statement names it at this level.
     id: Option<Tree<'t>>,
-    column: Column,
+    reading: Reading,
     /// The other operand.
     value: Tree<'t>,
 }
 
 impl<'t> Search<'_, 't> {
     /// Searches ANDed conditions. Returns `bounded` with the columns that they limit from below.
-    fn in_all(&mut self, conditions: &[Tree<'t>], mut bounded: HashSet<Column>) -> HashSet<Column> {
+    fn in_all(
+        &mut self,
+        conditions: &[Tree<'t>],
+        mut bounded: HashSet<Reading>,
+    ) -> HashSet<Reading> {
         server::check_stack();
         bounded.extend(conditions.iter().flat_map(|&it| self.limited_from_below(it)));
         for &condition in conditions {
@@ -98,7 +163,7 @@ impl<'t> Search<'_, 't> {
         bounded
     }
 
-    fn limited_from_below(&self, condition: Tree<'t>) -> Vec<Column> {
+    fn limited_from_below(&self, condition: Tree<'t>) -> Vec<Reading> {
         server::check_stack();
         // In `$1 IS NULL OR id >= $1`, a generic plan does not know that the first arm is false. We
         // assume so only for a `SELECT`.
@@ -112,21 +177,23 @@ impl<'t> Search<'_, 't> {
                 |a: Vec<_>, b: Vec<_>| a.into_iter().filter(|it| b.contains(it)).collect();
             return each.reduce(in_both).unwrap_or_default();
         }
-        let is_lower = |side: &Side| match side.direction {
-            Direction::Above => true,
+        let is_lower = |side: &Side<'t>| match side.direction {
+            // `a.id > b.id` compares two rows, and says nothing of the age of either.
+            Direction::Above => !self.trace(side.value).columns.contains(&side.reading.column),
             Direction::Equal => side.value.is_known_at_start(),
             Direction::Below => false,
         };
-        self.sides(condition).into_iter().filter(is_lower).map(|side| side.column).collect()
+        self.sides(condition).into_iter().filter(is_lower).map(|side| side.reading).collect()
     }
 
-    fn limit(&self, side: &Side<'t>, bounded: &HashSet<Column>) -> Option<Limit> {
-        let &Side { comparison, subject, column, value, .. } = side;
+    fn limit(&self, side: &Side<'t>, bounded: &HashSet<Reading>) -> Option<Limit> {
+        let &Side { comparison, subject, reading, value, .. } = side;
+        let (column, is_on_id) = (reading.column, side.id == Some(subject));
         let Kind::Snowflake(layout) = calls::kind_in(self.builder, self.level, column)? else {
             return None;
         };
-        let bounds = if side.id == Some(subject) { self.bounds_in(value) } else { Vec::new() };
-        let form = if side.id == Some(subject) && bounds.is_empty() {
+        let bounds = if is_on_id { self.bounds_in(value) } else { Vec::new() };
+        let form = if is_on_id && bounds.is_empty() {
             let is_suspect = self.changes_rows
                 && !layout.agrees_on_time(&Layout::default())
                 && value.result_type() == INT8OID
@@ -134,17 +201,17 @@ impl<'t> Search<'_, 't> {
             is_suspect.then(|| Form::ByNumber { value: value.serialize() })?
         } else {
             // The horizon does not stand for an age, and is later than any serial row anyway.
-            let is_suspect = !bounded.contains(&column)
+            let is_suspect = !bounded.contains(&reading)
                 && !bounds.iter().any(|it| it.function.is_horizon())
                 && time_limit::has_passed_serials(&layout)
                 && column.base_type() == Some(INT8OID);
-            is_suspect.then(|| Form::ByTime {
-                condition: comparison.serialize(),
-                subject: subject.serialize(),
-            })?
+            let blank = self.builder.blank(if is_on_id { INT8OID } else { TIMESTAMPTZOID });
+            let test = || {
+                self.builder.replace(comparison, subject, blank).filter(|it| it.is_known_at_start())
+            };
+            is_suspect.then(|| Form::ByTime { test: test().map(Tree::serialize), is_on_id })?
         };
-        let name =
-            side.id.and_then(|id| self.level.name_of(id.uncast())).or_else(|| column.name())?;
+        let name = self.level.name_of(self.builder, column, side.id)?;
         Some(Limit {
             column,
             name,
@@ -183,16 +250,18 @@ impl<'t> Search<'_, 't> {
             let negations = parts.iter().filter_map(|&it| subtrahend(it));
             let is_falling = negations.filter(|it| it.parts().contains(&subject)).count() % 2 == 1;
             let direction = match direction {
-                Direction::Below if is_falling => Direction::Above,
+                Direction::Below if is_falling || has_start(value) => Direction::Above,
                 Direction::Above if is_falling => Direction::Below,
                 same => same,
             };
-            sides.extend(columns.into_iter().map(|column| Side {
+            let readings =
+                columns.into_iter().map(|column| Reading { column, source: Source::of(subject) });
+            sides.extend(readings.map(|reading| Side {
                 comparison,
                 direction,
                 subject,
                 id,
-                column,
+                reading,
                 value,
             }));
         }
@@ -218,7 +287,7 @@ impl<'t> Search<'_, 't> {
             return None;
         }
         let ids = self.trace(part).calls.into_iter().filter_map(|(level, call)| {
-            let id = decoded(call).filter(|_| call.result_type == TIMESTAMPTZOID)?;
+            let id = decoded(call)?;
             Some(level::trace(self.builder, &level, id).columns)
         });
         let columns = Vec::from_iter(ids.flatten());
@@ -243,6 +312,20 @@ fn directions(operator: Oid) -> [Option<Direction>; 2] {
         "@>" => [None, Some(Below)],
         _ => [None; 2],
     }
+}
+
+/// Whether `value` builds a range with a start that only the rows will tell.
+fn has_start(value: Tree) -> bool {
+    let range = value.as_call().filter(|it| {
+        [
+            pg_sys::F_TSTZRANGE_TIMESTAMPTZ_TIMESTAMPTZ,
+            pg_sys::F_TSTZRANGE_TIMESTAMPTZ_TIMESTAMPTZ_TEXT,
+        ]
+        .contains(&it.function.to_u32())
+    });
+    range
+        .and_then(|it| it.argument(0))
+        .is_some_and(|start| !start.is_null_constant() && !value.is_known_at_start())
 }
 
 /// Returns `b`, if `part` is `a - b` or `age(a, b)`.

@@ -41,6 +41,8 @@ pub fn define() {
             None,
         );
     }
+    // A plan that was made before the library loaded may have a bound that was never checked.
+    setting::replan_if(true);
 }
 
 pub fn is_on() -> bool {

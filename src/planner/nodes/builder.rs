@@ -103,6 +103,20 @@ impl<'t> Builder<'t> {
         }
     }
 
+    /// Returns a parameter that no statement has, to be [replaced](Self::replace) before it is evaluated.
+    pub fn blank(self, of_type: Oid) -> Tree<'t> {
+        let blank = pg_sys::Param {
+            xpr: pg_sys::Expr { type_: NodeTag::T_Param },
+            paramkind: pg_sys::ParamKind::PARAM_EXTERN,
+            paramtype: of_type,
+            paramtypmod: -1,
+            location: -1,
+            ..Default::default()
+        };
+        // SAFETY: `blank` is a valid tree.
+        unsafe { self.made(self.allocate(blank)) }
+    }
+
     /// Returns a copy of `tree` with `new` in place of each part that equals `old`, if both have one type.
     pub fn replace(self, tree: Tree<'t>, old: Tree<'t>, new: Tree<'t>) -> Option<Tree<'t>> {
         type Node = *mut pg_sys::Node;

@@ -64,44 +64,71 @@ impl<'t> Level<'t> {
         [self.query].into_iter().chain(branches).flat_map(Tree::parts).collect()
     }
 
-    /// Returns the quals that all of this level's rows must pass, and the quals of each `WHEN` of a `MERGE`.
+    /// Returns the quals that all of this level's rows must pass. Also returns the lists of quals that
+    /// concern only some rows: those of each outer join, and of each `WHEN` of a `MERGE`.
     pub fn conditions(&self) -> (Vec<Tree<'t>>, Vec<Tree<'t>>) {
         let Some(query) = self.query.as_query() else { return Default::default() };
         // SAFETY: a part of a valid tree is valid.
         unsafe {
             let joins = Tree::new(query.jointree).into_iter().flat_map(Tree::parts);
+            let (outer, inner): (Vec<_>, Vec<_>) = joins.partition(|it| it.is_outer_join());
             let entries = Tree::new(query.rtable).into_iter().flat_map(Tree::elements);
             let barriers = entries.filter_map(|it| Tree::new(it.as_entry()?.securityQuals));
-            let lists = (joins.filter_map(Tree::join_conditions))
+            let of_all = (inner.into_iter().filter_map(Tree::join_conditions))
                 .chain(barriers.flat_map(Tree::elements))
                 .chain(Tree::new(query.havingQual));
-            let actions =
-                version::merge_conditions(&query).into_iter().filter_map(|it| Tree::new(it));
-            (lists.flat_map(Tree::elements).collect(), actions.collect())
+            let of_some = (outer.into_iter().filter_map(Tree::join_conditions)).chain(
+                version::merge_conditions(&query).into_iter().filter_map(|it| Tree::new(it)),
+            );
+            (of_all.flat_map(Tree::elements).collect(), of_some.collect())
         }
     }
 
-    /// Returns the views that this level and its outer levels read.
+    /// Returns how many levels this one is nested in.
+    pub fn depth(&self) -> usize {
+        self.outwards().count() - 1
+    }
+
+    /// Whether this level's range table has a subquery at `place`.
+    pub fn has_subquery_at(&self, place: i64) -> bool {
+        self.entry(place).is_some_and(|it| it.rtekind == RTEKind::RTE_SUBQUERY)
+    }
+
+    /// Returns the views that this level and its outer levels read, from the outermost in.
     pub fn views(&self) -> impl Iterator<Item = Oid> {
         // SAFETY: a part of a valid tree is valid.
         let tables =
             self.outwards().filter_map(|it| unsafe { Tree::new(it.query.as_query()?.rtable) });
-        tables.flat_map(relation::views_in)
+        Vec::from_iter(tables).into_iter().rev().flat_map(relation::views_in)
     }
 
-    /// Returns the name by which the statement's text can refer to a column, if `tree` is a column
-    /// from that text. It is qualified if the level joins tables.
-    pub fn name_of(&self, tree: Tree<'t>) -> Option<String> {
+    /// Returns the name by which the statement can refer to a table's column. `tree` is an expression
+    /// that leads to that column, if there is one at this level.
+    pub fn name_of(
+        &self,
+        builder: Builder<'t>,
+        column: Column,
+        tree: Option<Tree<'t>>,
+    ) -> Option<String> {
+        let in_views = || shown_by(builder, self.views(), column).next().unwrap_or(column).name();
+        tree.and_then(|it| self.written_name(it.uncast())).or_else(in_views)
+    }
+
+    /// Returns the name of a column that is in the statement's text, qualified if it could be ambiguous.
+    fn written_name(&self, tree: Tree<'t>) -> Option<String> {
         let column = tree.as_column().filter(|_| tree.has_location())?;
         let level = self.outwards().nth(column.varlevelsup as usize)?;
         let relations = level.parts().into_iter().filter_map(Tree::as_entry_reference).count();
+        let is_alone = relations <= 1
+            && column.varlevelsup == 0
+            && !version::is_merge(level.query.as_query()?.commandType);
         // SAFETY: every entry has an `eref`, which holds C strings.
         let [table, name] = unsafe {
             let names = *level.entry(column.varno)?.eref;
             let name = version::string_value(nth(names.colnames, column.varattno)?.as_ptr());
             [names.aliasname, name].map(|it| text::quote_identifier(&text::from_c(it)))
         };
-        Some(if relations > 1 || column.varlevelsup > 0 { format!("{table}.{name}") } else { name })
+        Some(if is_alone { name } else { format!("{table}.{name}") })
     }
 
     /// Makes the statement's cached plan invalid when one of these tables changes.
@@ -226,10 +253,8 @@ impl<'t> Level<'t> {
                 }
                 RTEKind::RTE_FUNCTION => {
                     let first = nth(entry.functions, 1)?.as_ptr::<pg_sys::RangeTblFunction>();
-                    if number != 1 || (*first).funccolcount != 1 {
-                        return None;
-                    }
-                    self.expressions(Tree::new((*first).funcexpr))
+                    // A call that returns a row stands for its first field, as `snowflake_decode` does for the time.
+                    self.expressions(Tree::new((*first).funcexpr).filter(|_| number == 1))
                 }
                 _ => self.expressions(nth(version::grouping_expressions(&entry), number)),
             }
@@ -298,6 +323,18 @@ pub fn trace<'t>(builder: Builder<'t>, start: &Level<'t>, expression: Tree<'t>) 
 /// Traces a column of a view or of a materialized view.
 pub fn trace_view(builder: Builder<'_>, column: Column) -> Origins<'_> {
     follow(builder, None, Source::View(column))
+}
+
+/// Returns the columns of these views that show a table's column.
+pub fn shown_by(
+    builder: Builder<'_>,
+    views: impl Iterator<Item = Oid>,
+    column: Column,
+) -> impl Iterator<Item = Column> {
+    let columns_of = |table| {
+        (1..).map(move |number| Column { table, number }).take_while(|it| it.name().is_some())
+    };
+    views.flat_map(columns_of).filter(move |&it| trace_view(builder, it).columns.contains(&column))
 }
 
 fn follow<'t>(builder: Builder<'t>, planning: Option<Planning>, start: Source<'t>) -> Origins<'t> {

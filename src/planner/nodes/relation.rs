@@ -145,6 +145,11 @@ pub fn views_in(range_table: Tree<'_>) -> impl Iterator<Item = Oid> {
     relations.filter(|&it| kind(it) == pg_sys::RELKIND_VIEW)
 }
 
+/// Whether a view has `FOR UPDATE` or the like, so that a read-only query cannot use it.
+pub fn locks_rows(builder: Builder, view: Oid) -> bool {
+    view_query(builder, view).and_then(Tree::as_query).is_some_and(|it| it.hasForUpdate)
+}
+
 /// Whether row security applies to the current role's queries on the table.
 pub fn hides_rows(table: Oid) -> bool {
     // SAFETY: catalog look-ups, inside a transaction.

@@ -187,6 +187,12 @@ impl<'t> Tree<'t> {
         unsafe { Self::new(self.null_if_root()?.args) }?.elements().next()
     }
 
+    /// Whether this is a join whose quals leave the rows of one side in place.
+    pub fn is_outer_join(self) -> bool {
+        use pg_sys::JoinType::{JOIN_INNER, JOIN_SEMI};
+        self.join_root().is_some_and(|it| ![JOIN_INNER, JOIN_SEMI].contains(&it.jointype))
+    }
+
     /// Returns the list of quals, if this is a `FromExpr` or a `JoinExpr` that has any.
     pub fn join_conditions(self) -> Option<Self> {
         let quals =

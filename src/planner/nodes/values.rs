@@ -114,7 +114,8 @@ unsafe fn in_index(
             && *(*definition).indkey.values.as_ptr() == column
             && *(*index).rd_opfamily == pg_sys::INTEGER_BTREE_FAM_OID
             && *(*index).rd_opcintype == pg_sys::INT8OID
-            && pg_sys::RelationGetIndexPredicate(index).is_null();
+            // `RelationGetIndexPredicate` would run the functions in a predicate.
+            && pg_sys::heap_attisnull((*index).rd_indextuple, pg_sys::Anum_pg_index_indpred as i32, std::ptr::null_mut());
         if !is_usable {
             return None;
         }

@@ -11,7 +11,7 @@ use super::ksuid::Ksuid;
 use super::layout::Layout;
 use super::notation::Notation;
 use super::object_id::ObjectId;
-use super::time::DAY_MS;
+use super::time::{DAY_MS, YEAR_MS};
 use super::typeid::TypeId;
 use super::{ulid, uuid, xid};
 
@@ -59,7 +59,7 @@ pub fn inspect(text: &str, now_ms: i64) -> Vec<Reading> {
     }
 
     let mut found = Vec::new();
-    for word in paste::words(&text) {
+    for word in paste::words(&paste::without_escapes(&text)) {
         let site = word.link.and_then(Link::parse).and_then(|it| it.preset);
         for reading in read_word(word.text, site, now_ms) {
             if !found.contains(&reading) {
@@ -76,7 +76,14 @@ pub fn inspect(text: &str, now_ms: i64) -> Vec<Reading> {
 fn read_word(word: &str, site: Option<&str>, now_ms: i64) -> Vec<Reading> {
     let plausible =
         |part| Vec::from_iter(read_all(part, site, now_ms).into_iter().filter(|it| it.plausible));
-    let all = paste::parts(word).map(plausible).filter(|readings| !readings.is_empty());
+    // Log lines often have the time in Unix microseconds.
+    let is_time = |part: &str| {
+        part.parse::<i64>().is_ok_and(|it| (it / 1000).abs_diff(now_ms) < YEAR_MS as u64)
+    };
+    let all = paste::parts(word)
+        .filter(|part| !is_time(part))
+        .map(plausible)
+        .filter(|readings| !readings.is_empty());
     all.min_by_key(|readings| readings[0].time_us.is_none()).unwrap_or_default()
 }
 

@@ -75,6 +75,23 @@ fn without_cast(text: &str) -> Option<&str> {
     is_made_of(to, " _.(,").then_some(value)
 }
 
+/// Returns the text with a space in place of each escape sequence of a link, a string or a terminal,
+/// such as `%2F`, `\n`, the `\x` before a `bytea`, or a colour.
+pub fn without_escapes(mut text: &str) -> String {
+    let mut plain = String::new();
+    while let Some(at) = text.find(['%', '\\', '\u{1b}']) {
+        let length = match text.as_bytes()[at..] {
+            [b'%', a, b, ..] if a.is_ascii_hexdigit() && b.is_ascii_hexdigit() => 3,
+            [b'\\', b'n' | b'r' | b't' | b'x', ..] => 2,
+            [0x1b, ..] => text[at..].find('m').map_or(1, |end| end + 1),
+            _ => 1,
+        };
+        plain.extend([&text[..at], " "]);
+        text = &text[at + length..];
+    }
+    plain + text
+}
+
 /// A run of letters, digits, hyphens and underscores in a longer text.
 pub struct Word<'a> {
     pub text: &'a str,
@@ -107,9 +124,10 @@ pub fn parts(word: &str) -> impl Iterator<Item = &str> {
     const LENGTHS: RangeInclusive<usize> = 13..=90;
 
     let breaks = move || word.match_indices(['-', '_']).map(|(at, _)| at);
-    // PostgreSQL prints a `bytea` after `\x`, and other programs after `0x`.
-    let hex = ["x", "0x"].into_iter().filter(|it| word.starts_with(it)).map(str::len);
-    let starts = std::iter::once(0).chain(hex).chain(breaks().map(|at| at + 1));
+    let hex = word.starts_with("0x").then_some(2);
+    let number = word.trim_start_matches(|it: char| it.is_ascii_alphabetic());
+    let number = number.bytes().all(|it| it.is_ascii_digit()).then(|| word.len() - number.len());
+    let starts = std::iter::once(0).chain(hex).chain(number).chain(breaks().map(|at| at + 1));
     let parts = starts.flat_map(move |start| {
         let rest = &word[start..word.len().min(start + LENGTHS.end() + 1)];
         let stems = rest.rmatch_indices(['-', '_']).map(|(end, _)| &rest[..end]);
