@@ -89,36 +89,51 @@ pub fn catalog_changes() -> u64 {
 }
 
 pub fn watch() {
-    #[pg_guard]
+    // Most transactions have used nothing of ours, and are spared the cost of pgrx's guard.
     unsafe extern "C-unwind" fn on_event(event: XactEvent::Type, _argument: *mut c_void) {
-        match event {
-            // PostgreSQL will wait for the standbys, and a second wait would need a second cancel.
-            XactEvent::XACT_EVENT_PRE_COMMIT
-                if RELIED_ON.get() != 0 && commit_waits_for_standbys() =>
-            {
-                RELIED_ON.set(0);
-            }
-            XactEvent::XACT_EVENT_COMMIT
-            | XactEvent::XACT_EVENT_PREPARE
-            | XactEvent::XACT_EVENT_ABORT
-            | XactEvent::XACT_EVENT_PARALLEL_COMMIT
-            | XactEvent::XACT_EVENT_PARALLEL_ABORT => {
-                if let Some(callback) = AT_END.take() {
-                    callback(surviving_xid(event));
-                }
-                NUMBER.update(|number| number + 1);
-                let lsn = RELIED_ON.take();
-                if lsn != 0 && event == XactEvent::XACT_EVENT_COMMIT {
-                    // SAFETY: a commit holds off interrupts, as this call requires. It cannot fail.
-                    unsafe { pg_sys::SyncRepWaitForLSN(lsn, false) };
-                }
-            }
-            _ => {}
+        if AT_END.get().is_some() || RELIED_ON.get() != 0 {
+            settle(event);
+        }
+        if is_end(event) {
+            NUMBER.update(|number| number + 1);
         }
     }
 
     // SAFETY: the callback cannot fail, and the library is never unloaded.
     unsafe { pg_sys::RegisterXactCallback(Some(on_event), std::ptr::null_mut()) };
+}
+
+fn is_end(event: XactEvent::Type) -> bool {
+    matches!(
+        event,
+        XactEvent::XACT_EVENT_COMMIT
+            | XactEvent::XACT_EVENT_PREPARE
+            | XactEvent::XACT_EVENT_ABORT
+            | XactEvent::XACT_EVENT_PARALLEL_COMMIT
+            | XactEvent::XACT_EVENT_PARALLEL_ABORT
+    )
+}
+
+/// Runs the transaction's callback as it ends, and waits for the WAL that it relied on.
+#[pg_guard]
+#[inline(never)]
+extern "C-unwind" fn settle(event: XactEvent::Type) {
+    if is_end(event) {
+        if let Some(callback) = AT_END.take() {
+            callback(surviving_xid(event));
+        }
+        let lsn = RELIED_ON.take();
+        if lsn != 0 && event == XactEvent::XACT_EVENT_COMMIT {
+            // SAFETY: a commit holds off interrupts, as this call requires. It cannot fail.
+            unsafe { pg_sys::SyncRepWaitForLSN(lsn, false) };
+        }
+    } else if event == XactEvent::XACT_EVENT_PRE_COMMIT
+        && RELIED_ON.get() != 0
+        && commit_waits_for_standbys()
+    {
+        // PostgreSQL will wait for the standbys, and a second wait would need a second cancel.
+        RELIED_ON.set(0);
+    }
 }
 
 /// Returns the XID of a transaction that commits or is prepared. A parallel worker writes no rows,

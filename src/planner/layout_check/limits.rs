@@ -362,29 +362,40 @@ pub unsafe fn changes_rows(mut root: *mut pg_sys::PlannerInfo) -> bool {
 /// searched so, whatever it calls, and this therefore avoids PostgreSQL's slower walkers.
 ///
 /// # Safety
-/// `node` is null or a valid tree.
+/// `node` is a join tree that the planner has preprocessed, or a part of one.
+#[inline(always)]
 pub unsafe fn may_limit_a_bigint(node: *mut pg_sys::Node) -> bool {
     use pg_sys::{F_INT8GE, F_INT8GT, F_INT8LE, F_INT8LT};
-    // SAFETY: the caller's promise, and each tag says what its node is.
+
+    /// The nodes with parts are kept apart, so that the others cost no call.
+    unsafe fn in_parts(node: *mut pg_sys::Node) -> bool {
+        // SAFETY: the caller's promise, and each tag says what its node is.
+        unsafe {
+            let any_of = |list| cells(list).any(|it| may_limit_a_bigint(it));
+            match (*node).type_ {
+                NodeTag::T_FromExpr => {
+                    // By now the quals are a list.
+                    let pg_sys::FromExpr { quals, fromlist, .. } = *node.cast();
+                    any_of(quals.cast()) || any_of(fromlist)
+                }
+                NodeTag::T_JoinExpr => {
+                    let pg_sys::JoinExpr { quals, larg, rarg, .. } = *node.cast();
+                    any_of(quals.cast()) || may_limit_a_bigint(larg) || may_limit_a_bigint(rarg)
+                }
+                _ => any_of((*node.cast::<pg_sys::BoolExpr>()).args),
+            }
+        }
+    }
+
+    // SAFETY: as above.
     unsafe {
-        let any_of = |list| cells(list).any(|it| may_limit_a_bigint(it));
-        match node.as_ref().map(|it| it.type_) {
-            Some(NodeTag::T_OpExpr) => {
+        match (*node).type_ {
+            NodeTag::T_OpExpr => {
                 let function = (*node.cast::<pg_sys::OpExpr>()).opfuncid.to_u32();
-                [F_INT8LT, F_INT8GT, F_INT8LE, F_INT8GE].contains(&function)
+                matches!(function, F_INT8LT | F_INT8GT | F_INT8LE | F_INT8GE)
             }
-            Some(NodeTag::T_List) => any_of(node.cast()),
-            Some(NodeTag::T_BoolExpr) => any_of((*node.cast::<pg_sys::BoolExpr>()).args),
-            Some(NodeTag::T_FromExpr) => {
-                let from = node.cast::<pg_sys::FromExpr>();
-                may_limit_a_bigint((*from).quals) || any_of((*from).fromlist)
-            }
-            Some(NodeTag::T_JoinExpr) => {
-                let pg_sys::JoinExpr { quals, larg, rarg, .. } = *node.cast();
-                [quals, larg, rarg].into_iter().any(|it| may_limit_a_bigint(it))
-            }
-            Some(NodeTag::T_RowCompareExpr) => true,
-            _ => false,
+            NodeTag::T_FromExpr | NodeTag::T_JoinExpr | NodeTag::T_BoolExpr => in_parts(node),
+            tag => tag == NodeTag::T_RowCompareExpr,
         }
     }
 }
