@@ -124,16 +124,21 @@ fn check_generator(Use { stored, known, is_value, .. }: &Use) -> Vec<Finding> {
 /// Finds a column that holds IDs above those that its default now generates.
 fn check_order(&Use { stored, known, is_value, .. }: &Use) -> Option<Finding> {
     let column = Column { table: stored.table.into(), number: stored.default_of? };
-    let layout = known.layout().filter(|_| is_value && column.is_readable())?;
+    let sees_all = || column.is_readable() && !relation::hides_rows(column.table);
+    let layout = known.layout().filter(|_| is_value && sees_all())?;
     // Another node's clock, or a test's fixture, may be a little ahead.
     let later =
         layout.max_id(clock::now_ms() + DAY_MS).checked_add(1).filter(|&it| it > 0)?..=i64::MAX;
-    if relation::hides_rows(column.table) || !values::may_hold(column, &later)? {
+    if !values::may_hold(column, &later)? {
         return None;
     }
     // Planning the query runs the functions in the table's indexes, which are its owner's code.
     let mut highest = None;
-    let look = || highest = user::as_owner(stored.owner.into(), || values::highest(column, &later));
+    let look = || {
+        highest = user::as_owner(stored.owner.into(), || {
+            sees_all().then(|| values::highest(column, &later))?
+        })
+    };
     subtransaction::try_locking(|| lock::with_timeout(1, look));
     highest.map(|id| audit::report_higher_ids(&stored.object, &layout, id))
 }

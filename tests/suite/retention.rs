@@ -82,6 +82,8 @@ fn jobs(server: &Server) -> Vec<&'static str> {
          DELETE FROM orders USING batch WHERE orders.id = batch.id",
         "WITH gone AS (DELETE FROM orders WHERE [time id] < [cutoff] [more] RETURNING id) SELECT count(*) FROM gone",
         "DELETE FROM every_order WHERE [time id] < [cutoff] [more]",
+        "DELETE FROM orders USING policy WHERE [time orders.id] <@ tstzrange('-infinity', now() - keep) [more]",
+        "WITH gone AS (DELETE FROM orders WHERE [time id] < [cutoff] [more]) SELECT FROM sealed WHERE id::numeric::bigint > 5",
         "DELETE FROM renamed WHERE [time order_no] < [cutoff] [more]",
         "DELETE FROM orders WHERE [time id] < [cutoff] [more] AND id < (SELECT max(id) FROM orders)",
         "DELETE FROM orders AS o WHERE [time o.id] < [cutoff] [more] AND EXISTS (SELECT FROM orders AS n WHERE n.id > o.id AND n.id > 5)",
@@ -104,6 +106,8 @@ fn jobs(server: &Server) -> Vec<&'static str> {
     if server.major_version() >= 15 {
         jobs.extend([
             "MERGE INTO orders AS o USING policy ON [time o.id] < [cutoff] [more] WHEN MATCHED THEN DELETE",
+            "MERGE INTO orders AS o USING policy ON true [more] WHEN MATCHED AND [time o.id] < [cutoff] THEN DELETE
+             WHEN NOT MATCHED THEN INSERT DEFAULT VALUES",
             "MERGE INTO orders AS o USING policy ON true WHEN MATCHED AND o.id < [bound] [more] THEN DELETE",
         ]);
     }
@@ -252,7 +256,8 @@ fn honest_queries_pass() {
         "DELETE FROM orders WHERE now() - snowflake_timestamp(id) < interval '-1 day'",
         "DELETE FROM orders WHERE id < 0",
         "SELECT FROM sealed WHERE id < snowflake_min('2026-01-01Z') AND snowflake_timestamp(id) > '2025-01-01Z'",
-        "DELETE FROM orders USING policy WHERE snowflake_timestamp(id) <@ tstzrange(now() - keep, '2031-01-01')",
+        "SELECT FROM orders, snowflake_decode(id) AS d WHERE d.created_at < '2026-01-01' AND id >= 0",
+        "DELETE FROM orders WHERE snowflake_timestamp(id) < '2026-01-01' AND id >= (SELECT max(id) FROM orders)",
         "UPDATE orders SET state = 'sent' WHERE id < snowflake_horizon()",
         "EXPLAIN DELETE FROM orders WHERE snowflake_timestamp(id) < '2026-01-01'",
         "PREPARE guarded (text) AS SELECT FROM orders WHERE $1 = '' OR snowflake_timestamp(id) < $1::date; EXECUTE guarded ('')",

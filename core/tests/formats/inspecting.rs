@@ -90,6 +90,8 @@ fn an_id_is_found_inside_other_text() {
             "order_?",
             "sk_live_?",
             "INV-?",
+            "id::text LIKE '%?%'",
+            "\u{1b}[Korder ? from me",
             r"error\n?",
             "\u{1b}[31m?\u{1b}[0m",
             "next=%2Forders%2F?",

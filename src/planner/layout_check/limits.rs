@@ -4,7 +4,7 @@
 
 use std::collections::HashSet;
 
-use pgrx::pg_sys::{self, INT8OID, NodeTag, Oid, TIMESTAMPTZOID};
+use pgrx::pg_sys::{self, INT8OID, NodeTag, Oid, RECORDOID, TIMESTAMPTZOID};
 use sequencer_core::id::layout::Layout;
 use sequencer_rules::{Kind, time_limit};
 use serde::{Deserialize, Serialize};
@@ -72,10 +72,10 @@ impl Limits {
     }
 
     /// Returns the limits to judge. The planner may have pushed an upper limit down into a subquery,
-    /// and left its lower limit outside.
+    /// and left its lower limit outside. Depths only suggest that, so we rely on them only in a `SELECT`.
     pub fn finish(self) -> Vec<Limit> {
         let has_lower = |(depth, limit): &(usize, Limit)| {
-            matches!(limit.form, Form::ByTime { .. })
+            !limit.changes_rows
                 && self.lower.iter().any(|(outer, column)| outer < depth && *column == limit.column)
         };
         self.upper.into_iter().filter(|it| !has_lower(it)).map(|(_, limit)| limit).collect()
@@ -179,7 +179,10 @@ impl<'t> Search<'_, 't> {
         }
         let is_lower = |side: &Side<'t>| match side.direction {
             // `a.id > b.id` compares two rows, and says nothing of the age of either.
-            Direction::Above => !self.trace(side.value).columns.contains(&side.reading.column),
+            Direction::Above => {
+                !side.value.reads_a_column()
+                    || !self.trace(side.value).columns.contains(&side.reading.column)
+            }
             Direction::Equal => side.value.is_known_at_start(),
             Direction::Below => false,
         };
@@ -250,12 +253,13 @@ impl<'t> Search<'_, 't> {
             let negations = parts.iter().filter_map(|&it| subtrahend(it));
             let is_falling = negations.filter(|it| it.parts().contains(&subject)).count() % 2 == 1;
             let direction = match direction {
-                Direction::Below if is_falling || has_start(value) => Direction::Above,
+                Direction::Below if is_falling => Direction::Above,
                 Direction::Above if is_falling => Direction::Below,
                 same => same,
             };
-            let readings =
-                columns.into_iter().map(|column| Reading { column, source: Source::of(subject) });
+            let readings = columns
+                .into_iter()
+                .map(|column| Reading { column, source: Source::of(id.unwrap_or(subject)) });
             sides.extend(readings.map(|reading| Side {
                 comparison,
                 direction,
@@ -275,23 +279,25 @@ impl<'t> Search<'_, 't> {
     /// If `part` is a decoded time, returns it, the ID if that is at this level, and the ID's columns.
     fn as_time(&self, part: Tree<'t>) -> Option<(Tree<'t>, Option<Tree<'t>>, Vec<Column>)> {
         let decoded = |call| KnownCall::recognize(call)?.decoded_id();
-        let field_of = part.as_field().filter(|_| part.result_type() == TIMESTAMPTZOID);
-        if let Some(id) = field_of.map_or(part, |(row, _)| row).as_call().and_then(decoded) {
-            return (part.result_type() == TIMESTAMPTZOID)
-                .then(|| (part, Some(id), self.trace(id).columns));
+        let is_time = || part.result_type() == TIMESTAMPTZOID;
+        let whole = part.as_field().filter(|_| is_time()).map_or(part, |(row, _)| row);
+        if let Some(id) = whole.as_call().and_then(decoded) {
+            return is_time().then(|| (part, Some(id), self.trace(id).columns));
         }
-        // The decoder may be in a subquery that was not pulled up.
+        // The decoder may be in `FROM`, or in a subquery that was not pulled up.
         let leads_elsewhere =
             [NodeTag::T_Var, NodeTag::T_Param, NodeTag::T_SubPlan, NodeTag::T_PlaceHolderVar];
-        if !leads_elsewhere.into_iter().any(|tag| part.is(tag)) {
+        if !leads_elsewhere.into_iter().any(|tag| whole.is(tag)) || part.result_type() == RECORDOID
+        {
             return None;
         }
-        let ids = self.trace(part).calls.into_iter().filter_map(|(level, call)| {
-            let id = decoded(call)?;
-            Some(level::trace(self.builder, &level, id).columns)
-        });
-        let columns = Vec::from_iter(ids.flatten());
-        (!columns.is_empty()).then_some((part, None, columns))
+        let (mut own_id, mut columns) = (None, Vec::new());
+        for (level, call) in self.trace(whole).calls {
+            let Some(id) = decoded(call) else { continue };
+            own_id = (level.depth() == self.level.depth()).then_some(id);
+            columns.extend(level::trace(self.builder, &level, id).columns);
+        }
+        (!columns.is_empty()).then_some((part, own_id, columns))
     }
 
     fn trace(&self, expression: Tree<'t>) -> level::Origins<'t> {
@@ -312,20 +318,6 @@ fn directions(operator: Oid) -> [Option<Direction>; 2] {
         "@>" => [None, Some(Below)],
         _ => [None; 2],
     }
-}
-
-/// Whether `value` builds a range with a start that only the rows will tell.
-fn has_start(value: Tree) -> bool {
-    let range = value.as_call().filter(|it| {
-        [
-            pg_sys::F_TSTZRANGE_TIMESTAMPTZ_TIMESTAMPTZ,
-            pg_sys::F_TSTZRANGE_TIMESTAMPTZ_TIMESTAMPTZ_TEXT,
-        ]
-        .contains(&it.function.to_u32())
-    });
-    range
-        .and_then(|it| it.argument(0))
-        .is_some_and(|start| !start.is_null_constant() && !value.is_known_at_start())
 }
 
 /// Returns `b`, if `part` is `a - b` or `age(a, b)`.

@@ -71,7 +71,10 @@ impl<'t> Level<'t> {
         // SAFETY: a part of a valid tree is valid.
         unsafe {
             let joins = Tree::new(query.jointree).into_iter().flat_map(Tree::parts);
-            let (outer, inner): (Vec<_>, Vec<_>) = joins.partition(|it| it.is_outer_join());
+            // The `ON` of a `MERGE` holds for every row that it matches, whatever join it becomes.
+            let is_merge = version::is_merge(query.commandType);
+            let (outer, inner): (Vec<_>, Vec<_>) =
+                joins.partition(|it| it.is_outer_join() && !is_merge);
             let entries = Tree::new(query.rtable).into_iter().flat_map(Tree::elements);
             let barriers = entries.filter_map(|it| Tree::new(it.as_entry()?.securityQuals));
             let of_all = (inner.into_iter().filter_map(Tree::join_conditions))

@@ -81,9 +81,18 @@ pub fn without_escapes(mut text: &str) -> String {
     let mut plain = String::new();
     while let Some(at) = text.find(['%', '\\', '\u{1b}']) {
         let length = match text.as_bytes()[at..] {
-            [b'%', a, b, ..] if a.is_ascii_hexdigit() && b.is_ascii_hexdigit() => 3,
+            // Only a space or punctuation is escaped next to an ID. `LIKE '%175…'` has no escape.
+            [b'%', b'2' | b'3' | b'5' | b'7', b'A'..=b'F' | b'a'..=b'f', ..]
+            | [b'%', b'2', b'0' | b'2', ..] => 3,
+            [b'%', ..] => {
+                plain.push_str(&text[..=at]);
+                text = &text[at + 1..];
+                continue;
+            }
             [b'\\', b'n' | b'r' | b't' | b'x', ..] => 2,
-            [0x1b, ..] => text[at..].find('m').map_or(1, |end| end + 1),
+            [0x1b, ..] => {
+                text[at..].find(|it: char| it.is_ascii_alphabetic()).map_or(1, |end| end + 1)
+            }
             _ => 1,
         };
         plain.extend([&text[..at], " "]);
