@@ -108,14 +108,14 @@ unsafe extern "C-unwind" fn on_relation_info(
 ) {
     // SAFETY: the planner passes valid structures, which outlast the hook.
     unsafe {
-        let planning = Planning::of(root).filter(|&it| is_ours(it));
-        if planning.is_some() {
-            check_layouts(root);
+        let call_previous =
+            || PREVIOUS_RELATION_INFO.get().map_or((), |it| it(root, oid, has_children, rel));
+        if !is_ours(root) {
+            return call_previous();
         }
-        if let Some(previous) = PREVIOUS_RELATION_INFO.get() {
-            previous(root, oid, has_children, rel);
-        }
-        if planning.is_some_and(wants_time_filters) {
+        check_layouts(root);
+        call_previous();
+        if wants_time_filters(root) {
             edit_conditions(root, rel);
         }
     }
@@ -134,7 +134,7 @@ unsafe extern "C-unwind" fn on_rel_pathlist(
             previous(root, rel, rti, entry);
         }
         let is_table = (*entry).rtekind == pg_sys::RTEKind::RTE_RELATION;
-        if is_table && Planning::of(root).is_some_and(wants_time_filters) {
+        if is_ours(root) && is_table && wants_time_filters(root) {
             edit_scans(root, rel);
         }
     }
@@ -154,7 +154,7 @@ unsafe extern "C-unwind" fn on_upper_paths(
             previous(root, stage, input, output, extra);
         }
         if stage == UpperRelationKind::UPPERREL_FINAL
-            && (Planning::of(root).is_some_and(is_ours) || may_change_rows_below_a_number(root))
+            && (is_ours(root) || may_change_rows_below_a_number(root))
         {
             // `on_relation_info` misses a level with no table, or with a bound only in a subquery planned late.
             check_layouts(root);
@@ -163,9 +163,17 @@ unsafe extern "C-unwind" fn on_upper_paths(
     }
 }
 
-#[inline]
-fn is_ours(planning: Planning) -> bool {
-    STATEMENTS.has(planning) || planning::has_folded(planning)
+/// # Safety
+/// `root` is the planner's.
+#[inline(always)]
+unsafe fn is_ours(root: *mut PlannerInfo) -> bool {
+    #[cold]
+    fn is_noted(planning: Planning) -> bool {
+        STATEMENTS.has(planning) || planning::has_folded(planning)
+    }
+
+    // SAFETY: the caller's promise.
+    planning::is_any_noted() && unsafe { Planning::of(root) }.is_some_and(is_noted)
 }
 
 /// A bound that is a bare number has no call by which the support function could note the statement.
@@ -183,10 +191,13 @@ unsafe fn may_change_rows_below_a_number(root: *mut PlannerInfo) -> bool {
     }
 }
 
-#[inline]
-fn wants_time_filters(planning: Planning) -> bool {
-    STATEMENTS.has(planning)
-        && STATEMENTS.with(planning, |it| it.uses_our_functions)
+/// # Safety
+/// `root` is the planner's.
+#[inline(never)]
+unsafe fn wants_time_filters(root: *mut PlannerInfo) -> bool {
+    // SAFETY: the caller's promise.
+    let planning = unsafe { Planning::of(root) }.filter(|&it| STATEMENTS.has(it));
+    planning.is_some_and(|it| STATEMENTS.with(it, |it| it.uses_our_functions))
         && time_filter::is_on()
 }
 
@@ -195,6 +206,7 @@ fn wants_time_filters(planning: Planning) -> bool {
 /// # Safety
 /// `root` is the planner's, and its expressions have been simplified.
 #[pg_guard]
+#[inline(never)]
 unsafe extern "C-unwind" fn check_layouts(root: *mut PlannerInfo) {
     // SAFETY: the caller's promise.
     let Some(planning) = (unsafe { Planning::of(root) }) else { return };
@@ -219,6 +231,7 @@ unsafe extern "C-unwind" fn check_layouts(root: *mut PlannerInfo) {
 /// # Safety
 /// `root` and `rel` are the planner's.
 #[pg_guard]
+#[inline(never)]
 unsafe extern "C-unwind" fn edit_conditions(root: *mut PlannerInfo, rel: *mut RelOptInfo) {
     // SAFETY: the caller's promise.
     builder::scope(|builder| unsafe {
@@ -237,6 +250,7 @@ unsafe extern "C-unwind" fn edit_conditions(root: *mut PlannerInfo, rel: *mut Re
 /// # Safety
 /// `root` and `rel` are the planner's.
 #[pg_guard]
+#[inline(never)]
 unsafe extern "C-unwind" fn edit_scans(root: *mut PlannerInfo, rel: *mut RelOptInfo) {
     // SAFETY: the caller's promise.
     builder::scope(|builder| unsafe {
@@ -255,6 +269,7 @@ unsafe extern "C-unwind" fn edit_scans(root: *mut PlannerInfo, rel: *mut RelOptI
 /// # Safety
 /// `root` is the planner's.
 #[pg_guard]
+#[inline(never)]
 unsafe extern "C-unwind" fn finish_level(root: *mut PlannerInfo) {
     // SAFETY: the caller's promise. The tables belong to this statement, which has not freed them.
     builder::scope(|builder| unsafe {

@@ -7,7 +7,7 @@
 //! The planner replaces an immutable function of constants by its result before it calls any hook or
 //! support function. Only the function itself sees that happen, so it records its call with [`record_if_folded`].
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::ffi::c_void;
 
@@ -40,6 +40,15 @@ impl Planning {
     }
 }
 
+/// How many entries all [`PerPlanning`]s have together.
+static NOTED: BackendLocal<Cell<usize>> = BackendLocal(Cell::new(0));
+
+/// Whether any planning has state. The hooks ask this first, so that other statements pay for no more.
+#[inline(always)]
+pub fn is_any_noted() -> bool {
+    NOTED.get() > 0
+}
+
 /// A `T` for each planning that has needed one.
 pub struct PerPlanning<T>(RefCell<Vec<(Planning, T)>>);
 
@@ -60,6 +69,7 @@ impl<T: Default> PerPlanning<T> {
         }
         let mut all = self.0.borrow_mut();
         let place = all.iter().position(|(it, _)| *it == planning).unwrap_or_else(|| {
+            NOTED.update(|count| count + 1);
             all.push((planning, T::default()));
             all.len() - 1
         });
@@ -67,7 +77,8 @@ impl<T: Default> PerPlanning<T> {
     }
 
     pub fn forget(&self, planning: Planning) {
-        self.0.borrow_mut().retain(|(it, _)| *it != planning);
+        let forgotten = self.0.borrow_mut().extract_if(.., |(it, _)| *it == planning).count();
+        NOTED.update(|count| count - forgotten);
     }
 
     fn forget_on_reset(&'static self, planning: Planning) {
