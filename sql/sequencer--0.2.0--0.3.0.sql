@@ -21,6 +21,46 @@ $library$;
 SELECT @extschema@.sequencer_begin_update();
 DROP FUNCTION @extschema@.sequencer_begin_update();
 
+-- Generating.
+
+CREATE FUNCTION @extschema@.snowflake_generate_ordered(layout @extschema@.snowflake_layout DEFAULT 'default')
+    RETURNS bigint
+    VOLATILE STRICT PARALLEL UNSAFE SUPPORT @extschema@.sequencer_time_support
+    LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_generate_ordered_wrapper';
+COMMENT ON FUNCTION @extschema@.snowflake_generate_ordered(@extschema@.snowflake_layout) IS
+    'a new Snowflake ID, rising across backends';
+
+CREATE SEQUENCE @extschema@.sequencer_half
+    INCREMENT 9223372036854775807 MINVALUE 0 MAXVALUE 9223372036854775806 START 0;
+COMMENT ON SEQUENCE @extschema@.sequencer_half IS
+    'which half of its node''s IDs this database uses, and the server that chose it';
+SELECT pg_catalog.pg_extension_config_dump('@extschema@.sequencer_half'::regclass, ''::text);
+GRANT SELECT ON SEQUENCE @extschema@.sequencer_half TO PUBLIC;
+GRANT UPDATE ON SEQUENCE @extschema@.sequencer_half TO pg_database_owner;
+
+-- Whoever could restore a dump still can. As in a fresh install, those grants are no initial privileges.
+
+DO $half$
+DECLARE
+    half CONSTANT regclass := '@extschema@.sequencer_half';
+    initial CONSTANT aclitem[] := (SELECT relacl FROM pg_class WHERE oid = half);
+    writer text;
+BEGIN
+    FOR writer IN
+        SELECT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END
+        FROM pg_class, aclexplode(relacl)
+        WHERE oid = '@extschema@.sequencer_mark'::regclass AND privilege_type = 'UPDATE'
+    LOOP
+        EXECUTE format('GRANT UPDATE ON SEQUENCE %s TO %s', half, writer);
+    END LOOP;
+    UPDATE pg_init_privs SET initprivs = initial WHERE (classoid, objoid) = ('pg_class'::regclass, half);
+    DELETE FROM pg_shdepend
+    USING pg_database AS here
+    WHERE here.datname = current_database() AND refobjid NOT IN (SELECT grantee FROM aclexplode(initial))
+      AND (dbid, classid, objid, deptype) = (here.oid, 'pg_class'::regclass, half, 'i');
+END
+$half$;
+
 -- Tickets.
 
 CREATE FUNCTION @extschema@.sequencer_ticket_support(internal) RETURNS internal

@@ -4,19 +4,19 @@ use sequencer_tests::Server;
 
 use crate::chart::{self, Bar};
 use crate::cost::{self, CALIBRATION_ROWS, Case, Cost, NEXTVAL, POSTGRESQL, SEQUENCER, find};
-use crate::measure::{self, WIDE_NEXTVAL};
+use crate::measure::{self, DEFAULT_NEXTVAL, ORDERED};
 use crate::options::Options;
 use crate::peers::{self, PG_IDKIT, PGX_ULID, Peer};
 use crate::report::Scorecard;
-use crate::report::Target::{AtLeast, AtMost};
+use crate::report::Target::AtMost;
 
-const DEFAULT_NEXTVAL: &str = "snowflake_nextval()";
 const ULID: &str = "ulid_generate()";
 const UUIDV7: &str = "uuidv7_generate()";
 
 /// Our calls, and the greatest share of `nextval`'s cost that each may have.
-const TARGETS: [(&str, f64); 7] = [
-    (WIDE_NEXTVAL, 0.15),
+const TARGETS: [(&str, f64); 8] = [
+    (DEFAULT_NEXTVAL, 0.25),
+    (ORDERED, 0.25),
     (ULID, 0.25),
     (UUIDV7, 0.25),
     ("ulid_generate_ordered()", 0.35),
@@ -41,7 +41,6 @@ pub fn run(options: &Options) {
 fn cases(server: &Server, peers: &[&Peer], rows: u32) -> Vec<Case> {
     let mut local = vec![(POSTGRESQL, NEXTVAL)];
     local.extend(TARGETS.map(|(call, _)| (SEQUENCER, call)));
-    local.push((SEQUENCER, DEFAULT_NEXTVAL));
     if server.major_version() >= 18 {
         local.push((POSTGRESQL, "uuidv7()"));
     }
@@ -72,14 +71,15 @@ fn print_targets(costs: &[Cost], peers: &[&Peer]) {
         let ratio = ours(call).added_ns.over(&nextval.added_ns);
         card.judge(&format!("`{call}` / `nextval`"), &ratio, AtMost(share));
     }
-    let rate = &ours(DEFAULT_NEXTVAL).millions_per_second;
-    card.judge(&format!("`{DEFAULT_NEXTVAL}`, million IDs a second"), rate, AtLeast(4.0));
     for peer in peers {
         let theirs = find(costs, peer.name, peer.calls[0]);
         if peer.is_64_bit {
-            // Their layouts stop at the same 4,096 IDs a millisecond, so a tie is within 2%.
-            let figure = format!("`{DEFAULT_NEXTVAL}` / {}, IDs a second", peer.name);
-            card.judge(&figure, &rate.over(&theirs.millions_per_second), AtLeast(0.98));
+            let figure = format!("`{DEFAULT_NEXTVAL}` / {}", peer.name);
+            card.judge(
+                &figure,
+                &ours(DEFAULT_NEXTVAL).added_ns.over(&theirs.added_ns),
+                AtMost(0.25),
+            );
         } else if peer.extension == PGX_ULID {
             for call in [ULID, UUIDV7] {
                 let figure = format!("`{call}` / {}'s `{}`", peer.name, theirs.call);

@@ -30,7 +30,6 @@ pub struct Cost {
     pub provider: &'static str,
     pub call: &'static str,
     pub added_ns: Samples,
-    pub millions_per_second: Samples,
 }
 
 impl Case {
@@ -66,7 +65,6 @@ pub fn measure(mut cases: Vec<Case>, options: &Options) -> Vec<Cost> {
             provider,
             call,
             added_ns: Samples::of(&outcomes, |(bare, full)| full - bare),
-            millions_per_second: Samples::of(&outcomes, |(_, full)| 1e3 / full),
         })
         .collect()
 }

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use sequencer_tests::{Server, output};
 
-use crate::flushes;
-use crate::measure::{self, Samples, compare, interleave, seconds, series};
+use crate::measure::{self, Samples, interleave, seconds, series};
 use crate::options::Options;
 use crate::report::Scorecard;
 use crate::report::Target::{AtLeast, AtMost};
+use crate::{copy, flushes};
 
 const ROUNDS: usize = 9;
 const BULK_ROWS: u32 = 500_000;
@@ -27,13 +27,23 @@ pub fn run(options: &Options) {
 
     let mut session = server.connect();
     let rows = options.rows(BULK_ROWS);
-    let [snowflake, serial] = compare(ROUNDS, KEYS, |key| {
+    session.run("SELECT ticket_create('ticket')");
+    let mut keys = vec!["bigserial".to_owned()];
+    keys.extend(copy::KEYS.map(|(call, of_type)| format!("{of_type} DEFAULT {call}")));
+    let rates = interleave(ROUNDS, &mut keys, |key| {
         create_table(&server, key);
         let insert = format!("INSERT INTO orders (n) SELECT n FROM {}", series(rows));
         f64::from(rows) / seconds(&mut session, &insert)
     });
-    card.note("bulk: rows a second", &snowflake, 0);
-    card.judge("bulk: rate / `bigserial`", &snowflake.over(&serial), AtLeast(1.0));
+    let rates = Vec::from_iter(rates.iter().map(|rates| Samples::of(rates, |&rate| rate)));
+    card.note("bulk, `bigserial`: rows a second", &rates[0], 0);
+    for ((call, _), rate) in std::iter::zip(copy::KEYS, &rates[1..]) {
+        card.judge(
+            &format!("bulk, `{call}`: rate / `bigserial`"),
+            &rate.over(&rates[0]),
+            AtLeast(1.0),
+        );
+    }
 
     for clients in [1, 8, 64] {
         let loads = interleave(ROUNDS, &mut { KEYS }, |key| {

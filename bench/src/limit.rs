@@ -3,7 +3,7 @@
 use sequencer_tests::{Server, variable};
 
 use crate::cost::{self, CALIBRATION_ROWS, Case, NEXTVAL, POSTGRESQL, SEQUENCER, find};
-use crate::measure::{self, WIDE_NEXTVAL, compare, seconds};
+use crate::measure::{self, DEFAULT_NEXTVAL, ORDERED, compare, seconds};
 use crate::options::Options;
 use crate::report::Scorecard;
 use crate::report::Target::AtMost;
@@ -23,7 +23,8 @@ pub fn run(options: &Options) {
     install(&server);
 
     let calls = [(POSTGRESQL, NEXTVAL), (BENCHMARK, LIMIT), (BENCHMARK, UUID_LIMIT)].into_iter();
-    let ours = [WIDE_NEXTVAL, ONE_LAYOUT_TWICE, TWO_LAYOUTS].into_iter().chain(WIDE_VALUES);
+    let ours =
+        [DEFAULT_NEXTVAL, ORDERED, ONE_LAYOUT_TWICE, TWO_LAYOUTS].into_iter().chain(WIDE_VALUES);
     let cases = calls.chain(ours.map(|call| (SEQUENCER, call))).map(|(provider, call)| Case {
         provider,
         call,
@@ -38,11 +39,9 @@ pub fn run(options: &Options) {
     let mut card = Scorecard::new();
     card.note("the limit, ns", limit, 1);
     card.note("the limit for a `uuid`, ns", uuid_limit, 1);
-    card.judge(
-        "a wide `snowflake_nextval` / the limit",
-        &ours(WIDE_NEXTVAL).over(limit),
-        AtMost(1.5),
-    );
+    for (call, most) in [(DEFAULT_NEXTVAL, 1.5), (ORDERED, 1.6)] {
+        card.judge(&format!("`{call}` / the limit"), &ours(call).over(limit), AtMost(most));
+    }
     for call in WIDE_VALUES {
         card.judge(&format!("`{call}` / the limit"), &ours(call).over(limit), AtMost(1.8));
         card.note(&format!("`{call}` / the limit for a `uuid`"), &ours(call).over(uuid_limit), 3);

@@ -6,8 +6,8 @@ use sequencer_tests::{Builder, Server, Session};
 
 pub const MIB: f64 = 1024.0 * 1024.0;
 
-/// A layout whose sequence no backend can use up within a tick.
-pub const WIDE_NEXTVAL: &str = "snowflake_nextval('time:41 slot:2 sequence:20')";
+pub const DEFAULT_NEXTVAL: &str = "snowflake_nextval()";
+pub const ORDERED: &str = "snowflake_generate_ordered()";
 
 /// PostgreSQL's defaults, less what would blur the cost of one backend's work.
 pub fn server() -> Builder {

@@ -6,12 +6,15 @@ use std::time::Instant;
 
 use sequencer_tests::{Server, Session};
 
-use crate::measure::{self, MIB, WIDE_NEXTVAL, compare, peak_memory_mib, seconds, series};
+use crate::cost::NEXTVAL;
+use crate::measure::{
+    self, DEFAULT_NEXTVAL, MIB, ORDERED, compare, peak_memory_mib, seconds, series,
+};
 use crate::options::Options;
 use crate::report::Scorecard;
 use crate::report::Target::{AtLeast, AtMost, Under};
 
-const ROUNDS: usize = 9;
+const ROUNDS: usize = 21;
 const ROWS: u32 = 1_000_000;
 const MEMORY_ROWS: u32 = 50_000_000;
 /// From 17 on, PostgreSQL makes a segment of this size for its own registry of named segments.
@@ -23,13 +26,21 @@ pub fn run(options: &Options) {
     let mut sessions = [server.connect(), server.connect()];
     let mut card = Scorecard::new();
 
-    for call in ["snowflake_nextval()", WIDE_NEXTVAL, "ulid_generate()"] {
+    for call in [DEFAULT_NEXTVAL, "ulid_generate()"] {
         let [one, two] = compare(ROUNDS, [1, 2], |&mut backends| {
             ids_per_second(&mut sessions[..backends], call, rows)
         });
         card.judge(&format!("`{call}`: rate of two backends / one"), &two.over(&one), AtLeast(1.7));
     }
-    for call in [WIDE_NEXTVAL, "ulid_generate()"] {
+    sessions[0].run("CREATE SEQUENCE plain");
+    let [ordered, nextval] =
+        compare(ROUNDS, [ORDERED, NEXTVAL], |call| ids_per_second(&mut sessions, call, rows));
+    card.judge(
+        &format!("two backends: rate of `{ORDERED}` / `nextval`"),
+        &ordered.over(&nextval),
+        AtLeast(2.0),
+    );
+    for call in [DEFAULT_NEXTVAL, "ulid_generate()"] {
         let [few, many] = compare(ROUNDS, [rows / 2, rows * 5], |&mut rows| {
             seconds(&mut sessions[0], &draw(call, rows)) / f64::from(rows)
         });

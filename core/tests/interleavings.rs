@@ -12,7 +12,7 @@ use sequencer_core::node::claim::{Claim, ClaimStore, Fingerprint};
 use sequencer_core::node::mark::{Mark, MarkStore, Tag};
 use sequencer_core::node::settings::{ClockSettings, NodeId, OnCopy, Policy};
 use sequencer_core::snowflake::shared::{SharedState, Slot};
-use sequencer_core::snowflake::{Backend, Call, Failure, Host, Step};
+use sequencer_core::snowflake::{Backend, Call, Failure, Host, Order, Step};
 
 const START_MS: i64 = 1_767_225_600_000;
 
@@ -20,6 +20,9 @@ struct Server {
     shared: SharedState<Vec<Slot>>,
     clock_ms: AtomicI64,
     mark: Mutex<Mark>,
+    layout: Layout,
+    /// The stored half. Another server's lower half makes this one take the upper.
+    half: i64,
 }
 
 /// The calls here all write the same bound, so the mark needs no lock across its read and write.
@@ -50,10 +53,22 @@ impl MarkStore for &Server {
     fn unlock(&mut self) {}
 }
 
-/// The claim has no atomics, so this is a database without one.
+/// The claim has no atomics, so this is a database without one. Its half is fixed.
 impl ClaimStore for &Server {
     fn server(&self) -> Fingerprint {
         Fingerprint::default()
+    }
+
+    fn timeline(&self) -> u32 {
+        1
+    }
+
+    fn read_half(&mut self) -> Result<Option<i64>, ()> {
+        Ok(Some(self.half))
+    }
+
+    fn write_half(&mut self, _value: i64) -> Result<(), ()> {
+        Ok(())
     }
 
     fn read_claim(&mut self) -> Result<Option<Claim>, ()> {
@@ -92,6 +107,10 @@ impl Host for &Server {
     fn is_outdated(&mut self, _node_id: NodeId, _claimed: Option<u32>) -> bool {
         false
     }
+
+    fn has_other_writers(&mut self) -> bool {
+        false
+    }
 }
 
 /// Every transaction has left its backend by the time that a reader asks.
@@ -115,25 +134,40 @@ impl Server {
     }
 
     fn with_slots(count: usize, mark: Mark) -> Arc<Self> {
+        Arc::new(Self::new(count, mark))
+    }
+
+    fn new(count: usize, mark: Mark) -> Self {
         let shared = SharedState::with_slots(count);
         shared.start(Tag::for_run(1), START_MS * 1000);
-        Arc::new(Self { shared, clock_ms: AtomicI64::new(START_MS), mark: Mutex::new(mark) })
+        Self {
+            shared,
+            clock_ms: AtomicI64::new(START_MS),
+            mark: Mutex::new(mark),
+            layout: layout(),
+            half: 0,
+        }
     }
 
     /// Runs one step of a new call. Returns the ID, or `None` if the call has to sleep.
-    fn step(
+    fn step(&self, backend: &mut Backend, policy: Policy) -> Result<Option<i64>, Failure<()>> {
+        self.step_in(Order::InBackend, backend, policy)
+    }
+
+    fn step_in(
         mut self: &Self,
+        order: Order,
         backend: &mut Backend,
         policy: Policy,
     ) -> Result<Option<i64>, Failure<()>> {
         let settings = ClockSettings { policy, max_drift_ms: 5000 };
-        let shared = &self.shared;
+        let (shared, layout) = (&self.shared, self.layout);
         if let Some(id) =
-            backend.try_fast_path(shared, &layout().to_bytes(), || self.clock_us() / 1000)
+            backend.try_fast_path(shared, &layout.to_bytes(), order, || self.clock_us() / 1000)
         {
             return Ok(Some(id));
         }
-        Ok(match backend.step(&mut Call::default(), shared, &mut self, &layout(), settings)? {
+        Ok(match backend.step(&mut Call::new(order), shared, &mut self, &layout, settings)? {
             Step::Issued(id) => Some(id),
             Step::Sleep(_) => None,
         })
@@ -147,9 +181,9 @@ impl Server {
     }
 }
 
-/// Two IDs a millisecond, on one word.
+/// Two IDs a millisecond in each half, on one word.
 fn layout() -> Layout {
-    "time:41 sequence:1".parse().unwrap()
+    "time:41 sequence:2".parse().unwrap()
 }
 
 #[test]
@@ -175,6 +209,50 @@ fn racing_calls_never_share_an_id_whatever_the_clock_does() {
             );
         });
     }
+}
+
+#[test]
+fn racing_borrowers_stay_in_their_half_and_in_order() {
+    for (order, half) in [(Order::InBackend, 0), (Order::AcrossBackends, 2)] {
+        loom::model(move || {
+            // Two slots in each half, and two IDs in each slot.
+            let layout: Layout = "time:41 slot:2 sequence:1".parse().unwrap();
+            let server = Arc::new(Server { layout, half, ..Server::new(4, Mark::default()) });
+            let draw = move |server: &Server, backend: &mut Backend| {
+                server.step_in(order, backend, Policy::Wait).unwrap()
+            };
+            let [mut a, mut b] = [0, 2].map(|slot| Backend::new(slot, NodeId::Unset));
+            let earlier = [draw(&server, &mut a), draw(&server, &mut b)];
+
+            let other = server.clone();
+            let racer = thread::spawn(move || draw(&other, &mut a));
+            let own = [draw(&server, &mut b), draw(&server, &mut b)];
+            let raced = racer.join().unwrap();
+
+            // Two of the three calls get the borrowed slot's values, and the third must wait.
+            let first = layout.min_id(START_MS) + 2 * half;
+            assert_eq!(earlier, [Some(first), Some(first + 1)]);
+            assert!(own.iter().flatten().is_sorted());
+            let mut ids = Vec::from_iter(own.into_iter().chain([raced]).flatten());
+            ids.sort_unstable();
+            assert_eq!(ids, [first + 2, first + 3]);
+        });
+    }
+}
+
+#[test]
+fn racing_calls_carry_the_low_bits_into_a_new_tick_once() {
+    loom::model(|| {
+        let layout: Layout = "time:41 sequence:8".parse().unwrap();
+        let server = Arc::new(Server { layout, ..Server::new(1, Mark::default()) });
+        let [mut a, mut b] = [(); 2].map(|()| server.warm_backend());
+        server.clock_ms.store(START_MS + 1, SeqCst);
+        let other = server.clone();
+        let racer = thread::spawn(move || other.step(&mut a, Policy::Wait).unwrap());
+        let mut ids = [server.step(&mut b, Policy::Wait).unwrap(), racer.join().unwrap()];
+        ids.sort_unstable();
+        assert_eq!(ids, [2, 3].map(|number| Some(layout.min_id(START_MS + 1) + number)));
+    });
 }
 
 #[test]

@@ -46,7 +46,8 @@ class Holder:
                 self.last_id += 1
             elif now_ms > self.last_ms and worker is not None:
                 self.last_ms = now_ms
-                self.last_id = (now_ms - EPOCH_MS) << 22 | worker << 12
+                first = (self.last_id + 1) & 0xFF  # This keeps id % 16 even.
+                self.last_id = (now_ms - EPOCH_MS) << 22 | worker << 12 | first
             else:
                 return None
             return self.last_id

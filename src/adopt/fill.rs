@@ -18,6 +18,7 @@ use crate::pg::{clock, setting, spi, transaction};
 const BATCH_US: i64 = 20_000;
 
 static DELAY_MS: GucSetting<i32> = GucSetting::<i32>::new(0);
+static DELAY: clock::WaitEvent = clock::WaitEvent::new(c"SequencerFillDelay");
 
 pub fn init() {
     GucRegistry::define_int_guc(
@@ -48,7 +49,7 @@ pub fn fill(caller: Caller<'_>, table: Oid, columns: Vec<String>, shadows: Vec<S
         commit_lazily();
         // A batch can be much shorter than its limit, and a small table needs no rest at all.
         if rows > 0 && clock::monotonic_us() >= rested_us + BATCH_US {
-            clock::sleep_until(clock::monotonic_us() + i64::from(DELAY_MS.get()) * 1000);
+            clock::sleep_until(clock::monotonic_us() + i64::from(DELAY_MS.get()) * 1000, &DELAY);
             rested_us = clock::monotonic_us();
         }
         let batch = |heap: &Heap| {

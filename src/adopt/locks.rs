@@ -23,6 +23,7 @@ const ROUND_US: i64 = 500_000;
 /// How long to wait for the other `SHARE UPDATE EXCLUSIVE` locks while holding the first.
 const RESERVE_US: i64 = 10_000;
 const MAX_REST_US: i64 = 3_000_000;
+static REST: clock::WaitEvent = clock::WaitEvent::new(c"SequencerLockRetry");
 
 #[derive(Deserialize)]
 struct Relation {
@@ -84,7 +85,10 @@ pub fn take<T>(
             progress.report(format!("still waiting for a gap in the use of {name}"));
         }
         // Back off: the longer we have failed, the likelier that one long transaction is in the way.
-        clock::sleep_until(deadline_us.min(now_us + ((now_us - start_us) / 4).min(MAX_REST_US)));
+        clock::sleep_until(
+            deadline_us.min(now_us + ((now_us - start_us) / 4).min(MAX_REST_US)),
+            &REST,
+        );
     }
 }
 
@@ -139,7 +143,7 @@ impl Locker {
             if rested_us >= end_us {
                 return false;
             }
-            clock::sleep_until(rested_us);
+            clock::sleep_until(rested_us, &REST);
         }
     }
 

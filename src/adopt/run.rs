@@ -4,6 +4,7 @@
 use pgrx::PgLogLevel;
 use pgrx::pg_sys::Oid;
 use sequencer_core::id::layout::Layout;
+use sequencer_core::snowflake::Order;
 use sequencer_core::snowflake::Refusal;
 use sequencer_rules::adopt::{Obstacle, Options, Plan, Step, Survey};
 use serde::Deserialize;
@@ -96,9 +97,11 @@ impl Adoption {
             lock::with_timeout(locks::timeout_ms(), fill::wait_for_older_snapshots);
         }
         // Issuing a real ID proves that this node can, and the mark then keeps later IDs above it.
-        let issued = self
-            .layout
-            .decode(snowflake::next_id(self.extension, &StoredLayout(self.layout.to_bytes())));
+        let issued = self.layout.decode(snowflake::next_id(
+            self.extension,
+            &StoredLayout(self.layout.to_bytes()),
+            Order::InBackend,
+        ));
         let cutover = self.layout.min_id(issued.expect("a new ID decodes").time_ms);
         locks::take(&plan.relations(), self.is_online, || {
             let findings = self.look(cutover);

@@ -7,7 +7,7 @@ use sequencer_rules::audit::{self, Finding, Severity};
 use serde::Deserialize;
 
 use crate::node::store::{self, Store};
-use crate::node::{self, copies, settings};
+use crate::node::{self, copies, replication, settings};
 use crate::pg::error::Error;
 use crate::pg::extension::Extension;
 use crate::pg::{server, spi};
@@ -32,6 +32,9 @@ fn check_node_id(extension: Extension) -> Vec<Finding> {
         Ok(found) => found,
         Err(error) => return vec![fails(SETTING, error)],
     };
+    if node_id == NodeId::Unset && replication::is_two_way() {
+        return vec![fails(SETTING, replication::explain())];
+    }
     let of_replication = (node_id == NodeId::Unset && replicates()).then(|| {
         Severity::Warning.finding(
             SETTING,

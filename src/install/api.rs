@@ -1,9 +1,10 @@
 //! Functions that the install and upgrade scripts create, call once and drop.
 
 use pgrx::pg_extern;
+use sequencer_core::node::settings::NodeId;
 
 use crate::lease::book;
-use crate::node::{segment, store};
+use crate::node::{id, replication, segment, store};
 use crate::pg::caller::Caller;
 use crate::ticket;
 
@@ -21,6 +22,13 @@ fn sequencer_begin_update(caller: Caller<'_>) {
     // Refuse the update if a ticket is outside its stripe, since drawing from it would then fail.
     if let Some((_, error)) = ticket::outside_their_stripes().pop() {
         error.raise();
+    }
+    // The same goes for an unset node ID under two-way replication.
+    if id::get().is_ok_and(|it| it == NodeId::Unset)
+        && replication::is_two_way()
+        && !id::load_if_unset()
+    {
+        replication::explain().raise();
     }
     store::stamp_if_unused(caller.extension());
     book::stamp_if_unused(caller.extension());

@@ -23,14 +23,12 @@ $grant$;
 UPDATE pg_catalog.pg_init_privs
 SET initprivs = pg_catalog.array_remove(initprivs, pg_catalog.makeaclitem(extowner, relowner, 'UPDATE', false))
 FROM pg_catalog.pg_class AS sequence, pg_catalog.pg_extension
-WHERE sequence.oid = ANY (ARRAY[
-      '@extschema@.sequencer_mark', '@extschema@.sequencer_claim', '@extschema@.sequencer_leases']::regclass[])
+WHERE sequence.oid = ANY (extconfig)
   AND extname = 'sequencer' AND (classoid, objoid) = (sequence.tableoid, sequence.oid);
 
 -- From PostgreSQL 17 on, pg_shdepend also tracks the roles in pg_init_privs.
 DELETE FROM pg_catalog.pg_shdepend
-USING pg_catalog.pg_class AS sequence, pg_catalog.pg_database AS here
-WHERE sequence.oid = ANY (ARRAY[
-      '@extschema@.sequencer_mark', '@extschema@.sequencer_claim', '@extschema@.sequencer_leases']::regclass[])
+USING pg_catalog.pg_class AS sequence, pg_catalog.pg_database AS here, pg_catalog.pg_extension
+WHERE sequence.oid = ANY (extconfig) AND extname = 'sequencer'
   AND here.datname = pg_catalog.current_database()
   AND (dbid, classid, objid, deptype) = (here.oid, sequence.tableoid, sequence.oid, 'i') AND refobjid <> sequence.relowner;

@@ -1,5 +1,5 @@
--- The sequences that store the mark, the claim and the book of leases, and the functions that take
--- over the claim and show which node this server is.
+-- The sequences that store the mark, the book of leases, the claim and the half, and the functions
+-- that take over the claim and show which node this server is.
 
 -- With this INCREMENT and MAXVALUE, nextval always fails, so USAGE on a sequence changes nothing.
 CREATE SEQUENCE @extschema@.sequencer_mark
@@ -12,7 +12,7 @@ SELECT pg_catalog.pg_extension_config_dump('@extschema@.sequencer_mark'::regclas
 GRANT SELECT ON SEQUENCE @extschema@.sequencer_mark TO PUBLIC;
 GRANT UPDATE ON SEQUENCE @extschema@.sequencer_mark TO pg_database_owner;
 
--- The book of leases and the claim are defined, dumped and granted as the mark is.
+-- The book of leases, the claim and the half are defined, dumped and granted as the mark is.
 CREATE SEQUENCE @extschema@.sequencer_leases
     INCREMENT 9223372036854775807 MINVALUE 0 MAXVALUE 9223372036854775806 START 0;
 COMMENT ON SEQUENCE @extschema@.sequencer_leases IS
@@ -28,6 +28,14 @@ COMMENT ON SEQUENCE @extschema@.sequencer_claim IS
 SELECT pg_catalog.pg_extension_config_dump('@extschema@.sequencer_claim'::regclass, ''::text);
 GRANT SELECT ON SEQUENCE @extschema@.sequencer_claim TO PUBLIC;
 GRANT UPDATE ON SEQUENCE @extschema@.sequencer_claim TO pg_database_owner;
+
+CREATE SEQUENCE @extschema@.sequencer_half
+    INCREMENT 9223372036854775807 MINVALUE 0 MAXVALUE 9223372036854775806 START 0;
+COMMENT ON SEQUENCE @extschema@.sequencer_half IS
+    'which half of its node''s IDs this database uses, and the server that chose it';
+SELECT pg_catalog.pg_extension_config_dump('@extschema@.sequencer_half'::regclass, ''::text);
+GRANT SELECT ON SEQUENCE @extschema@.sequencer_half TO PUBLIC;
+GRANT UPDATE ON SEQUENCE @extschema@.sequencer_half TO pg_database_owner;
 
 CREATE FUNCTION @extschema@.sequencer_claim() RETURNS void
     VOLATILE STRICT PARALLEL UNSAFE LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_claim_wrapper';

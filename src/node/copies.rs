@@ -56,7 +56,7 @@ pub fn refresh_node_id(extension: Extension) {
 pub fn node_id_and_foreign_claim(extension: Extension) -> Result<(NodeId, Option<Claim>), Error> {
     let mut store = Store(extension);
     refresh_node_id(extension);
-    if id::get()? == NodeId::Unset && store.mark().had_node_id && !id::load_if_unset() {
+    if id::get()?.is_unset() && store.mark().had_node_id && !id::load_if_unset() {
         return Err(id::explain_loss());
     }
     let node_id = id::get()?;
@@ -102,7 +102,7 @@ pub fn check_and_claim(extension: Extension, activity: &Activity) -> Result<(), 
 
 pub fn describe(Claim { node_id, server }: Claim) -> String {
     format!(
-        "This database last generated IDs as node {node_id} on server {server}, and this is server {}. If both generate, IDs can repeat.",
+        "This database last generated IDs as node {node_id} on server {server}, and this is server {}. A copy uses the other half of the node's Snowflake IDs, but a further copy or failover can repeat them, and tickets are not kept apart.",
         store::fingerprint()
     )
 }

@@ -33,7 +33,7 @@ pub(super) fn define() {
         GucRegistry::define_string_guc_with_hooks(
             name,
             c"Sets the node ID in Snowflake IDs.",
-            c"A number, or where each server finds its own: hostname, env:NAME or citus, with an optional + N. Unset means node 0.",
+            c"A number, or where each server finds its own: hostname, env:NAME or citus, with an optional + N. Unset means node 0, or citus on a Citus node.",
             &NODE_ID,
             GucContext::Suset,
             setting::flags(),
@@ -106,13 +106,18 @@ pub(super) fn is_unset() -> bool {
 
 pub fn get() -> Result<NodeId, Error> {
     SETTING.check()?;
-    let Some(text) = NODE_ID.get() else { return Ok(NodeId::Unset) };
+    let text = match NODE_ID.get() {
+        Some(text) => text,
+        None if citus::is_installed() => c"citus".into(),
+        None => return Ok(NodeId::Unset),
+    };
     let number = evaluate(&text).map_err(|cause| {
         let text = excerpt(&text.to_string_lossy());
         let message = format!("invalid value for parameter \"sequencer.node_id\": \"{text}\"");
         Error::new(Code::ERRCODE_INVALID_PARAMETER_VALUE, message).detail(&cause).hint(cause.hint())
     })?;
     Ok(match SETTING.source() {
+        _ if is_unset() => NodeId::CitusGroup(number),
         GucSource::PGC_S_CLIENT.. => NodeId::Session(number),
         GucSource::PGC_S_USER | GucSource::PGC_S_DATABASE_USER => NodeId::Role(number),
         _ => NodeId::Configured(number),
@@ -122,7 +127,9 @@ pub fn get() -> Result<NodeId, Error> {
 /// Returns where the setting takes the node ID from, or `None` if the setting is lost or invalid.
 pub fn source() -> Option<String> {
     SETTING.check().ok()?;
-    let Some(text) = NODE_ID.get() else { return Some("unset".to_owned()) };
+    let Some(text) = NODE_ID.get() else {
+        return Some(if citus::is_installed() { "citus" } else { "unset" }.to_owned());
+    };
     Some(text.to_str().ok()?.parse::<NodeIdSetting>().ok()?.source.to_string())
 }
 

@@ -1,10 +1,11 @@
 //! This server as a generator of IDs: its node ID, settings and shared memory, and each database's
-//! mark and claim.
+//! mark, claim and half.
 
 mod api;
 pub mod citus;
 pub mod copies;
 pub mod id;
+pub mod replication;
 pub mod segment;
 pub mod settings;
 pub mod staleness;

@@ -1,4 +1,4 @@
-//! The current database's mark and claim, and the lock that their writers hold.
+//! The current database's mark, claim and half, and the lock that their writers hold.
 
 use std::cell::Cell;
 use std::convert::Infallible;
@@ -13,13 +13,15 @@ use super::{segment, settings, staleness};
 use crate::pg::cache::Change;
 use crate::pg::error::{Code, Error};
 use crate::pg::extension::Extension;
-use crate::pg::{BackendLocal, clock, server, transaction, user};
+use crate::pg::{BackendLocal, clock, server, transaction, user, version};
 
 static MARK: BackendLocal<StoredValue> =
     BackendLocal(StoredValue::new(c"sequencer_mark", [0, 1, 0]));
 static CLAIM: BackendLocal<StoredValue> =
     BackendLocal(StoredValue::new(c"sequencer_claim", [0, 2, 0]));
-/// The LSN up to which this backend last flushed the mark and the claim.
+static HALF: BackendLocal<StoredValue> =
+    BackendLocal(StoredValue::new(c"sequencer_half", [0, 3, 0]));
+/// The LSN up to which this backend last flushed them.
 static FLUSHED_LSN: BackendLocal<Cell<Lsn>> = BackendLocal(Cell::new(0));
 
 /// Records that this transaction has drawn an ID that depends on the last flush of the mark.
@@ -45,12 +47,12 @@ pub fn stamp_if_unused(extension: Extension) {
 }
 
 pub(super) fn on_invalidation(change: Change) {
-    if MARK.may_be_changed_by(change) || CLAIM.may_be_changed_by(change) {
+    if [&MARK, &CLAIM, &HALF].iter().any(|it| it.may_be_changed_by(change)) {
         staleness::set();
     }
 }
 
-/// The current database's mark and claim, as the core uses them. An interrupt unwinds, so the
+/// The current database's mark, claim and half, as the core uses them. An interrupt unwinds, so the
 /// operations have no error to return.
 pub struct Store(pub Extension);
 
@@ -130,9 +132,8 @@ impl MarkStore for Store {
     }
 
     fn flush(&mut self) -> Result<(), Infallible> {
-        let of_mark = MARK.flush(self.0);
-        let of_claim = if CLAIM.exists(self.0) { CLAIM.flush(self.0) } else { 0 };
-        FLUSHED_LSN.set(of_mark.max(of_claim));
+        let present = [&MARK, &CLAIM, &HALF].into_iter().filter(|it| it.exists(self.0));
+        FLUSHED_LSN.set(present.map(|it| it.flush(self.0)).max().unwrap_or(0));
         Ok(())
     }
 
@@ -147,12 +148,25 @@ impl ClaimStore for Store {
         fingerprint()
     }
 
+    fn timeline(&self) -> u32 {
+        version::timeline()
+    }
+
     fn read_claim(&mut self) -> Result<Option<Claim>, Infallible> {
         Ok(CLAIM.exists(self.0).then(|| Claim::from_value(CLAIM.get(self.0))))
     }
 
     fn write_claim(&mut self, claim: Claim) -> Result<(), Infallible> {
         CLAIM.set(self.0, claim.to_value());
+        Ok(())
+    }
+
+    fn read_half(&mut self) -> Result<Option<i64>, Infallible> {
+        Ok(HALF.exists(self.0).then(|| HALF.get(self.0)))
+    }
+
+    fn write_half(&mut self, value: i64) -> Result<(), Infallible> {
+        HALF.set(self.0, value);
         Ok(())
     }
 }

@@ -204,3 +204,18 @@ fn constraint_column(name: &CStr) -> i16 {
     // SAFETY: a catalog look-up, inside a transaction.
     unsafe { pg_sys::get_attnum(CONSTRAINTS, name.as_ptr()) }
 }
+
+/// Whether this database has an enabled subscription with `origin = none`, which 16 introduced.
+pub fn has_subscription_without_origin() -> bool {
+    const SUBSCRIPTIONS: Oid = Oid::from_u32(6100);
+    // SAFETY: the columns have these types. Their numbers differ between PostgreSQL versions.
+    let is_such = |row: &Entry| unsafe {
+        let column = |name: &CStr| pg_sys::get_attnum(SUBSCRIPTIONS, name.as_ptr()) as usize;
+        let is_such = row.get::<Oid>(column(c"subdbid"))? == pg_sys::MyDatabaseId
+            && row.get::<bool>(column(c"subenabled"))?
+            && row.get::<&[u8]>(column(c"suborigin"))?.eq_ignore_ascii_case(b"none");
+        is_such.then_some(())
+    };
+    pg_sys::PG_MAJORVERSION_NUM >= 16
+        && scan(SUBSCRIPTIONS, Oid::INVALID, &mut [], is_such).is_some()
+}

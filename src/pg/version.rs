@@ -42,6 +42,15 @@ pub fn timeline() -> u32 {
     }
 }
 
+/// Returns the `wait_event_info` for a wait of this name. Before 17, all are called `Extension`.
+pub fn wait_event(_name: &std::ffi::CStr) -> u32 {
+    #[cfg(any(feature = "pg17", feature = "pg18"))]
+    // SAFETY: the name is a C string.
+    return unsafe { pgrx::pg_sys::WaitEventExtensionNew(_name.as_ptr()) };
+    #[cfg(not(any(feature = "pg17", feature = "pg18")))]
+    return pgrx::pg_sys::PG_WAIT_EXTENSION;
+}
+
 pub fn is_descending(key: &pgrx::pg_sys::PathKey) -> bool {
     #[cfg(feature = "pg18")]
     return key.pk_cmptype == pgrx::pg_sys::CompareType::COMPARE_GT;

@@ -7,6 +7,7 @@ use pgrx::pg_extern;
 use sequencer_core::id::layout::{RangeError, SignedRange};
 use sequencer_core::id::timeline::{Edge, TimeOrdered};
 use sequencer_core::node::settings::NodeId;
+use sequencer_core::snowflake::Order;
 
 use super::admin;
 use crate::layout::{SnowflakeLayout, StoredLayout};
@@ -21,7 +22,13 @@ use crate::planner::nodes::planning;
 inline_extern!(snowflake_nextval(layout, caller));
 #[inline]
 fn snowflake_nextval(layout: StoredLayout, caller: Caller<'_>) -> i64 {
-    super::next_id(caller.extension(), &layout)
+    super::next_id(caller.extension(), &layout, Order::InBackend)
+}
+
+inline_extern!(snowflake_generate_ordered(layout, caller));
+#[inline]
+fn snowflake_generate_ordered(layout: StoredLayout, caller: Caller<'_>) -> i64 {
+    super::next_id(caller.extension(), &layout, Order::AcrossBackends)
 }
 
 #[pg_extern(sql = false)]
@@ -38,7 +45,9 @@ fn snowflake_series(
         .raise();
     }
     let extension = caller.extension();
-    SetOfIterator::new((0..count).map(move |_| super::next_id(extension, &layout)))
+    SetOfIterator::new(
+        (0..count).map(move |_| super::next_id(extension, &layout, Order::InBackend)),
+    )
 }
 
 #[pg_extern(sql = false)]

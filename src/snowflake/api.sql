@@ -15,6 +15,13 @@ CREATE FUNCTION @extschema@.snowflake_generate(layout @extschema@.snowflake_layo
 COMMENT ON FUNCTION @extschema@.snowflake_generate(@extschema@.snowflake_layout) IS
     'a new Snowflake ID';
 
+CREATE FUNCTION @extschema@.snowflake_generate_ordered(layout @extschema@.snowflake_layout DEFAULT 'default')
+    RETURNS bigint
+    VOLATILE STRICT PARALLEL UNSAFE SUPPORT @extschema@.sequencer_time_support
+    LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_generate_ordered_wrapper';
+COMMENT ON FUNCTION @extschema@.snowflake_generate_ordered(@extschema@.snowflake_layout) IS
+    'a new Snowflake ID, rising across backends';
+
 CREATE FUNCTION @extschema@.snowflake_series(
     count bigint,
     layout @extschema@.snowflake_layout DEFAULT 'default'

@@ -16,37 +16,39 @@ use sequencer_core::node::claim::Claim;
 use sequencer_core::node::mark::MAX_TIME_MS;
 use sequencer_core::node::settings::{NodeId, OnCopy};
 use sequencer_core::snowflake::shared::SLOTS;
-use sequencer_core::snowflake::{Backend, Call, Failure, Host, Refusal, Step};
+use sequencer_core::snowflake::{Backend, Call, Failure, Host, Obstacle, Order, Refusal, Step};
 
 use crate::horizon;
 use crate::layout::StoredLayout;
 use crate::lease::nodes;
 use crate::node::store::{self, Store};
-use crate::node::{copies, id, segment, settings, staleness};
+use crate::node::{copies, id, replication, segment, settings, staleness};
+use crate::pg::clock::WaitEvent;
 use crate::pg::error::{Code, Error};
-use crate::pg::extension::Extension;
+use crate::pg::extension::{Extension, Version};
 use crate::pg::{BackendLocal, clock, transaction};
 
 static BACKEND: BackendLocal<RefCell<Option<Backend>>> = BackendLocal(RefCell::new(None));
 
 #[inline(always)]
-pub fn next_id(extension: Extension, layout: &StoredLayout) -> i64 {
-    next_id_on_fast_path(layout).unwrap_or_else(|| next_id_with_checks(extension, layout))
+pub fn next_id(extension: Extension, layout: &StoredLayout, order: Order) -> i64 {
+    next_id_on_fast_path(layout, order)
+        .unwrap_or_else(|| next_id_with_checks(extension, layout, order))
 }
 
 /// Returns the next ID if it differs only in its sequence number from one that this transaction has
 /// already generated with all checks. Otherwise returns `None`.
 #[inline(always)]
-fn next_id_on_fast_path(layout: &StoredLayout) -> Option<i64> {
+fn next_id_on_fast_path(layout: &StoredLayout, order: Order) -> Option<i64> {
     if staleness::is_stale() || transaction::is_read_only() {
         return None;
     }
     let shared = &segment::get_if_attached()?.snowflake;
-    BACKEND.try_borrow().ok()?.as_ref()?.try_fast_path(shared, &layout.0, clock::now_ms)
+    BACKEND.try_borrow().ok()?.as_ref()?.try_fast_path(shared, &layout.0, order, clock::now_ms)
 }
 
 #[inline(never)]
-fn next_id_with_checks(extension: Extension, layout: &StoredLayout) -> i64 {
+fn next_id_with_checks(extension: Extension, layout: &StoredLayout, order: Order) -> i64 {
     let layout = &Layout::from_bytes(&layout.0);
     transaction::require_read_write("generate a Snowflake ID");
     if let Some((_, error)) = settings::lost() {
@@ -60,13 +62,15 @@ fn next_id_with_checks(extension: Extension, layout: &StoredLayout) -> i64 {
         oldest_id_time.publish(&segment::get().snowflake);
         transaction::at_end(retire);
     }
-    let outcome = match draw(extension, layout) {
-        // The mark shows that another session has used a node ID, which this session has missed.
-        Err(Refusal::NodeIdLost) if id::load_if_unset() => draw(extension, layout),
-        Err(Refusal::NodeIdOutdated) => draw(extension, layout),
+    let outcome = match draw(extension, layout, order) {
+        // The server may have a node ID by now, which this session has missed.
+        Err(Refusal::NodeIdLost | Refusal::NodeIdNeeded) if id::load_if_unset() => {
+            draw(extension, layout, order)
+        }
+        Err(Refusal::NodeIdOutdated) => draw(extension, layout, order),
         Err(Refusal::NodeIdTooWide { .. }) => {
             copies::refresh_node_id(extension);
-            draw(extension, layout)
+            draw(extension, layout, order)
         }
         outcome => outcome,
     };
@@ -87,14 +91,14 @@ fn retire(xid: Option<Xid>) {
     }
 }
 
-fn draw(extension: Extension, layout: &Layout) -> Result<i64, Refusal> {
+fn draw(extension: Extension, layout: &Layout, order: Order) -> Result<i64, Refusal> {
     let mut backend = BACKEND.borrow_mut();
     let backend = match &mut *backend {
         Some(backend) if !staleness::is_stale() => backend,
         backend => refresh(extension, backend),
     };
     let mut host = Server { store: Store(extension), unreported_copy: None };
-    let (shared, mut call) = (&segment::get().snowflake, Call::default());
+    let (shared, mut call) = (&segment::get().snowflake, Call::new(order));
     loop {
         let step = backend.step(&mut call, shared, &mut host, layout, settings::clock());
         // Do this before the report, which can be cancelled. The step may have opened the fast
@@ -105,9 +109,20 @@ fn draw(extension: Extension, layout: &Layout) -> Result<i64, Refusal> {
         }
         match step {
             Ok(Step::Issued(issued)) => return Ok(issued),
-            Ok(Step::Sleep(duration_us)) => clock::sleep(duration_us),
+            Ok(Step::Sleep(duration_us)) => clock::sleep(duration_us, wait_event(&call)),
             Err(Failure::Refused(refused)) => return Err(refused),
         }
+    }
+}
+
+fn wait_event(call: &Call) -> &'static WaitEvent {
+    static CLOCK: WaitEvent = WaitEvent::new(c"SequencerClockBehind");
+    static MARK: WaitEvent = WaitEvent::new(c"SequencerMark");
+    static TICK: WaitEvent = WaitEvent::new(c"SequencerNextTick");
+    match call.obstacle() {
+        Some(Obstacle::Rollback) => &CLOCK,
+        Some(Obstacle::NotBefore) => &MARK,
+        Some(Obstacle::Exhaustion) | None => &TICK,
     }
 }
 
@@ -199,6 +214,11 @@ impl Host for Server {
     fn is_outdated(&mut self, node_id: NodeId, claimed: Option<u32>) -> bool {
         id::refresh_and_differs_from(node_id, claimed)
     }
+
+    fn has_other_writers(&mut self) -> bool {
+        // A database that has not been updated goes on as it did.
+        self.store.0.version() >= Version([0, 3, 0]) && replication::is_two_way()
+    }
 }
 
 const RETRY: Code = Code::ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE;
@@ -248,6 +268,7 @@ pub fn explain(refusal: Refusal) -> Error {
                 .hint("Use a layout with more node bits, or have a superuser lower sequencer.node_id.")
         }
         Refusal::NodeIdLost => id::explain_loss(),
+        Refusal::NodeIdNeeded => replication::explain(),
         Refusal::NodeIdOutdated => {
             Error::new(RETRY, "could not generate a Snowflake ID because the node ID keeps changing")
                 .hint("Retry once sequencer.node_id has settled.")

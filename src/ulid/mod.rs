@@ -7,7 +7,7 @@ use std::cell::Cell;
 use sequencer_core::id::timed::Format;
 use sequencer_core::id::ulid::{TEXT_LENGTH, Ulid};
 use sequencer_core::id::uuid_v7::UuidV7;
-use sequencer_core::ulid::{Monotonic, SharedMonotonic};
+use sequencer_core::ulid::{Instant, Monotonic, SharedMonotonic};
 
 use crate::node::{segment, settings};
 use crate::pg::datum::{allocate, result};
@@ -32,9 +32,8 @@ impl<F: Format> Generator<F> {
     #[inline(always)]
     pub fn next(&self) -> u128 {
         let (mut monotonic, max_drift_ms) = (self.monotonic.get(), settings::max_drift_ms());
-        let value = random::with(|random| {
-            monotonic.next(&self.format, clock::now_ms(), max_drift_ms, random)
-        });
+        let value =
+            random::with(|random| monotonic.next(&self.format, now(), max_drift_ms, random));
         self.monotonic.set(monotonic);
         value
     }
@@ -63,7 +62,13 @@ pub fn next_ordered() -> u128 {
         .raise();
     }
     let ulids = &segment::get().ordered_ulids;
-    random::with(|random| ulids.next(clock::now_ms, settings::max_drift_ms(), random))
+    random::with(|random| ulids.next(now, settings::max_drift_ms(), random))
+}
+
+#[inline]
+fn now() -> Instant {
+    let (ms, ns) = clock::now_ms_and_ns();
+    Instant { ms, ns }
 }
 
 pub struct UlidText(pub [u8; TEXT_LENGTH]);

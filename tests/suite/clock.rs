@@ -22,10 +22,11 @@ fn fail_a_waiting_call(
     interruption: Interruption,
     has_rival: bool,
 ) -> Vec<i64> {
-    const ONE: &str = "SELECT snowflake_nextval('cluster')";
-    const ALL: &str = "SELECT snowflake_series(4096, 'cluster')";
+    // The half has two slots of 16 IDs. Every backend starts in the first, and borrows the second.
+    const ONE: &str = "SELECT snowflake_generate_ordered('time:41 slot:2 sequence:4')";
+    const ALL: &str = "SELECT snowflake_generate_ordered('time:41 slot:2 sequence:4') FROM generate_series(1, 32)";
     // A call that waits books an ID of the next tick, which is lost if it fails.
-    const REST: &str = "SELECT snowflake_series(4095, 'cluster')";
+    const REST: &str = "SELECT snowflake_generate_ordered('time:41 slot:2 sequence:4') FROM generate_series(1, 31)";
     let [mut victim, mut rival, mut admin] = [(); 3].map(|()| server.connect());
     let pid = victim.pid();
     victim.run(&format!("SET sequencer.clock_policy = {policy}"));
@@ -226,5 +227,33 @@ fn ulids_and_uuids_keep_their_time_within_the_drift_and_follow_the_clock_beyond(
         assert_eq!(session.number(&sql), start_ms);
         server.clock.jump_ms(-1);
         assert_eq!(session.number(&sql), start_ms - 5001);
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL 17"]
+fn from_17_each_wait_has_its_own_name() {
+    let server = Server::start();
+    let mut admin = server.connect();
+    type Cause = fn(&Server, &mut Session);
+    let causes: [(&str, Cause); 3] = [
+        ("SequencerNextTick", |_, session| session.run("SELECT snowflake_series(2048, 'cluster')")),
+        ("SequencerClockBehind", |server, _| server.clock.jump_ms(-1000)),
+        ("SequencerMark", |server, session| {
+            server.clock.jump_ms(1001);
+            session.run("SELECT sequencer_advance(clock_timestamp() + interval '1 second')");
+        }),
+    ];
+    server.clock.freeze();
+    for (name, cause) in causes {
+        let mut session = server.connect();
+        cause(&server, &mut session);
+        let waiter = format!(
+            "SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = '{name}'"
+        );
+        thread::scope(|scope| {
+            scope.spawn(|| session.fails("SELECT snowflake_nextval('cluster')", "57014", "cancel"));
+            eventually(name, || admin.text(&waiter) == "t");
+        });
     }
 }

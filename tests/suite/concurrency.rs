@@ -32,8 +32,12 @@ fn eighty_backends_on_thirty_two_slots_keep_the_promises() {
 #[test]
 fn a_value_drawn_after_another_call_returned_is_greater() {
     let server = Server::start();
-    for sql in ["SELECT ulid_generate_ordered()", "SELECT id_encode(snowflake_nextval('cluster'))"]
-    {
+    for sql in [
+        "SELECT ulid_generate_ordered()",
+        "SELECT id_encode(snowflake_nextval('cluster'))",
+        "SELECT id_encode(snowflake_generate_ordered())",
+        "SELECT id_encode(max(snowflake_generate_ordered('time:41 slot:4 sequence:2'))) FROM generate_series(1, 5)",
+    ] {
         let highest = Mutex::new(String::new());
         let drawn = in_parallel(&server, 8, |session| {
             let draw = |round| {
@@ -51,6 +55,38 @@ fn a_value_drawn_after_another_call_returned_is_greater() {
         });
         assert_distinct(drawn.concat());
     }
+}
+
+#[test]
+fn values_that_two_connections_draw_in_turn_rise() {
+    let server = Server::start();
+    let mut sessions = [server.connect(), server.connect()];
+    for call in [
+        "id_encode(snowflake_generate_ordered())",
+        "ulid_generate()",
+        "uuidv7_generate()",
+        "id_typeid('user')",
+    ] {
+        let values = Vec::from_iter(
+            (0..2000).map(|turn| sessions[turn % 2].text(&format!("SELECT {call}"))),
+        );
+        assert!(values.is_sorted(), "{call}");
+    }
+}
+
+#[test]
+fn a_backend_borrows_the_slots_above_its_own_and_remainders_are_even_at_a_low_rate() {
+    let server = Server::start();
+    let [mut first, mut second] = [(); 2].map(|()| server.connect());
+    server.clock.freeze();
+    let slots = "SELECT string_agg(DISTINCT to_hex(snowflake_slot(id)), '') FROM snowflake_series(3 * 4096) AS id";
+    assert_eq!([first.text(slots), second.text(slots)], ["012", "345"]);
+
+    let remainders = (0..32).map(|_| {
+        server.clock.jump_ms(1);
+        first.number(NEXTVAL) % 16
+    });
+    assert_eq!(Vec::from_iter(remainders), Vec::from_iter((0..32).map(|it| it % 16)));
 }
 
 #[test]

@@ -125,7 +125,7 @@ fn a_base_backup_is_a_copy_and_the_original_is_not() {
 }
 
 #[test]
-fn a_clone_repeats_the_originals_ids_unless_it_is_refused_or_renumbered() {
+fn a_clone_is_refused_under_error_until_it_is_renumbered() {
     let server = original(NODE_3);
     let clone = server.base_backup(&[]);
     let now_ms = server.clock.now_ms() + 5000;
@@ -133,7 +133,8 @@ fn a_clone_repeats_the_originals_ids_unless_it_is_refused_or_renumbered() {
         it.clock.freeze_at(now_ms);
         it.connect()
     });
-    assert_eq!(here.number(NEXTVAL), there.number(NEXTVAL));
+    // Only the top bit of the slot differs.
+    assert_eq!(here.number(NEXTVAL) >> 17, there.number(NEXTVAL) >> 17);
 
     there.run("SET sequencer.on_copy = error");
     let fingerprints =

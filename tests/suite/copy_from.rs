@@ -49,6 +49,7 @@ fn every_generator_is_batched_and_gives_each_row_an_id() {
         "bigserial",
         "bigint DEFAULT snowflake_nextval()",
         "bigint DEFAULT snowflake_generate(layout => 'javascript')",
+        "bigint DEFAULT snowflake_generate_ordered()",
         "bigint DEFAULT ticket_nextval('tickets')",
         "bigint DEFAULT ticket_generate('tickets'::text)",
         "ulid DEFAULT ulid_generate()",

@@ -13,6 +13,7 @@ mod copy_from;
 mod crashes;
 mod durability;
 mod formats;
+mod halves;
 mod hardening;
 mod harness;
 mod horizon;

@@ -186,7 +186,7 @@ fn a_grant_on_all_sequences_gives_no_say_over_the_mark_or_the_claim() {
     {
         app.fails(&format!("SELECT {call}"), "42501", "the database's owner");
     }
-    for sequence in ["sequencer_mark", "sequencer_claim", "sequencer_leases"] {
+    for sequence in ["sequencer_mark", "sequencer_claim", "sequencer_leases", "sequencer_half"] {
         app.fails(&format!("SELECT nextval('{sequence}')"), "2200H", sequence);
     }
     app.run("SELECT setval('sequencer_claim', 1, false)");

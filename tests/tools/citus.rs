@@ -58,7 +58,6 @@ impl Cluster {
 #[ignore = "needs Citus"]
 fn with_citus_every_node_inserts_under_its_group_and_shards_use_their_keys() {
     let cluster = Cluster::start(2);
-    cluster.coordinator().run(NUMBER_ALL);
     cluster.coordinator().run(
         "CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT snowflake_generate(), n integer);
          CREATE TABLE events (id ulid PRIMARY KEY DEFAULT ulid_generate(), n integer);
@@ -102,7 +101,7 @@ fn with_citus_the_audit_names_nodes_that_share_a_node_id_or_have_none() {
     assert_eq!(cluster.coordinator().text(AUDIT), "");
     cluster.add(start_node());
     cluster.add(start_node());
-    assert_eq!(cluster.coordinator().text(AUDIT), cluster.shared(0, &[0, 1, 2]));
+    assert_eq!(cluster.coordinator().text(AUDIT), "");
 
     cluster.coordinator().run("ALTER DATABASE postgres SET sequencer.node_id = 1");
     cluster.coordinator().run("CREATE ROLE watcher LOGIN IN ROLE pg_monitor");
@@ -132,6 +131,14 @@ fn with_citus_the_audit_names_nodes_that_share_a_node_id_or_have_none() {
         cluster.coordinator().text(AUDIT),
         "error|Snowflake generation fails on this Citus node: its node ID is invalid or lost."
     );
+    // An unset node ID means the group, but not in a database that had one.
+    cluster.0[1].connect().run(
+        "SET citus.enable_ddl_propagation = off; ALTER DATABASE postgres SET sequencer.node_id = 9",
+    );
+    cluster.0[1].connect().run(&format!(
+        "{NODE}; SET citus.enable_ddl_propagation = off; ALTER DATABASE postgres RESET ALL"
+    ));
+    cluster.0[1].connect().fails(NODE, "55P02", "is not set");
     cluster.coordinator().run(NUMBER_ALL);
     cluster.0[2].stop("fast");
     let findings = cluster.coordinator().text(AUDIT);

@@ -6,6 +6,7 @@
 use super::term::{Lease, Term};
 use crate::id::layout::{Layout, RangeError};
 use crate::id::time::Iso;
+use crate::snowflake::carried;
 
 /// The present term, the next, and one more for a server whose term changed during the request.
 const TERMS_KEPT: i64 = 3;
@@ -82,7 +83,13 @@ impl Holder {
             _ => {
                 let term = Term::holding(now_ms);
                 let lease = self.lease_for(term).ok_or(Pause::NoLease(term))?;
-                Issued { lease, ticks, sequence: 0 }
+                // Carrying the low bits over keeps the IDs' remainders even.
+                let carried = carried(self.layout.sequence().max() + 1).cast_unsigned();
+                Issued {
+                    lease,
+                    ticks,
+                    sequence: self.last.map_or(0, |it| (it.sequence + 1) & carried),
+                }
             }
         };
         self.last = Some(next);

@@ -16,7 +16,7 @@ use super::settings::NodeId;
 
 /// Identifies a server, by a hash of things that a restart keeps and two running servers do not share.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Fingerprint(u32);
+pub struct Fingerprint(pub(super) u32);
 
 impl Fingerprint {
     /// Databases store the result, so the algorithm must never change. The result is never 0.
@@ -49,17 +49,31 @@ impl Claim {
     pub fn to_value(self) -> i64 {
         i64::from(self.node_id) << 32 | i64::from(self.server.0)
     }
+
+    pub(super) fn is_of_other_server(self, server: Fingerprint) -> bool {
+        // A script that resets sequences leaves 0 or 1.
+        self.server != server && self.to_value() > 1
+    }
 }
 
-/// The storage of a database's claim. [`MarkStore::flush`] makes the claim durable too.
+/// The storage of a database's claim and [half](super::half). [`MarkStore::flush`] makes them durable too.
 pub trait ClaimStore: MarkStore {
     fn server(&self) -> Fingerprint;
+
+    /// The timeline on which the server writes WAL. A promotion or a recovery to a point in time starts a new one.
+    fn timeline(&self) -> u32;
 
     /// Returns the newest claim, or `None` in a database of release 0.1.0, which cannot store one.
     fn read_claim(&mut self) -> Result<Option<Claim>, Self::Interrupt>;
 
     /// Replaces the claim, whether or not the caller's transaction commits.
     fn write_claim(&mut self, claim: Claim) -> Result<(), Self::Interrupt>;
+
+    /// Returns the newest stored half, or `None` in a database of a release before 0.3.0.
+    fn read_half(&mut self) -> Result<Option<i64>, Self::Interrupt>;
+
+    /// Replaces the stored half, whether or not the caller's transaction commits.
+    fn write_half(&mut self, value: i64) -> Result<(), Self::Interrupt>;
 }
 
 /// What the claim means to a backend.
@@ -81,11 +95,11 @@ pub fn status<S: ClaimStore>(store: &mut S, node_id: NodeId) -> Result<ClaimStat
         return Ok(ClaimStatus::Settled);
     }
     let Some(found) = store.read_claim()? else { return Ok(ClaimStatus::Settled) };
-    Ok(match (found.server == store.server(), found.node_id == node_id.number()) {
+    let server = store.server();
+    Ok(match (found.server == server, found.node_id == node_id.number()) {
         (true, true) => ClaimStatus::Settled,
         (true, false) => ClaimStatus::Renumbered(found.node_id),
-        // A script that resets sequences leaves 0 or 1.
-        (false, true) if found.to_value() > 1 => ClaimStatus::Copy(found),
+        (false, true) if found.is_of_other_server(server) => ClaimStatus::Copy(found),
         (false, _) => ClaimStatus::Open,
     })
 }

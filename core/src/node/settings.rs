@@ -46,6 +46,7 @@ pub enum OnCopy {
     #[default]
     Warn,
     Error,
+    /// Say nothing, and go on into the other half of the node's IDs if that lies above this server's.
     Ignore,
 }
 
@@ -54,6 +55,8 @@ pub enum OnCopy {
 pub enum NodeId {
     /// Node 0, unless the mark says that the database once had a node ID.
     Unset,
+    /// Unset on a Citus node, where it means the node's group, with the same proviso.
+    CitusGroup(u32),
     /// Set for one session, which says nothing about the database.
     Session(u32),
     /// Set for a role. Other roles may have others.
@@ -67,8 +70,15 @@ impl NodeId {
     pub const fn number(self) -> u32 {
         match self {
             Self::Unset => 0,
-            Self::Session(number) | Self::Role(number) | Self::Configured(number) => number,
+            Self::CitusGroup(number)
+            | Self::Session(number)
+            | Self::Role(number)
+            | Self::Configured(number) => number,
         }
+    }
+
+    pub const fn is_unset(self) -> bool {
+        matches!(self, Self::Unset | Self::CitusGroup(_))
     }
 
     /// Whether the mark must record that the database has a node ID.
@@ -78,7 +88,7 @@ impl NodeId {
 
     /// Whether this node ID is the whole server's. Only such a node ID reads or writes the claim.
     pub const fn is_the_servers(self) -> bool {
-        matches!(self, Self::Unset | Self::Configured(_))
+        self.is_unset() || matches!(self, Self::Configured(_))
     }
 }
 

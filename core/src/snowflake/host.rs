@@ -33,6 +33,9 @@ pub trait Host {
     /// Whether a new session would get a node ID other than `node_id`, which this session has.
     /// `claimed` is the node ID in this server's own claim, if that differs from `node_id`.
     fn is_outdated(&mut self, node_id: NodeId, claimed: Option<u32>) -> bool;
+
+    /// Whether another server is known to insert into tables whose IDs this one generates too.
+    fn has_other_writers(&mut self) -> bool;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,6 +72,8 @@ pub enum Refusal {
     },
     /// The node ID is unset, but the mark says that the database had one.
     NodeIdLost,
+    /// The node ID is unset, which is for a lone server, but there are other writers.
+    NodeIdNeeded,
     /// The server has another node ID by now, which the backend must take.
     NodeIdOutdated,
     /// Another server has this claim to the node ID.

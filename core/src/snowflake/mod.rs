@@ -1,13 +1,21 @@
 //! The Snowflake generator, and why it never issues an ID twice.
 //!
-//! **Within a run.** Any two calls on one node that could make the same ID use the same atomic word
-//! in [`SharedState`], which holds the last tick and sequence number taken. A call raises the word
-//! by compare-and-swap, and builds its ID from the new value. So no two calls get the same value,
+//! **Within a run.** Each slot has an atomic word in [`SharedState`], which holds the last tick and
+//! sequence number taken. A call raises a word by compare-and-swap, and builds its ID from the new
+//! value and from the number of that word's slot. Any two calls on one node that could make the same
+//! ID therefore use the same word, whichever backend holds the slot. So no two calls get the same ID,
 //! and a call that fails or is cancelled leaves nothing to undo.
 //!
-//! **Reservations.** A call that finds its tick used up reserves a value of the next tick with the
-//! same compare-and-swap, and issues it once that tick has begun. However late the call wakes up,
-//! no other call can have taken that value.
+//! The rules below only choose which word a call raises, and how far. None of them lowers a word.
+//!
+//! - **Halves.** A call uses only its database's [`half`] of the slots, or of the sequence numbers in
+//!   a layout without slots.
+//! - **Borrowed slots.** A call whose slot has no value left in this tick goes on in a higher slot.
+//! - **Carried bits.** A tick's first value keeps the low bits of the word's last one, plus one. So
+//!   the IDs' remainders are even although most ticks have only one ID.
+//! - **Reservations.** A call that finds no slot with a value left reserves one of the next tick in its
+//!   first slot, and issues it once that tick has begun. However late the call wakes up, no other
+//!   call can have taken that value.
 //!
 //! **Across runs.** A backend issues an ID only after it has flushed a later time, the bound, in the
 //! database's [`mark`]. A later run sees that the mark has another run's tag, and issues nothing
@@ -15,10 +23,16 @@
 //! raised the node's highest clock reading, which no later call goes below. Every backend reads the
 //! mark before the highest reading, so it sees either the old tag or the raised reading.
 //!
-//! **Across servers.** Only the node ID keeps two servers' IDs apart. Whenever a backend reads the
-//! mark, it also checks the database's [`claim`](crate::node::claim) to that node ID.
+//! **Across servers.** The node ID keeps two servers' IDs apart. A copy has its original's, and is kept
+//! apart by its half, which a backend reads and flushes with the mark before its first ID. The backend
+//! also checks the database's [`claim`](crate::node::claim) to the node ID, to report the copy.
 //!
-//! **Order of reads.** A call reads the word and the highest reading first, and the clock last. So
+//! **Order.** No call uses a time below the highest reading, so only IDs of one tick need an argument.
+//! A word that has no value left in a tick never has one again. A backend moves only to higher slots
+//! within a tick, and borrows only where the slot lies above the sequence, so its IDs rise. Calls in
+//! [`Order::AcrossBackends`] all take the lowest slot that has a value left, so theirs rise together.
+//!
+//! **Order of reads.** A call reads its first word and the highest reading first, and the clock last. So
 //! if the clock is behind them, it has really gone back. In the other order, another backend could
 //! store a later time between the two reads.
 //!
@@ -28,7 +42,9 @@
 //! **The fast path.** Only a backend's first ID in each millisecond and layout is checked in full. The
 //! rest differ from it only in their sequence numbers, and come from [`Backend::try_fast_path`].
 
+mod fast_path;
 mod host;
+mod share;
 pub mod shared;
 mod wait;
 
@@ -36,15 +52,20 @@ use std::ops::ControlFlow;
 use std::ops::ControlFlow::{Break, Continue};
 use std::sync::atomic::Ordering::SeqCst;
 
+use fast_path::{FastPath, FastPaths};
 use host::Outcome;
 pub use host::{Failure, Host, Refusal, Step};
+pub use share::Order;
+pub(crate) use share::carried;
+use share::{Borrowed, Share};
 use shared::{SharedState, Slot, WordIndex};
-pub use wait::Call;
-use wait::{Obstacle, Reading, Reservation};
+pub use wait::{Call, Obstacle};
+use wait::{Reading, Reservation};
 
 use crate::id::layout::Layout;
 use crate::id::time::Iso;
 use crate::node::claim::{Claim, ClaimStatus, ClaimStore, status};
+use crate::node::half::{self, Half};
 use crate::node::mark::{self, Mark, MarkStore, Tag};
 use crate::node::settings::{ClockSettings, NodeId, OnCopy};
 
@@ -71,19 +92,31 @@ pub struct Backend {
     slot: usize,
     holds_slot: bool,
     node_id: NodeId,
+    /// The database's half, as of the last raise of the mark.
+    half: Half,
     run: Tag,
-    /// No ID may be in a tick that began before the run did, or before the node ID changed.
+    /// No ID may be in a tick that began before the run did, or before the node ID or the half changed.
     since_ms: i64,
     /// The time at which the last ID was issued.
     last_ms: i64,
+    borrowed: Borrowed,
     cached_mark: CachedMark,
 }
 
 impl Backend {
     /// Creates the state for a backend that has acquired `slot`.
     pub fn new(slot: usize, node_id: NodeId) -> Self {
-        let (run, cached_mark) = (Tag::NONE, CachedMark::default());
-        Self { slot, holds_slot: true, node_id, run, since_ms: 0, last_ms: 0, cached_mark }
+        Self {
+            slot,
+            holds_slot: true,
+            node_id,
+            half: Half::default(),
+            run: Tag::NONE,
+            since_ms: 0,
+            last_ms: 0,
+            borrowed: Borrowed::default(),
+            cached_mark: CachedMark::default(),
+        }
     }
 
     /// Creates the state for a backend that found no free slot, and shares another backend's `slot`.
@@ -117,20 +150,22 @@ impl Backend {
         &self,
         shared: &SharedState<S>,
         stored_layout: &[u8; 16],
+        order: Order,
         clock_ms: impl FnOnce() -> i64,
     ) -> Option<i64> {
-        let (fast_path, time_ms) =
-            (self.cached_mark.fast_paths.find(stored_layout)?, self.cached_mark.fast_paths.time_ms);
-        let word = shared.word(fast_path.word);
-        let last = word.load(SeqCst);
-        let id = fast_path.id(last + 1)?;
-        let holds = self.cached_mark.generation == shared.generation.load(SeqCst)
-            && shared.highest_ms.load(SeqCst) == time_ms
-            && clock_ms() == time_ms;
-        (holds && word.compare_exchange(last, last + 1, SeqCst, SeqCst).is_ok()).then(|| {
-            shared.count_issued(self.held_slot());
-            id
-        })
+        let CachedMark { generation, ref fast_paths, .. } = self.cached_mark;
+        let fast_path = fast_paths.find(stored_layout, order)?;
+        if generation != shared.generation.load(SeqCst)
+            || shared.highest_ms.load(SeqCst) != fast_paths.time_ms
+            || clock_ms() != fast_paths.time_ms
+        {
+            return None;
+        }
+        // The word is read last here, so that other backends have the least time to change it.
+        let take = |last| fast_path.holds(last + 1).then_some(last + 1);
+        let last = shared.word(fast_path.word).fetch_update(SeqCst, SeqCst, take).ok()?;
+        shared.count_issued(self.held_slot());
+        Some(fast_path.id(last + 1))
     }
 
     /// Issues an ID, or returns how long to sleep before trying again.
@@ -142,18 +177,17 @@ impl Backend {
         layout: &Layout,
         settings: ClockSettings,
     ) -> Outcome<Step, H> {
-        let (node_id, slot) = (self.node_id_in(layout)?, self.slot_in(layout));
-        let index = WordIndex::of(slot, layout);
-        let word = shared.word(index);
-        let (tick_ms, sequence) = (layout.tick().ms(), layout.sequence());
+        let (node_id, tick_ms) = (self.node_id_in(layout)?, layout.tick().ms());
+        let own_slot = if call.order == Order::InBackend { self.slot } else { 0 };
 
         // The loop repeats only if another backend made progress, an administrator changed the
-        // mark, or `correct_start` lowered `since_ms`.
+        // mark, this backend learnt its half, or `correct_start` lowered `since_ms`.
         loop {
             if self.cached_mark.generation != shared.generation.load(SeqCst) {
                 self.read_mark(shared, host)?;
             }
-            let last = word.load(SeqCst);
+            let share = Share::new(layout, self.half, host.on_copy() == OnCopy::Ignore, own_slot);
+            let last = shared.last_taken(WordIndex::of(share.home, layout));
             let highest_ms = shared.highest_ms.load(SeqCst);
             let reading =
                 Reading { shared, clock_us: host.clock_us(), highest_ms, tick_ms, settings };
@@ -170,43 +204,63 @@ impl Backend {
                 let until_ms = (layout.tick().holding(self.since_ms - 1) + 1) * tick_ms;
                 return Ok(reading.wait_for_tick(call, host, until_ms, Obstacle::NotBefore)?);
             }
-            call.reservation.take_if(|reservation| self.is_reservation_stale(reservation, layout));
-            let next = call.reservation.map_or((last + 1).max(tick << sequence.bits), |it| it.word);
-            let take = || word.compare_exchange(last, next, SeqCst, SeqCst).is_ok();
-            let ticks_ahead = (next >> sequence.bits) - tick;
-            if ticks_ahead > 0 {
-                if call.reservation.is_none() && ticks_ahead == 1 {
-                    if !take() {
-                        continue;
-                    }
-                    call.reservation = Some(Reservation { word: next, run: self.run });
-                }
-                // If the next tick is fully reserved too, wait until it begins. Values of the tick
-                // after it can be reserved from then on.
-                let until_ms =
-                    (call.reservation.map_or(last, |it| it.word) >> sequence.bits) * tick_ms;
-                return Ok(reading.wait_for_tick(call, host, until_ms, Obstacle::Exhaustion)?);
-            }
-
             // Keep `time_ms` across the flush. If we chose a new time after each flush, the loop
             // would never end on a disk whose flush takes longer than `mark::LEAD_MS`.
             if time_ms >= self.cached_mark.raise_at_ms && !self.raise_mark(shared, host, time_ms)? {
                 continue;
             }
-            // Raising the mark may have revealed a not-before time later than the reserved tick.
-            if call
-                .reservation
-                .map_or_else(take, |reservation| !self.is_reservation_stale(&reservation, layout))
-            {
-                let first_id = layout.compose(ticks + ticks_ahead, node_id, slot as u64, 0);
-                let fast_path = FastPath::new(layout, index, next, first_id);
-                if ticks_ahead == 0 {
-                    self.cached_mark.fast_paths.begin(time_ms, fast_path);
+
+            call.reservation.take_if(|reservation| self.is_reservation_stale(reservation, layout));
+            let (slot, value) = match call.reservation {
+                Some(reservation) => (share.home, reservation.word),
+                None => {
+                    let mut found = share.candidate(share.home, last, tick);
+                    if share.tick_of(found.next) > tick {
+                        let borrowed = self
+                            .borrowed
+                            .get(layout, tick)
+                            .filter(|_| call.order == Order::InBackend);
+                        found = share.borrow(shared, tick, call.order, borrowed).unwrap_or(found);
+                    }
+                    // If the next tick is fully reserved too, wait until it begins. Values of the
+                    // tick after it can be reserved from then on.
+                    if share.tick_of(found.next) > tick + 1 {
+                        let until_ms = share.tick_of(last) * tick_ms;
+                        return Ok(reading.wait_for_tick(
+                            call,
+                            host,
+                            until_ms,
+                            Obstacle::Exhaustion,
+                        )?);
+                    }
+                    let word = shared.word(WordIndex::of(found.slot, layout));
+                    if word.compare_exchange(found.last, found.next, SeqCst, SeqCst).is_err() {
+                        continue;
+                    }
+                    (found.slot, found.next)
                 }
-                self.last_ms = time_ms;
-                shared.count_issued(self.held_slot());
-                return Ok(Step::Issued(fast_path.id(next).expect("it is in its own tick")));
+            };
+            let ticks_ahead = share.tick_of(value) - tick;
+            if ticks_ahead > 0 {
+                call.reservation =
+                    Some(Reservation { word: value, run: self.run, half: self.half });
+                let until_ms = share.tick_of(value) * tick_ms;
+                return Ok(reading.wait_for_tick(call, host, until_ms, Obstacle::Exhaustion)?);
             }
+
+            let first_id = layout.compose(ticks + ticks_ahead, node_id, slot as u64, 0);
+            let word = WordIndex::of(slot, layout);
+            let fast_path =
+                FastPath::new(layout, call.order, word, value, first_id, share.last_number);
+            if ticks_ahead == 0 {
+                self.cached_mark.fast_paths.begin(time_ms, fast_path);
+            }
+            if slot != share.home && call.order == Order::InBackend {
+                self.borrowed.set(layout, time_ms, slot);
+            }
+            self.last_ms = time_ms;
+            shared.count_issued(self.held_slot());
+            return Ok(Step::Issued(fast_path.id(value)));
         }
     }
 
@@ -254,10 +308,11 @@ impl Backend {
         Ok(node_id.into())
     }
 
-    /// Whether a reset of the node, or a later not-before time, has invalidated the reservation.
+    /// Whether a reset of the node, another half or a later not-before time has invalidated the reservation.
     fn is_reservation_stale(&self, reservation: &Reservation, layout: &Layout) -> bool {
         let time_ms = (reservation.word >> layout.sequence().bits) * layout.tick().ms();
-        reservation.run != self.run || time_ms < self.cached_mark.not_before_ms
+        (reservation.run, reservation.half) != (self.run, self.half)
+            || time_ms < self.cached_mark.not_before_ms
     }
 
     /// Lowers `since_ms` to the present if it came from a clock that was ahead, and returns whether
@@ -276,12 +331,6 @@ impl Backend {
     #[inline]
     fn held_slot(&self) -> Option<usize> {
         self.holds_slot.then_some(self.slot)
-    }
-
-    /// Returns the slot number in this backend's IDs. The backend uses that slot's word too.
-    #[inline]
-    fn slot_in(&self, layout: &Layout) -> usize {
-        self.slot & layout.slot().max() as usize
     }
 
     /// Discards the cached mark, reads the stored one, and checks the claim.
@@ -309,7 +358,7 @@ impl Backend {
 
     /// Applies a mark that was just read: refuses a lost node ID, and notes the not-before time.
     fn apply_mark(&mut self, mark: Mark) -> Result<(), Refusal> {
-        if mark.had_node_id && self.node_id == NodeId::Unset {
+        if mark.had_node_id && self.node_id.is_unset() {
             self.forget_mark();
             return Err(Refusal::NodeIdLost);
         }
@@ -319,8 +368,8 @@ impl Backend {
         Ok(())
     }
 
-    /// Tries to raise the mark, and returns whether `time_ms` is now below a flushed bound. If it
-    /// is not, the caller must choose the time again.
+    /// Tries to raise the mark. Returns whether `time_ms` is now below a flushed bound, and the half
+    /// is as it was. If not, the caller must start again.
     #[cold]
     fn raise_mark<S: AsRef<[Slot]>, H: Host>(
         &mut self,
@@ -354,6 +403,7 @@ impl Backend {
         if time_ms < self.cached_mark.not_before_ms {
             return Ok(false);
         }
+        let half = half::choose(host.mark()).map_err(Failure::Interrupted)?;
         renew_claim(host, self.node_id, found.tag != self.run)
             .inspect_err(|_| self.forget_mark())?;
 
@@ -373,7 +423,13 @@ impl Backend {
         host.mark().flush().map_err(Failure::Interrupted)?;
         self.cached_mark.bound_ms = bound_ms;
         self.cached_mark.raise_at_ms = bound_ms - mark::EARLY_MS;
-        Ok(true)
+        let is_same_half = std::mem::replace(&mut self.half, half) == half;
+        // The half changes under a backend only after a restore, or when the host is renamed.
+        if !is_same_half && self.last_ms > 0 {
+            self.since_ms = self.since_ms.max(time_ms + 1);
+            shared.drop_cached_marks();
+        }
+        Ok(is_same_half)
     }
 }
 
@@ -402,80 +458,13 @@ fn check_claim<H: Host>(
 /// Checks the claim, and writes this server's if it is open or has another node ID. The caller
 /// holds the mark's lock, and flushes afterwards.
 fn renew_claim<H: Host>(host: &mut H, node_id: NodeId, is_first_in_run: bool) -> Outcome<(), H> {
-    if let ClaimStatus::Open | ClaimStatus::Renumbered(_) =
-        check_claim(host, node_id, is_first_in_run)?
-    {
+    let status = check_claim(host, node_id, is_first_in_run)?;
+    if node_id == NodeId::Unset && host.has_other_writers() {
+        return Err(Refusal::NodeIdNeeded.into());
+    }
+    if let ClaimStatus::Open | ClaimStatus::Renumbered(_) = status {
         let claim = Claim { node_id: node_id.number(), server: host.mark().server() };
         host.mark().write_claim(claim).map_err(Failure::Interrupted)?;
     }
     Ok(())
-}
-
-/// How many layouts can use the fast path at once. A row seldom has more defaults than this.
-const LAYOUTS: usize = 4;
-
-#[derive(Clone, Copy, Debug, Default)]
-struct FastPath {
-    /// The layout in its stored form, which is how a call receives it.
-    layout: [u8; 16],
-    pub word: WordIndex,
-    /// The word and the ID for sequence number 0.
-    first_word: i64,
-    first_id: i64,
-    max_number: u64,
-    shift: u8,
-}
-
-impl FastPath {
-    /// Sets up the fast path for one tick. `word` is any value in that tick of the word at `index`.
-    #[inline]
-    pub fn new(layout: &Layout, index: WordIndex, word: i64, first_id: i64) -> Self {
-        let sequence = layout.sequence();
-        Self {
-            layout: layout.to_bytes(),
-            word: index,
-            first_word: word >> sequence.bits << sequence.bits,
-            first_id,
-            max_number: sequence.max(),
-            shift: sequence.shift,
-        }
-    }
-
-    /// Returns the ID for a value of the word, or `None` if the value is in another tick.
-    #[inline]
-    pub fn id(&self, word: i64) -> Option<i64> {
-        let number = word - self.first_word;
-        (number.cast_unsigned() <= self.max_number).then(|| self.first_id | number << self.shift)
-    }
-}
-
-/// A backend's fast paths, one per layout, for the last millisecond in which it issued an ID.
-#[derive(Clone, Copy, Debug, Default)]
-struct FastPaths {
-    pub time_ms: i64,
-    count: usize,
-    fast_paths: [FastPath; LAYOUTS],
-}
-
-impl FastPaths {
-    #[inline]
-    pub fn find(&self, layout: &[u8; 16]) -> Option<&FastPath> {
-        self.fast_paths.iter().take(self.count).find(|fast_path| fast_path.layout == *layout)
-    }
-
-    #[inline]
-    pub fn begin(&mut self, time_ms: i64, fast_path: FastPath) {
-        if time_ms != self.time_ms {
-            (self.time_ms, self.count) = (time_ms, 0);
-        }
-        if self.count < LAYOUTS && self.find(&fast_path.layout).is_none() {
-            self.fast_paths[self.count] = fast_path;
-            self.count += 1;
-        }
-    }
-
-    #[inline]
-    pub fn end(&mut self) {
-        self.count = 0;
-    }
 }

@@ -88,7 +88,7 @@ impl Statistics {
 }
 
 /// A server's generator state. `S` holds the slots: an array in shared memory, or as few as a
-/// simulation needs.
+/// simulation's layouts have.
 #[derive(Default)]
 #[repr(C)]
 pub struct SharedState<S = [Slot; SLOTS]> {
@@ -184,6 +184,11 @@ impl<S: AsRef<[Slot]>> SharedState<S> {
     #[inline]
     pub(super) fn word(&self, index: WordIndex) -> &AtomicI64 {
         &self.slots.as_ref()[index.slot].words.as_flattened()[index.in_slot]
+    }
+
+    #[inline]
+    pub(super) fn last_taken(&self, index: WordIndex) -> i64 {
+        self.word(index).load(SeqCst)
     }
 
     /// Returns the slot whose counter also counts the IDs of all backends that hold no slot.

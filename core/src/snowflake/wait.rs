@@ -3,13 +3,15 @@
 use std::sync::atomic::Ordering::SeqCst;
 
 use super::host::{Host, Refusal, Step};
+use super::share::Order;
 use super::shared::{SharedState, Statistics};
+use crate::node::half::Half;
 use crate::node::mark::{LEAD_MS, Tag};
 use crate::node::settings::{ClockSettings, Policy};
 
 /// Why a call cannot have its ID yet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Obstacle {
+pub enum Obstacle {
     /// The clock is behind its highest reading.
     Rollback,
     /// The tick has no sequence number left.
@@ -129,16 +131,19 @@ impl<S> Reading<'_, S> {
     }
 }
 
-/// A value of the next tick that a call has reserved in its word, and the run in which it did so.
+/// A value of the next tick that a call has reserved in its word, and the run and half in which it did so.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Reservation {
     pub word: i64,
     pub run: Tag,
+    pub half: Half,
 }
 
-/// What one call remembers from step to step. Each call starts with the default.
+/// What one call remembers from step to step.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Call {
+    pub(super) order: Order,
+    obstacle: Option<Obstacle>,
     pub(super) reservation: Option<Reservation>,
     counted_rollback: bool,
     counted_exhaustion: bool,
@@ -151,8 +156,22 @@ pub struct Call {
 }
 
 impl Call {
+    pub fn new(order: Order) -> Self {
+        Self { order, ..Self::default() }
+    }
+
+    pub fn order(&self) -> Order {
+        self.order
+    }
+
+    /// Returns what the call last had to wait for, or `None` if it has not waited.
+    pub fn obstacle(&self) -> Option<Obstacle> {
+        self.obstacle
+    }
+
     /// Counts each kind of wait once, however many steps it takes.
     fn count(&mut self, obstacle: Obstacle, statistics: &Statistics) {
+        self.obstacle = Some(obstacle);
         let (counted, counter) = match obstacle {
             Obstacle::Rollback => (&mut self.counted_rollback, &statistics.rollback_waits),
             Obstacle::Exhaustion => (&mut self.counted_exhaustion, &statistics.exhaustion_waits),

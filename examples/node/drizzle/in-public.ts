@@ -11,3 +11,4 @@ const options = {
 export const mark = pgSequence("sequencer_mark", options);
 export const claim = pgSequence("sequencer_claim", options);
 export const leases = pgSequence("sequencer_leases", options);
+export const half = pgSequence("sequencer_half", options);

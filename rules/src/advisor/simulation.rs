@@ -52,6 +52,7 @@ impl Clock {
 pub struct Database {
     pub mark: Logged<Mark>,
     pub claim: Logged<Claim>,
+    pub half: Logged<i64>,
     mark_is_locked: Cell<bool>,
 }
 
@@ -59,6 +60,7 @@ pub struct Machine {
     pub clock: Clock,
     pub databases: Vec<Database>,
     pub fingerprint: Cell<Fingerprint>,
+    pub timeline: Cell<u32>,
     pub on_copy: Cell<OnCopy>,
     /// The node ID that a new session would get, if it was changed while sessions were open.
     pub renumbered: Cell<Option<u32>>,
@@ -71,12 +73,14 @@ pub struct Machine {
 }
 
 impl Machine {
+    /// `slots` must be at least as many as any layout that the machine generates in has.
     pub fn boot(clock: Clock, databases: usize, slots: usize) -> Self {
         let databases = (0..databases).map(|_| Database::default()).collect();
         let machine = Self {
             clock,
             databases,
             fingerprint: fingerprint(0).into(),
+            timeline: 1.into(),
             on_copy: Cell::default(),
             renumbered: Cell::default(),
             copies_reported: RefCell::default(),
@@ -95,8 +99,10 @@ impl Machine {
         for (to, from) in copy.databases.iter().zip(&self.databases) {
             to.mark.flushed.set(from.mark.flushed.get());
             to.claim.flushed.set(from.claim.flushed.get());
+            to.half.flushed.set(from.half.flushed.get());
         }
         copy.fingerprint.set(fingerprint(port));
+        copy.timeline.set(self.timeline.get());
         copy.on_copy.set(self.on_copy.get());
         copy.tags_used.set(self.tags_used.get());
         copy.crash_and_restart();
@@ -108,6 +114,7 @@ impl Machine {
         for database in &self.databases {
             database.mark.recover();
             database.claim.recover();
+            database.half.recover();
             database.mark_is_locked.set(false);
         }
         let shared = SharedState::with_slots(self.slots);
@@ -142,9 +149,9 @@ pub enum Point {
     Clock,
     /// About to read, lock or write the mark.
     Mark,
-    /// About to read or write the claim.
+    /// About to read or write the claim or the half.
     Claim,
-    /// About to flush the mark and the claim.
+    /// About to flush all three.
     Flush,
 }
 
@@ -198,9 +205,11 @@ impl<F: FnMut(Point) -> Result<(), Cancelled>> Session<'_, F> {
         settings: ClockSettings,
     ) -> Result<Step, Failure<Cancelled>> {
         let shared = self.machine.shared();
-        if *call == Call::default()
-            && let Some(id) = backend
-                .try_fast_path(&shared, &layout.to_bytes(), || self.clock_us().div_euclid(1000))
+        if call.obstacle().is_none()
+            && let Some(id) =
+                backend.try_fast_path(&shared, &layout.to_bytes(), call.order(), || {
+                    self.clock_us().div_euclid(1000)
+                })
         {
             return Ok(Step::Issued(id));
         }
@@ -242,6 +251,7 @@ impl<F: FnMut(Point) -> Result<(), Cancelled>> MarkStore for Session<'_, F> {
         self.reach(Point::Flush)?;
         self.database.mark.flush();
         self.database.claim.flush();
+        self.database.half.flush();
         Ok(())
     }
 
@@ -253,6 +263,21 @@ impl<F: FnMut(Point) -> Result<(), Cancelled>> MarkStore for Session<'_, F> {
 impl<F: FnMut(Point) -> Result<(), Cancelled>> ClaimStore for Session<'_, F> {
     fn server(&self) -> Fingerprint {
         self.machine.fingerprint.get()
+    }
+
+    fn timeline(&self) -> u32 {
+        self.machine.timeline.get()
+    }
+
+    fn read_half(&mut self) -> Result<Option<i64>, Cancelled> {
+        self.reach(Point::Claim)?;
+        Ok(Some(self.database.half.page.get()))
+    }
+
+    fn write_half(&mut self, value: i64) -> Result<(), Cancelled> {
+        self.reach(Point::Claim)?;
+        self.database.half.page.set(value);
+        Ok(())
     }
 
     fn read_claim(&mut self) -> Result<Option<Claim>, Cancelled> {
@@ -297,6 +322,10 @@ impl<F: FnMut(Point) -> Result<(), Cancelled>> Host for Session<'_, F> {
 
     fn is_outdated(&mut self, node_id: NodeId, _claimed: Option<u32>) -> bool {
         self.machine.renumbered.get().is_some_and(|number| number != node_id.number())
+    }
+
+    fn has_other_writers(&mut self) -> bool {
+        false
     }
 }
 

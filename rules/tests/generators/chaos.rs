@@ -9,21 +9,28 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use sequencer_core::id::layout::Layout;
 use sequencer_core::node::mark::Mark;
-use sequencer_core::node::settings::{ClockSettings, NodeId};
-use sequencer_core::snowflake::{Backend, Call, Failure, Step};
+use sequencer_core::node::settings::{ClockSettings, NodeId, OnCopy};
+use sequencer_core::snowflake::{Backend, Call, Failure, Order, Step};
 use sequencer_rules::advisor::simulation::{Cancelled, Clock, Machine, Point, Time};
 
 use crate::rig::{POLICIES, START_MS};
 use crate::seeds;
 
-/// Narrow layouts, so that sequences run out and backends share words. Some layouts share a word too.
-const LAYOUTS: [&str; 5] = [
-    "time:41 node:2 slot:1 sequence:2",
+/// Narrow layouts, so that sequences run out, slots are borrowed and backends share words. Some
+/// layouts share a word too, with slots and without. The last three are wide enough to carry low bits.
+const LAYOUTS: [&str; 9] = [
+    "time:41 node:2 slot:2 sequence:2",
     "time:41 node:2 sequence:2 epoch:2020-01-01",
     "time:41 node:2 slot:3 sequence:1",
     "time:39 sequence:3 node:2 tick:10ms",
-    "time:33 node:2 slot:1 sequence:3 tick:1s",
+    "time:33 node:2 slot:3 sequence:1 tick:1s",
+    "time:33 node:2 sequence:1 slot:2 tick:1s",
+    "time:33 node:2 slot:2 sequence:5 tick:1s",
+    "time:33 node:2 slot:1 sequence:6 tick:1s",
+    "time:33 node:2 sequence:6 tick:1s",
 ];
+const ORDERS: [Order; 2] = [Order::InBackend, Order::AcrossBackends];
+const SLOTS: usize = 8;
 const DATABASES: usize = 2;
 const BACKENDS: usize = 6;
 
@@ -49,19 +56,22 @@ struct Process {
     node_id: NodeId,
     backend: Backend,
     pending: Option<Pending>,
-    last_ids: [i64; LAYOUTS.len()],
+    last_ids: [[i64; ORDERS.len()]; LAYOUTS.len()],
 }
 
-/// What a standby or a dump holds of one database: its mark, and its first `rows` rows.
+/// What a standby or a dump holds of one database: its mark, its half and its first `rows` rows.
 #[derive(Clone, Copy, Default)]
 struct Copy {
     mark: Mark,
+    half: i64,
     rows: usize,
 }
 
 #[derive(Default)]
 struct IssuedIds {
     this_run: Vec<Issued>,
+    /// The place in `this_run` of each ID that was drawn in order across backends, and its database.
+    ordered: Vec<(usize, usize)>,
     /// For each database, the IDs that it must never issue again, oldest first.
     kept: [Vec<Issued>; DATABASES],
     copies: [Copy; DATABASES],
@@ -73,12 +83,16 @@ struct Coverage {
     refusals: Cell<u64>,
     cancels: Cell<u64>,
     sleeps: Cell<u64>,
+    borrowed_slots: Cell<u64>,
+    in_upper_half: Cell<u64>,
 }
 
 struct World<'a> {
     time: Time,
     machine: Machine,
     layouts: [Layout; LAYOUTS.len()],
+    /// The layouts that this run draws in. With more, calls would seldom meet.
+    in_use: [usize; 3],
     random: RefCell<Xoshiro256PlusPlus>,
     processes: [RefCell<Option<Process>>; BACKENDS],
     issued_ids: RefCell<IssuedIds>,
@@ -93,9 +107,10 @@ impl<'a> World<'a> {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
         let time = Time::new((START_MS * 1000 + random.random_range(0..1_000_000)).into());
         Self {
-            machine: Machine::boot(Clock::new(time.clone(), 0), DATABASES, BACKENDS),
+            machine: Machine::boot(Clock::new(time.clone(), 0), DATABASES, SLOTS),
             time,
             layouts: LAYOUTS.map(|text| text.parse().unwrap()),
+            in_use: [(); 3].map(|()| random.random_range(0..LAYOUTS.len())),
             calm: random.random_range(3..40).into(),
             random: random.into(),
             processes: Default::default(),
@@ -159,6 +174,7 @@ impl<'a> World<'a> {
                 alive.backend.refresh(alive.node_id, self.machine.clock.read_us());
             }
             4 => self.restore_in_use(index % DATABASES),
+            5 => self.machine.on_copy.set([OnCopy::Warn, OnCopy::Ignore][self.pick_index(2)]),
             _ => {}
         }
     }
@@ -166,26 +182,34 @@ impl<'a> World<'a> {
     fn take_copies(&self) {
         let issued_ids = &mut *self.issued_ids.borrow_mut();
         for (index, database) in self.machine.databases.iter().enumerate() {
-            issued_ids.copies[index] =
-                Copy { mark: database.mark.flushed.get(), rows: issued_ids.kept[index].len() };
+            issued_ids.copies[index] = Copy {
+                mark: database.mark.flushed.get(),
+                half: database.half.flushed.get(),
+                rows: issued_ids.kept[index].len(),
+            };
         }
     }
 
     fn crash(&self) {
         self.machine.clock.jump(-self.pick_duration_us());
         self.machine.crash_and_restart();
-        self.issued_ids.borrow_mut().this_run.clear();
+        let issued_ids = &mut *self.issued_ids.borrow_mut();
+        issued_ids.this_run.clear();
+        issued_ids.ordered.clear();
     }
 
     /// Promotes a standby that lags. A full restore of an old dump has the same effect.
     fn fail_over(&self) {
         self.crash();
+        self.machine.timeline.update(|timeline| timeline + 1);
         let issued_ids = &mut *self.issued_ids.borrow_mut();
         for ((database, kept), copy) in
             self.machine.databases.iter().zip(&mut issued_ids.kept).zip(issued_ids.copies)
         {
             database.mark.flushed.set(copy.mark);
             database.mark.recover();
+            database.half.flushed.set(copy.half);
+            database.half.recover();
             kept.truncate(copy.rows);
         }
     }
@@ -212,7 +236,7 @@ impl<'a> World<'a> {
             node_id,
             backend,
             pending: None,
-            last_ids: [-1; LAYOUTS.len()],
+            last_ids: [[-1; ORDERS.len()]; LAYOUTS.len()],
         }
     }
 
@@ -223,8 +247,8 @@ impl<'a> World<'a> {
         };
         let began_after = self.issued_ids.borrow().this_run.len();
         Pending {
-            call: Call::default(),
-            layout: self.pick_index(LAYOUTS.len()),
+            call: Call::new(ORDERS[self.pick_index(ORDERS.len())]),
+            layout: self.in_use[self.pick_index(self.in_use.len())],
             settings,
             began_after,
         }
@@ -284,7 +308,10 @@ impl<'a> World<'a> {
             "no mark covers {issued:?}"
         );
         assert!(
-            id > std::mem::replace(&mut process.last_ids[pending.layout], id),
+            id > std::mem::replace(
+                &mut process.last_ids[pending.layout][pending.call.order() as usize],
+                id
+            ),
             "a backend's IDs fell at {issued:?}"
         );
         for earlier in issued_ids.this_run[..pending.began_after]
@@ -295,6 +322,27 @@ impl<'a> World<'a> {
             let is_strict = layout.slot().bits == 0 && earlier.node_id == issued.node_id;
             assert!(!is_strict || earlier.id < id, "{issued:?} is below {earlier:?}");
         }
+        if pending.call.order() == Order::AcrossBackends {
+            for &(place, _) in issued_ids
+                .ordered
+                .iter()
+                .filter(|it| it.0 < pending.began_after && it.1 == database)
+            {
+                let earlier = issued_ids.this_run[place];
+                let is_comparable =
+                    (earlier.layout, earlier.node_id) == (issued.layout, issued.node_id);
+                assert!(
+                    !is_comparable || earlier.id < id,
+                    "the ordered {issued:?} is below {earlier:?}"
+                );
+            }
+            issued_ids.ordered.push((issued_ids.this_run.len(), database));
+        } else if (parts.slot as usize ^ process.slot) & (layout.slot().max() as usize >> 1) != 0 {
+            self.coverage.borrowed_slots.update(|count| count + 1);
+        }
+        let half = self.machine.databases[database].half.flushed.get();
+        assert!(half > 1, "no half was flushed before {issued:?}");
+        self.coverage.in_upper_half.update(|count| count + half as u64 % 2);
         issued_ids.this_run.push(issued);
         issued_ids.kept[database].push(issued);
     }
@@ -352,6 +400,8 @@ fn the_promises_hold_under_random_faults() {
     let coverage = Coverage::default();
     seeds::each(5000, |seed| World::new(seed, &coverage).run());
     println!("{coverage:?}");
-    let Coverage { ids, refusals, cancels, sleeps } = coverage;
-    seeds::assert_all_reached([ids, refusals, cancels, sleeps].map(Cell::into_inner));
+    let Coverage { ids, refusals, cancels, sleeps, borrowed_slots, in_upper_half } = coverage;
+    seeds::assert_all_reached(
+        [ids, refusals, cancels, sleeps, borrowed_slots, in_upper_half].map(Cell::into_inner),
+    );
 }

@@ -13,7 +13,7 @@ use sequencer_core::horizon::{
 };
 use sequencer_core::id::layout::Layout;
 use sequencer_core::node::settings::{ClockSettings, NodeId};
-use sequencer_core::snowflake::{Backend, Call, Step};
+use sequencer_core::snowflake::{Backend, Call, Order, Step};
 use sequencer_rules::advisor::simulation::{Cancelled, Clock, Machine, Point, Time};
 
 use crate::rig::{POLICIES, START_MS};
@@ -300,9 +300,12 @@ impl<'a> World<'a> {
             None => {
                 let (shared, layout) =
                     (self.machine.shared(), self.layouts[self.pick_index(LAYOUTS.len())]);
-                if let Some(id) =
-                    writer.backend.try_fast_path(&shared, &layout.to_bytes(), || self.clock_ms())
-                {
+                if let Some(id) = writer.backend.try_fast_path(
+                    &shared,
+                    &layout.to_bytes(),
+                    Order::InBackend,
+                    || self.clock_ms(),
+                ) {
                     return writer.transaction.rows.push(Row { database, layout, id });
                 }
                 let is_first = oldest_id_time.get().is_none();

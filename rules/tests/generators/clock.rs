@@ -2,6 +2,7 @@
 
 use sequencer_core::node::mark::Mark;
 use sequencer_core::node::settings::{NodeId, Policy};
+use sequencer_core::snowflake::shared::SharedState;
 use sequencer_core::snowflake::{Refusal, Step};
 use sequencer_rules::advisor::simulation::Point;
 
@@ -110,7 +111,7 @@ fn an_exhausted_sequence_never_borrows_from_the_future() {
 fn the_clock_catches_up_with_logical_time_under_full_load() {
     let rig = Rig::new();
     let mut clients =
-        [0, 1, 2, 3].map(|slot| rig.client(slot, "time:41 slot:2 sequence:1", Policy::Logical));
+        [0, 1, 2, 3].map(|slot| rig.client(slot, "time:41 slot:3 sequence:1", Policy::Logical));
     clients[0].draw().unwrap();
     rig.jump_ms(-100);
     for _ in 0..210 {
@@ -169,7 +170,7 @@ fn time_off_the_cpu_is_not_taken_for_a_stopped_clock() {
 
 #[test]
 fn slots_are_claimed_lowest_first_until_none_is_left() {
-    let shared = Rig::new().machine.shared();
+    let shared = SharedState::with_slots(4);
     assert_eq!(
         [32, 64, 96, 128, 160].map(|pid| shared.acquire_slot(pid)),
         [Some(0), Some(1), Some(2), Some(3), None]

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use sequencer_core::id::layout::Layout;
 use sequencer_core::node::settings::Policy;
+use sequencer_core::snowflake::Order;
 
 use crate::rig::{Client, Rig};
 
@@ -11,7 +12,12 @@ use crate::rig::{Client, Rig};
 const LAYOUTS: [&str; 5] = ["default", "twitter", "javascript", "sonyflake", "mastodon"];
 
 fn extend(rig: &Rig, client: &Client, layout: &Layout) -> Option<i64> {
-    client.backend.try_fast_path(&rig.machine.shared(), &layout.to_bytes(), || rig.clock_ms())
+    client.backend.try_fast_path(
+        &rig.machine.shared(),
+        &layout.to_bytes(),
+        Order::InBackend,
+        || rig.clock_ms(),
+    )
 }
 
 fn begin_fast_paths(rig: &Rig) -> (Client<'_>, [(Layout, i64); LAYOUTS.len()]) {

@@ -10,8 +10,9 @@ use sequencer_rules::advisor::simulation::{Cancelled, Clock, Machine, Point, Tim
 /// 2026-01-01.
 pub const START_MS: i64 = 1_767_225_600_000;
 pub const POLICIES: [Policy; 3] = [Policy::Wait, Policy::Error, Policy::Logical];
-/// Four IDs a millisecond, and one word for all backends.
-pub const NARROW: &str = "time:41 node:4 sequence:2";
+/// Four IDs a millisecond in each half, and one word for all backends.
+pub const NARROW: &str = "time:41 node:4 sequence:3";
+pub const SLOTS: usize = 32;
 
 pub struct Rig {
     time: Time,
@@ -30,7 +31,7 @@ pub struct Client<'a> {
 impl Rig {
     pub fn new() -> Self {
         let time = Time::new((START_MS * 1000).into());
-        Self { machine: Machine::boot(Clock::new(time.clone(), 0), 2, 4), time }
+        Self { machine: Machine::boot(Clock::new(time.clone(), 0), 2, SLOTS), time }
     }
 
     /// Starts a base backup of this server on another machine, whose clock agrees with this one's.
@@ -102,7 +103,7 @@ impl Client<'_> {
         let session = &mut self.rig.machine.session(self.database, meanwhile);
         let step = session.step(&mut self.backend, &mut self.call, &self.layout, self.settings);
         if !matches!(step, Ok(Step::Sleep(_))) {
-            self.call = Call::default();
+            self.call = Call::new(self.call.order());
         }
         step
     }

@@ -53,11 +53,11 @@ fn reasons_carry_computed_figures() {
         (
             json!({"nodes": 1024, "ids_per_second": 65_536_000, "max_bits": 53}),
             Scheme::Snowflake,
-            "Fails max_bits by 4 bits",
+            "Fails max_bits by 5 bits",
         ),
         (json!({"nodes": 3, "clock_skew_ms": 250}), Scheme::Ulid, "up to 251 ms out of order"),
         (json!({"ids_per_second": 1_000_000, "years": 100}), Scheme::UuidV4, "are 9.4e-7"),
-        (json!({"sharding": "modulo"}), Scheme::Snowflake, "Route by id_shard"),
+        (json!({"sharding": "modulo"}), Scheme::Snowflake, "evenly over up to 256"),
         (json!({"sharding": "range"}), Scheme::UuidV7, "Route by uuid_shard"),
         (json!({"public": true}), Scheme::Sequence, "show id_mask"),
         (json!({"public": true}), Scheme::Ulid, "show uuid_mask"),
@@ -109,8 +109,8 @@ fn bad_json_is_refused_by_key() {
 fn the_default_plan_fails_only_where_two_nodes_have_one_node_id() {
     for scenario in Scenario::ALL {
         let outcome = stress(&json!({}), scenario);
-        let shares_node_id = matches!(scenario, Scenario::DuplicateNodeId | Scenario::ClonedServer);
-        let want = if shares_node_id { Verdict::Fail } else { Verdict::Pass };
+        let want =
+            if scenario == Scenario::DuplicateNodeId { Verdict::Fail } else { Verdict::Pass };
         assert_eq!(
             (outcome.verdict, outcome.ids, outcome.refused),
             (want, 200_000, 0),
@@ -139,9 +139,14 @@ fn a_stress_run_shows_each_weakness() {
             it.longest_wait_ms > 1000.0
         }),
         (json!({"layout": "mastodon"}), Steady, Fail, |it| it.refused > 0),
-        (json!({"sharding": "modulo", "ids_per_second": 100}), HotShards, Fail, |it| {
-            it.hottest_shard_share > 0.9
+        (json!({"sharding": "modulo", "ids_per_second": 1000}), HotShards, Pass, |it| { it.hottest_shard_share < 0.08
         }),
+        (
+            json!({"sharding": "modulo", "ids_per_second": 100, "layout": "time:41 node:5 sequence:4"}),
+            HotShards,
+            Fail,
+            |it| it.hottest_shard_share > 0.9,
+        ),
         (json!({"sharding": "range", "scheme": "ulid"}), HotShards, Fail, |it| {
             it.hottest_shard_share == 1.0
         }),
@@ -155,9 +160,15 @@ fn a_stress_run_shows_each_weakness() {
             (it.ids, it.duplicates, it.refused) == (100_000, 0, 100_000)
         }),
         (json!({"on_copy": "error"}), DuplicateNodeId, Fail, |it| it.refused == 0),
-        (json!({"on_copy": "ignore", "nodes": 1}), ClonedServer, Fail, |it| {
-            it.duplicates == 100_000
+        (json!({"layout": "time:41 node:5 sequence:6", "nodes": 2}), ClonedServer, Warn, |it| {
+            it.duplicates == 0
         }),
+        (
+            json!({"layout": "time:41 node:5 sequence:6", "nodes": 2, "on_copy": "ignore"}),
+            ClonedServer,
+            Fail,
+            |it| it.duplicates > 0,
+        ),
         (json!({"on_copy": "error", "scheme": "ticket"}), ClonedServer, Fail, |it| {
             it.duplicates > 0
         }),
@@ -212,10 +223,10 @@ proptest! {
         if row.fits {
             let layout = row.layout.unwrap();
             prop_assert!(layout.bits() <= max_bits && layout.node().max() + 1 >= nodes);
-            prop_assert!(layout.ids_per_second().cast_unsigned() >= rate.div_ceil(nodes));
+            prop_assert!(layout.ids_per_second().cast_unsigned() / 2 >= rate.div_ceil(nodes));
             prop_assert!(layout.epoch_ms() < NOW_MS && layout.expiry_ms() >= NOW_MS + years * YEAR_MS);
             prop_assert!((layout.node().max() + 1 - nodes) << layout.slot().bits >= 4 * services);
-            prop_assert!(order != "strict" || layout.slot().bits == 0);
+            prop_assert_eq!(order == "strict", row.column_sql.as_ref().unwrap().contains("_ordered("));
         } else {
             prop_assert!(row.reasons[0].starts_with("Fails ") && !row.reasons[0].contains(" by 0"), "{:?}", row);
         }

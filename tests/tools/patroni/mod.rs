@@ -13,6 +13,7 @@ use sequencer_tests::{Session, assert_distinct, eventually};
 use crate::project;
 
 const WRITERS: usize = 4;
+const SHARED: usize = 7;
 /// PostgreSQL's own errors from a server that is stopping.
 const SHUTDOWNS: [&str; 2] = ["57P01", "57P02"];
 
@@ -97,9 +98,24 @@ fn members_of_patroni_number_themselves_and_fail_over_unattended() {
     cluster.switch_over_to(2);
     await_writes(&[2]);
 
-    let ids = ledger.lock().unwrap().ids.clone();
-    println!("{} IDs, from members 1, 2, {heir} and 2", ids.len());
-    assert_distinct(ids);
     let node = cluster.connect().text("SELECT node_id, source, is_copy FROM sequencer_node");
     assert_eq!(node, "2|env:MEMBER|f");
+
+    // With one node ID for all members, each new leader takes the half that the last one left free.
+    cluster.connect().run(&format!(
+        "ALTER DATABASE postgres SET sequencer.on_copy = warn; ALTER DATABASE postgres SET sequencer.node_id = {SHARED}"
+    ));
+    let halves = [None, Some(1), Some(2)].map(|leader| {
+        if let Some(leader) = leader {
+            cluster.await_standbys(2);
+            cluster.switch_over_to(leader);
+        }
+        await_writes(&[SHARED]);
+        ledger.lock().unwrap().ids.last().unwrap() >> 16 & 1
+    });
+    assert!(halves[0] != halves[1] && halves[1] != halves[2], "{halves:?}");
+
+    let ids = ledger.lock().unwrap().ids.clone();
+    println!("{} IDs, from members 1, 2, {heir}, 2, 1 and 2", ids.len());
+    assert_distinct(ids);
 }

@@ -3,7 +3,7 @@
 use sequencer_core::id::layout::{Layout, MAX_SEQUENCE_BITS, MAX_SLOT_BITS, MAX_WORKER_BITS, Tick};
 use sequencer_core::id::time::{DAY_MS, Iso};
 
-use super::requirements::{Order, Requirements};
+use super::requirements::Requirements;
 
 /// As many slot bits as the default layout has.
 const USEFUL_SLOT_BITS: u8 = 5;
@@ -14,7 +14,7 @@ struct Budget {
     tick: Tick,
     time: u8,
     node: u8,
-    /// The bits for the slot and the sequence together.
+    /// The bits for the slot and the sequence together, including the one that a copy takes.
     rate: u8,
 }
 
@@ -30,7 +30,7 @@ pub(super) fn layout(needs: &Requirements, now_ms: i64) -> Result<Layout, String
         tick,
         time: bits_for(tick.holding(needs.end_ms(now_ms) - epoch_ms) as u128 + 1),
         node: bits_for(needs.node_ids(0).into()),
-        rate: bits_for((rate * tick.ms() as u128).div_ceil(1000)).max(1),
+        rate: bits_for((rate * tick.ms() as u128).div_ceil(1000)) + 1,
     };
     let presets = ["default", "cluster", "javascript"]
         .map(|name| name.parse().expect("the presets are valid"));
@@ -56,17 +56,18 @@ fn serves(layout: &Layout, needs: &Requirements, rate: u128, now_ms: i64) -> boo
         && layout.epoch_ms() < now_ms
         && layout.expiry_ms() >= needs.end_ms(now_ms)
         && layout.node().max() >= needs.node_ids(layout.slot().bits) - 1
-        && (layout.ids_per_second() >> layout.slot().bits) as u128 >= rate
-        && (needs.order != Order::Strict || layout.slot().bits == 0)
+        && ids_per_backend_second(layout) as u128 >= rate
+}
+
+/// Returns the rate that any backend can reach, even one that has no higher slot to borrow. In a
+/// layout without slots, a server has only half of the sequence.
+pub(super) fn ids_per_backend_second(layout: &Layout) -> i64 {
+    layout.ids_per_second() >> layout.slot().bits.max(1)
 }
 
 /// Returns the number of bits needed for `count` distinct values.
 fn bits_for(count: u128) -> u8 {
     count.next_power_of_two().trailing_zeros() as u8
-}
-
-fn max_slot_bits(needs: &Requirements) -> u8 {
-    if needs.order == Order::Strict { 0 } else { MAX_SLOT_BITS }
 }
 
 impl Budget {
@@ -80,7 +81,7 @@ impl Budget {
         let mut spare = needs.integer_bits().checked_sub(self.total())?;
         let (mut sequence, mut slot) =
             (rate.min(MAX_SEQUENCE_BITS), rate.saturating_sub(MAX_SEQUENCE_BITS));
-        if slot > max_slot_bits(needs) {
+        if slot > MAX_SLOT_BITS {
             return None;
         }
         while spare > 0 {
@@ -91,12 +92,7 @@ impl Budget {
             };
             deal(&mut sequence, MAX_SEQUENCE_BITS);
             deal(&mut node, MAX_WORKER_BITS - slot);
-            deal(
-                &mut slot,
-                max_slot_bits(needs)
-                    .min(USEFUL_SLOT_BITS)
-                    .min(MAX_WORKER_BITS.saturating_sub(node)),
-            );
+            deal(&mut slot, USEFUL_SLOT_BITS.min(MAX_WORKER_BITS.saturating_sub(node)));
             deal(&mut time, u8::MAX);
         }
         format!(
@@ -110,8 +106,7 @@ impl Budget {
     fn shortfall(&self, needs: &Requirements) -> String {
         let Self { tick, time, node, rate } = *self;
         let (total, available) = (self.total(), needs.integer_bits());
-        let max_rate =
-            MAX_SEQUENCE_BITS + max_slot_bits(needs).min(MAX_WORKER_BITS.saturating_sub(node));
+        let max_rate = MAX_SEQUENCE_BITS + MAX_SLOT_BITS.min(MAX_WORKER_BITS.saturating_sub(node));
         let nodes = if needs.services.0 > 0 { "nodes with services" } else { "nodes" };
         if total > available {
             format!(

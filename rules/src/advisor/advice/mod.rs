@@ -58,6 +58,12 @@ impl Requirements {
             Scheme::Ticket => {
                 format!("bigint DEFAULT {prefix}ticket_generate('ids'::text::regclass)")
             }
+            Scheme::Snowflake if self.order == Order::Strict => {
+                let layout = layout?.name();
+                format!(
+                    "bigint DEFAULT {prefix}snowflake_generate_ordered('{layout}'::{prefix}snowflake_layout)"
+                )
+            }
             Scheme::Snowflake => {
                 format!("bigint DEFAULT {}", layout::generator_call(prefix, layout?.name()))
             }

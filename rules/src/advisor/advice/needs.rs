@@ -80,9 +80,10 @@ fn order(needs: &Requirements, scheme: Scheme) -> Option<String> {
             ),
             "time",
         ),
-        (Scheme::UuidV7, Order::Strict) => {
-            ("IDs from different backends can be 1 ms out of order".to_owned(), "time")
-        }
+        (Scheme::UuidV7, Order::Strict) => (
+            "IDs from different backends fall out of order if the clock goes back".to_owned(),
+            "time",
+        ),
         (_, Order::Strict) => return None,
     };
     Some(format!("Fails order: {why}. Relax order to {relaxed}."))

@@ -4,6 +4,7 @@ use sequencer_core::id::layout::Layout;
 use sequencer_core::id::time::Iso;
 use sequencer_core::lease::nodes::Nodes;
 
+use super::budget;
 use super::requirements::{Order, Requirements};
 use crate::advisor::{Scheme, Sharding};
 
@@ -20,20 +21,22 @@ pub(super) fn describe(
         Some(order(needs, scheme, tick_ms)),
         Some(key(scheme)),
         Some(leaks(scheme, tick_ms)),
-        shards(needs, scheme, tick_ms),
+        shards(needs, scheme, layout),
     ];
     reasons.into_iter().flatten().collect()
 }
 
 fn capacity(needs: &Requirements, layout: &Layout) -> String {
+    // A server leaves the other half of its node's IDs to a copy.
+    let of_half = layout.ids_per_second() / 2;
     format!(
         "Capacity: {} nodes until {}, each {} IDs a second, which is {:.1} times its share of the peak. \
-         One backend can draw {} a second.",
+         One backend can draw at least {} a second.",
         layout.node().max() + 1,
         Iso(layout.expiry_ms()),
-        layout.ids_per_second(),
-        layout.ids_per_second() as f64 / needs.ids_per_node_second() as f64,
-        layout.ids_per_second() >> layout.slot().bits,
+        of_half,
+        of_half as f64 / needs.ids_per_node_second() as f64,
+        budget::ids_per_backend_second(layout),
     )
 }
 
@@ -122,22 +125,30 @@ fn leaks(scheme: Scheme, tick_ms: i64) -> String {
         Scheme::Snowflake => {
             format!("Leaks: its time to {tick_ms} ms, its node, and the volume within that tick.")
         }
-        Scheme::Ulid | Scheme::UuidV7 => "Leaks: its time to 1 ms.".to_owned(),
+        Scheme::Ulid | Scheme::UuidV7 => "Leaks: its time to under a microsecond.".to_owned(),
         Scheme::UuidV4 => "Leaks: nothing.".to_owned(),
     }
 }
 
-fn shards(needs: &Requirements, scheme: Scheme, tick_ms: i64) -> Option<String> {
+fn shards(needs: &Requirements, scheme: Scheme, layout: Option<Layout>) -> Option<String> {
     let router = if scheme.is_128_bit() { "uuid_shard" } else { "id_shard" };
     let risk = match (needs.sharding, scheme) {
         (Sharding::None, _) => return None,
         (Sharding::Hash, _) => return Some(format!("Shards: {router} spreads the IDs evenly.")),
         (Sharding::Range, Scheme::UuidV4) => None,
         (Sharding::Range, _) => Some("new IDs all fall in the newest range".to_owned()),
-        (Sharding::Modulo, Scheme::Snowflake) => Some(format!(
-            "the low bits restart from 0 in every tick, in which a node draws at most {:.1} IDs",
-            needs.ids_per_node_second() as f64 * tick_ms as f64 / 1000.0
-        )),
+        (Sharding::Modulo, Scheme::Snowflake) => {
+            // Each tick carries over the low bits of a sixteenth of the numbers that it may use.
+            let per_tick = budget::ids_per_backend_second(&layout?) * layout?.tick().ms() / 1000;
+            match per_tick / 16 {
+                ..2 => Some("the low bits restart in every tick".to_owned()),
+                even => {
+                    return Some(format!(
+                        "Shards: the IDs spread evenly over up to {even}. For more, route by {router}."
+                    ));
+                }
+            }
+        }
         (Sharding::Modulo, Scheme::Ticket) if needs.nodes.0 > 1 => Some(format!(
             "a node reaches only some shards if their number shares a factor with {}",
             needs.nodes.0

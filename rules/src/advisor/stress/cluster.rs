@@ -13,7 +13,7 @@ use sequencer_core::node::settings::{ClockSettings, NodeId};
 use sequencer_core::page::{Page, Position, Tuple};
 use sequencer_core::snowflake::{Backend, Call, Failure, Refusal, Step};
 use sequencer_core::ticket::{self, Block, Stripe, Ticket};
-use sequencer_core::ulid::Monotonic;
+use sequencer_core::ulid::{Instant, Monotonic};
 
 use super::plan::{Plan, Scenario};
 use crate::advisor::Scheme;
@@ -111,14 +111,13 @@ impl<'a> Cluster<'a> {
     pub(super) fn draw(&mut self, node: usize, backend: usize) -> Draw {
         let server = &mut self.servers[node];
         let mut timed = |format: &dyn Format| {
-            let clock_ms = server.machine.clock.read_us() / 1000;
+            let clock_us = server.machine.clock.read_us();
+            let now = Instant {
+                ms: clock_us.div_euclid(1000),
+                ns: clock_us.rem_euclid(1000) as u32 * 1000,
+            };
             let monotonic = &mut server.processes[backend].monotonic;
-            Draw::Id(monotonic.next(
-                format,
-                clock_ms,
-                self.plan.max_clock_drift_ms.0,
-                &mut self.random,
-            ))
+            Draw::Id(monotonic.next(format, now, self.plan.max_clock_drift_ms.0, &mut self.random))
         };
         match self.plan.scheme {
             Scheme::Ulid => timed(&Ulid),
@@ -142,7 +141,7 @@ impl Server {
         .expect("every node has a stripe");
         let backends = plan.backends.0 as usize;
         let mut server = Self {
-            machine: Machine::boot(clock, 1, backends),
+            machine: Machine::boot(clock, 1, backends.max(1 << plan.layout.0.slot().bits)),
             node_id: stripe.index as u32,
             ticket,
             sequence: Sequence::new(position),

@@ -204,7 +204,7 @@ impl Plan {
                     "a sequence is unique on one node only, and only for callers that commit"
                 }
                 (Scheme::Snowflake, Scenario::ClonedServer) => {
-                    "give the copy its own node ID, and set sequencer.on_copy to error to stop one that has none"
+                    "give the copy its own node ID, or do not set sequencer.on_copy to ignore"
                 }
                 _ => "give every node its own node ID or stripe",
             };
