@@ -212,7 +212,7 @@ fn racing_calls_never_share_an_id_whatever_the_clock_does() {
 }
 
 #[test]
-fn racing_borrowers_stay_in_their_half_and_in_order() {
+fn racing_borrowers_use_up_their_half_and_no_more() {
     for (order, half) in [(Order::InBackend, 0), (Order::AcrossBackends, 2)] {
         loom::model(move || {
             // Two slots in each half, and two IDs in each slot.
@@ -226,16 +226,12 @@ fn racing_borrowers_stay_in_their_half_and_in_order() {
 
             let other = server.clone();
             let racer = thread::spawn(move || draw(&other, &mut a));
-            let own = [draw(&server, &mut b), draw(&server, &mut b)];
-            let raced = racer.join().unwrap();
+            let mut raced = [draw(&server, &mut b), racer.join().unwrap()];
+            raced.sort_unstable();
 
-            // Two of the three calls get the borrowed slot's values, and the third must wait.
             let first = layout.min_id(START_MS) + 2 * half;
-            assert_eq!(earlier, [Some(first), Some(first + 1)]);
-            assert!(own.iter().flatten().is_sorted());
-            let mut ids = Vec::from_iter(own.into_iter().chain([raced]).flatten());
-            ids.sort_unstable();
-            assert_eq!(ids, [first + 2, first + 3]);
+            assert_eq!([earlier, raced].concat(), [0, 1, 2, 3].map(|it| Some(first + it)));
+            assert_eq!(draw(&server, &mut b), None);
         });
     }
 }

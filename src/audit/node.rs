@@ -2,7 +2,7 @@
 
 use pgrx::pg_sys::Oid;
 use sequencer_core::node::claim::Claim;
-use sequencer_core::node::settings::{NodeId, OnCopy};
+use sequencer_core::node::settings::OnCopy;
 use sequencer_rules::audit::{self, Finding, Severity};
 use serde::Deserialize;
 
@@ -32,10 +32,10 @@ fn check_node_id(extension: Extension) -> Vec<Finding> {
         Ok(found) => found,
         Err(error) => return vec![fails(SETTING, error)],
     };
-    if node_id == NodeId::Unset && replication::is_two_way() {
+    if node_id.is_unset() && replication::is_two_way() {
         return vec![fails(SETTING, replication::explain())];
     }
-    let of_replication = (node_id == NodeId::Unset && replicates()).then(|| {
+    let of_replication = (node_id.is_unset() && replicates()).then(|| {
         Severity::Warning.finding(
             SETTING,
             "The node ID is unset, and the database has publications or subscriptions. Another writer may be node 0 too.",

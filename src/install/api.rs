@@ -24,10 +24,7 @@ fn sequencer_begin_update(caller: Caller<'_>) {
         error.raise();
     }
     // The same goes for an unset node ID under two-way replication.
-    if id::get().is_ok_and(|it| it == NodeId::Unset)
-        && replication::is_two_way()
-        && !id::load_if_unset()
-    {
+    if id::get().is_ok_and(NodeId::is_unset) && replication::is_two_way() && !id::load_if_unset() {
         replication::explain().raise();
     }
     store::stamp_if_unused(caller.extension());

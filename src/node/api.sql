@@ -31,6 +31,7 @@ GRANT UPDATE ON SEQUENCE @extschema@.sequencer_claim TO pg_database_owner;
 
 CREATE SEQUENCE @extschema@.sequencer_half
     INCREMENT 9223372036854775807 MINVALUE 0 MAXVALUE 9223372036854775806 START 0;
+SELECT pg_catalog.setval('@extschema@.sequencer_half'::regclass, 0::bigint);
 COMMENT ON SEQUENCE @extschema@.sequencer_half IS
     'which half of its node''s IDs this database uses, and the server that chose it';
 SELECT pg_catalog.pg_extension_config_dump('@extschema@.sequencer_half'::regclass, ''::text);

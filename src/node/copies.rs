@@ -145,7 +145,7 @@ pub(super) fn take_over(extension: Extension) {
             .hint("Call sequencer_claim() from a session that has no sequencer.node_id of its own.")
             .raise();
     }
-    let Ok(()) = claim::take_over(&mut store, node_id.number());
+    let Ok(()) = sequencer_core::node::take_over(&mut store, node_id.number());
     if let Some(Claim { node_id, server }) = original {
         let database = server::database_name();
         let message = format!(

@@ -20,7 +20,8 @@ pub fn explain() -> Error {
 }
 
 /// A partitioned table may be published, subscribed and given its default at different levels, so
-/// tables are compared by their roots.
+/// tables are compared by their roots. This runs under the mark's lock, so it must lock no table, as
+/// `pg_get_publication_tables` would.
 const TWO_WAY_SQL: &str = "
     WITH users AS (
         SELECT d.classid, d.objid
@@ -42,4 +43,8 @@ const TWO_WAY_SQL: &str = "
     FROM pg_subscription_rel JOIN pg_subscription AS s ON s.oid = srsubid
     WHERE subenabled AND lower(suborigin) = 'none'
     INTERSECT
-    SELECT coalesce(pg_partition_root(relid), relid) FROM pg_publication, pg_get_publication_tables(pubname)";
+    SELECT coalesce(pg_partition_root(oid), oid)
+    FROM pg_class
+    WHERE relkind IN ('r', 'p') AND (oid IN (SELECT prrelid FROM pg_publication_rel)
+       OR relnamespace IN (SELECT pnnspid FROM pg_publication_namespace)
+       OR EXISTS (SELECT FROM pg_publication WHERE puballtables))";

@@ -62,7 +62,7 @@ fn a_stress_run_is_repeatable_cancellable_and_leaves_the_node_alone() {
     assert_eq!(session.lines(sql), rows);
     let failing = rows.iter().filter(|row| !row.contains("|pass|"));
     let failing: Vec<_> = failing.filter_map(|row| Some(row.split_once("|200000|")?.0)).collect();
-    assert!(rows.len() == 9 && failing == ["duplicate_node_id", "cloned_server"], "{rows:#?}");
+    assert!(rows.len() == 9 && failing == ["duplicate_node_id"], "{rows:#?}");
     assert_eq!(session.text("SELECT issued, durable_until FROM sequencer_status"), "0|NULL");
     session.run("SET statement_timeout = 100");
     session.fails(

@@ -71,7 +71,7 @@ fn fail_a_waiting_call(
         session.fails(ONE, "55000", "not advancing");
     }
     server.clock.jump_ms(1);
-    ids.extend(victim.numbers("SELECT snowflake_series(4093, 'cluster')"));
+    ids.extend(victim.numbers(&ALL.replace("32", "29")));
     ids
 }
 
@@ -101,8 +101,8 @@ fn each_policy_meets_a_rollback_in_its_own_way() {
     let error = session.fails(NEXTVAL, "55000", "300 ms behind");
     assert!(error.hint().unwrap().contains("Retry in 300 ms"));
     session.run("SET sequencer.clock_policy = logical");
-    ids.extend(session.numbers("SELECT snowflake_series(10000)"));
-    assert_eq!(time_ms(ids[10_000]), highest_ms + 2);
+    ids.extend(session.numbers("SELECT snowflake_series(140000)"));
+    assert_eq!(time_ms(ids[140_000]), highest_ms + 2);
     session.run("SET sequencer.clock_policy = wait");
     server.clock.run_from(highest_ms - 300);
     ids.push(session.number(NEXTVAL));
@@ -160,7 +160,7 @@ fn a_waiting_call_gets_its_turn_before_another_databases_bulk_load() {
     let (pid, layout) = (victim.pid(), "'time:35 sequence:11 tick:10ms'");
     let start_ms = 1_893_456_000_000;
     server.clock.freeze_at(start_ms);
-    hog.run(&format!("SELECT snowflake_series(2048, {layout})"));
+    hog.run(&format!("SELECT snowflake_series(1024, {layout})"));
     let waits = |admin: &mut Session, count| {
         eventually("the call waits", || {
             admin.number("SELECT exhaustion_waits FROM sequencer_status") == count
@@ -172,7 +172,7 @@ fn a_waiting_call_gets_its_turn_before_another_databases_bulk_load() {
         // The victim wakes late, when the next tick has been used up too.
         server.while_stopped(pid, || {
             server.clock.freeze_at(start_ms + 10);
-            scope.spawn(|| hog.try_rows(&format!("SELECT snowflake_series(2049, {layout})")));
+            scope.spawn(|| hog.try_rows(&format!("SELECT snowflake_series(1025, {layout})")));
             waits(&mut admin, 2);
         });
         let id = &call.join().unwrap().unwrap()[0][0];

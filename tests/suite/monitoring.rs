@@ -13,7 +13,7 @@ fn the_status_counts_what_happened_and_the_log_is_not_flooded() {
     server.clock.freeze_at(start_ms);
     assert_eq!(session.text("TABLE sequencer_status"), "NULL|wait|00:00:00|NULL|0|0|0|0|NULL");
 
-    session.run("SET sequencer.node_id = 2; SET sequencer.max_clock_drift = 20; SELECT snowflake_series(4096)");
+    session.run("SET sequencer.node_id = 2; SET sequencer.max_clock_drift = 20; SELECT snowflake_series(65536)");
     session.fails(NEXTVAL, "55000", "not advancing");
     server.clock.jump_ms(-10);
     session.fails(NEXTVAL, "55000", "not advancing");
@@ -23,7 +23,7 @@ fn the_status_counts_what_happened_and_the_log_is_not_flooded() {
     }
     assert_eq!(
         session.text("TABLE sequencer_status"),
-        "2|wait|00:00:01|2030-01-01 00:00:02+00|4096|1|1|102|2029-12-31 23:59:59+00"
+        "2|wait|00:00:01|2030-01-01 00:00:02+00|65536|1|1|102|2029-12-31 23:59:59+00"
     );
     assert_eq!(
         server.log().matches("sequencer found that the system clock moved backwards").count(),

@@ -103,12 +103,3 @@ pub fn status<S: ClaimStore>(store: &mut S, node_id: NodeId) -> Result<ClaimStat
         (false, _) => ClaimStatus::Open,
     })
 }
-
-/// Claims `node_id` for this server. The administrator vouches that the original has stopped.
-pub fn take_over<S: ClaimStore>(store: &mut S, node_id: u32) -> Result<(), S::Interrupt> {
-    store.lock()?;
-    store.write_claim(Claim { node_id, server: store.server() })?;
-    store.flush()?;
-    store.unlock();
-    Ok(())
-}

@@ -22,9 +22,9 @@ fn to_value(server: Fingerprint, timeline: u32, half: Half) -> i64 {
     i64::from(timeline & (u32::MAX >> 2)) << 33 | i64::from(server.0) << 1 | half as i64
 }
 
-/// Returns this server's half, and stores it if the choice is new. The caller holds the mark's lock,
+/// Returns this server's half, and whether that replaced another's choice. The caller holds the mark's lock,
 /// has not yet renewed the claim, and flushes afterwards.
-pub(crate) fn choose<S: ClaimStore>(store: &mut S) -> Result<Half, S::Interrupt> {
+pub(crate) fn choose<S: ClaimStore>(store: &mut S) -> Result<(Half, bool), S::Interrupt> {
     let (server, timeline, stored) = (store.server(), store.timeline(), store.read_half()?);
     let is_upper = match stored {
         // A script that resets sequences leaves 0 or 1.
@@ -37,8 +37,9 @@ pub(crate) fn choose<S: ClaimStore>(store: &mut S) -> Result<Half, S::Interrupt>
     };
     let half = if is_upper { Half::Upper } else { Half::Lower };
     let value = to_value(server, timeline, half);
-    if stored.is_some_and(|it| it != value) {
+    let is_new = stored.is_some_and(|it| it != value);
+    if is_new {
         store.write_half(value)?;
     }
-    Ok(half)
+    Ok((half, is_new && stored > Some(1)))
 }

@@ -4,3 +4,16 @@ pub mod claim;
 pub mod half;
 pub mod mark;
 pub mod settings;
+
+use claim::{Claim, ClaimStore};
+
+/// Claims `node_id` for this server. The administrator vouches that the original has stopped.
+pub fn take_over<S: ClaimStore>(store: &mut S, node_id: u32) -> Result<(), S::Interrupt> {
+    store.lock()?;
+    // The old claim may be all that shows which half the original used.
+    half::choose(store)?;
+    store.write_claim(Claim { node_id, server: store.server() })?;
+    store.flush()?;
+    store.unlock();
+    Ok(())
+}

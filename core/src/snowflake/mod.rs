@@ -211,6 +211,7 @@ impl Backend {
             }
 
             call.reservation.take_if(|reservation| self.is_reservation_stale(reservation, layout));
+            let next_tick_ms = (tick + 1) * tick_ms;
             let (slot, value) = match call.reservation {
                 Some(reservation) => (share.home, reservation.word),
                 None => {
@@ -222,14 +223,11 @@ impl Backend {
                             .filter(|_| call.order == Order::InBackend);
                         found = share.borrow(shared, tick, call.order, borrowed).unwrap_or(found);
                     }
-                    // If the next tick is fully reserved too, wait until it begins. Values of the
-                    // tick after it can be reserved from then on.
-                    if share.tick_of(found.next) > tick + 1 {
-                        let until_ms = share.tick_of(last) * tick_ms;
+                    if !share.may_reserve(found, tick) {
                         return Ok(reading.wait_for_tick(
                             call,
                             host,
-                            until_ms,
+                            next_tick_ms,
                             Obstacle::Exhaustion,
                         )?);
                     }
@@ -244,8 +242,12 @@ impl Backend {
             if ticks_ahead > 0 {
                 call.reservation =
                     Some(Reservation { word: value, run: self.run, half: self.half });
-                let until_ms = share.tick_of(value) * tick_ms;
-                return Ok(reading.wait_for_tick(call, host, until_ms, Obstacle::Exhaustion)?);
+                return Ok(reading.wait_for_tick(
+                    call,
+                    host,
+                    next_tick_ms,
+                    Obstacle::Exhaustion,
+                )?);
             }
 
             let first_id = layout.compose(ticks + ticks_ahead, node_id, slot as u64, 0);
@@ -403,7 +405,7 @@ impl Backend {
         if time_ms < self.cached_mark.not_before_ms {
             return Ok(false);
         }
-        let half = half::choose(host.mark()).map_err(Failure::Interrupted)?;
+        let (half, has_replaced) = half::choose(host.mark()).map_err(Failure::Interrupted)?;
         renew_claim(host, self.node_id, found.tag != self.run)
             .inspect_err(|_| self.forget_mark())?;
 
@@ -424,9 +426,12 @@ impl Backend {
         self.cached_mark.bound_ms = bound_ms;
         self.cached_mark.raise_at_ms = bound_ms - mark::EARLY_MS;
         let is_same_half = std::mem::replace(&mut self.half, half) == half;
-        // The half changes under a backend only after a restore, or when the host is renamed.
-        if !is_same_half && self.last_ms > 0 {
+        // The half changes under a running server only after a restore, or when the host is renamed.
+        let has_switched = !is_same_half && self.last_ms > 0;
+        if has_switched {
             self.since_ms = self.since_ms.max(time_ms + 1);
+        }
+        if has_switched || has_replaced {
             shared.drop_cached_marks();
         }
         Ok(is_same_half)
@@ -459,7 +464,7 @@ fn check_claim<H: Host>(
 /// holds the mark's lock, and flushes afterwards.
 fn renew_claim<H: Host>(host: &mut H, node_id: NodeId, is_first_in_run: bool) -> Outcome<(), H> {
     let status = check_claim(host, node_id, is_first_in_run)?;
-    if node_id == NodeId::Unset && host.has_other_writers() {
+    if node_id.is_unset() && host.has_other_writers() {
         return Err(Refusal::NodeIdNeeded.into());
     }
     if let ClaimStatus::Open | ClaimStatus::Renumbered(_) = status {

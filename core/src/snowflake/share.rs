@@ -1,6 +1,6 @@
 //! The share of each tick that a call may use: its slots, and the sequence numbers in each.
 
-use super::shared::{SharedState, Slot, WordIndex};
+use super::shared::{MAX_TICKS_AHEAD, SharedState, Slot, WordIndex};
 use crate::id::layout::Layout;
 use crate::node::half::Half;
 
@@ -77,6 +77,16 @@ impl<'a> Share<'a> {
         let next = (last + 1).max(at(tick, start));
         let next = if next <= at(tick, self.last_number) { next } else { at(tick + 1, start) };
         Candidate { slot, last, next }
+    }
+
+    /// Whether a call in `tick` may take this value. If the next tick is fully reserved, it must wait
+    /// until that begins. But where both halves use one word, a database in the upper half closes a tick
+    /// to the lower with one ID. A call may then reserve the tick after, or it could lose every tick.
+    #[inline]
+    pub fn may_reserve(&self, found: Candidate, tick: i64) -> bool {
+        let last_number = found.last & self.layout.sequence().max().cast_signed();
+        let follows_other_half = !(self.first_number..=self.last_number).contains(&last_number);
+        self.tick_of(found.next) - tick <= if follows_other_half { MAX_TICKS_AHEAD } else { 1 }
     }
 
     /// Returns a value of `tick` in a slot above the home slot, if any has one left. `borrowed` is the

@@ -13,6 +13,9 @@ use crate::node::mark::{self, Mark, MarkStore, Tag};
 /// Enough slots for the widest layout.
 pub const SLOTS: usize = 1 << MAX_SLOT_BITS;
 
+/// How far ahead of the highest reading a call can reserve a value.
+pub(super) const MAX_TICKS_AHEAD: i64 = 2;
+
 /// One backend's part of the state. The alignment keeps backends off each other's cache lines.
 #[derive(Default)]
 #[repr(C, align(128))]
@@ -157,14 +160,14 @@ impl<S: AsRef<[Slot]>> SharedState<S> {
         self.highest_ms.load(SeqCst).max(mark.not_before_ms(self.tag()) - mark::LEAD_MS)
     }
 
-    /// Zeroes the words over a tick ahead of `time_ms`, and makes that time the highest reading.
+    /// Zeroes the words that are too far ahead of `time_ms`, and makes that time the highest reading.
     pub(super) fn rewind(&self, time_ms: i64) {
         for slot in self.slots.as_ref() {
             for (tick, words) in Tick::ALL.into_iter().zip(&slot.words) {
                 for (sequence_bits, word) in (1..).zip(words) {
-                    // The other words protect calls in progress, which may have reserved the next
-                    // tick.
-                    if word.load(SeqCst) >> sequence_bits > tick.holding(time_ms) + 1 {
+                    // The other words protect calls in progress, which may have reserved a value.
+                    if word.load(SeqCst) >> sequence_bits > tick.holding(time_ms) + MAX_TICKS_AHEAD
+                    {
                         word.store(0, SeqCst);
                     }
                 }

@@ -10,7 +10,7 @@ use std::collections::HashSet;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use sequencer_core::id::layout::Layout;
-use sequencer_core::node::claim;
+use sequencer_core::node;
 use sequencer_core::node::settings::{ClockSettings, NodeId, OnCopy, Policy};
 use sequencer_core::snowflake::{Backend, Call, Failure, Refusal, Step};
 use sequencer_rules::advisor::simulation::{Cancelled, Clock, Machine, Point, Time};
@@ -136,7 +136,7 @@ impl<'a> Fleet<'a> {
         let node_id = successor.node_id;
         self.servers.retain(|it| it.node_id != node_id && !it.used.contains(&node_id));
         self.pass_ms(1000);
-        claim::take_over(&mut successor.machine.session(0, |_| Ok(())), node_id).unwrap();
+        node::take_over(&mut successor.machine.session(0, |_| Ok(())), node_id).unwrap();
         successor.is_copy = false;
         self.servers.push(successor);
         self.coverage.takeovers.update(|count| count + 1);

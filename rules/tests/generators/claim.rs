@@ -1,6 +1,7 @@
 //! The claim, rule by rule.
 
-use sequencer_core::node::claim::{self, Claim, Fingerprint};
+use sequencer_core::node;
+use sequencer_core::node::claim::{Claim, Fingerprint};
 use sequencer_core::node::mark::MarkStore;
 use sequencer_core::node::settings::{NodeId, OnCopy, Policy};
 use sequencer_core::snowflake::{Backend, Failure, Refusal};
@@ -79,10 +80,9 @@ fn a_copy_follows_the_setting_and_leaves_the_claim() {
             for is_first in [true, false] {
                 let refusal = connect(&rig, node_id).draw().err();
                 assert_eq!(refusal, (on_copy == OnCopy::Error).then_some(Refusal::Copy(claim)));
-                let mut reports = rig.machine.copies_reported.take();
-                reports.dedup();
-                assert_eq!(reports.pop(), (on_copy == OnCopy::Warn).then_some(is_first));
-                assert_eq!((reports.len(), flushed(&rig)), (0, claim));
+                let report = rig.machine.copies_reported.take().into_iter().max();
+                assert_eq!(report, (on_copy == OnCopy::Warn).then_some(is_first));
+                assert_eq!(flushed(&rig), claim);
             }
         }
     }
@@ -97,7 +97,7 @@ fn a_copy_is_refused_without_a_wait_for_the_mark() {
 #[test]
 fn a_claim_that_is_restored_under_a_backend_stops_it_at_its_next_raise() {
     let (rig, claim) = copy(NodeId::Configured(3), OnCopy::Error);
-    claim::take_over(&mut rig.administrator(), 3).unwrap();
+    node::take_over(&mut rig.administrator(), 3).unwrap();
     let mut client = connect(&rig, NodeId::Configured(3));
     client.draw().unwrap();
     rig.machine.databases[0].claim.page.set(claim);
@@ -117,7 +117,7 @@ fn either_cure_serves_a_session_that_was_refused() {
         let mut client = connect(&rig, NodeId::Configured(3));
         assert_eq!(client.draw(), Err(Refusal::Copy(claim)));
         if cured == 3 {
-            claim::take_over(&mut rig.administrator(), 3).unwrap();
+            node::take_over(&mut rig.administrator(), 3).unwrap();
             assert_eq!(flushed(&rig), own(&rig, 3));
         } else {
             rig.machine.renumbered.set(Some(4));

@@ -7,6 +7,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use sequencer_core::id::layout::Layout;
+use sequencer_core::node;
 use sequencer_core::node::settings::{ClockSettings, NodeId, OnCopy, Policy};
 use sequencer_core::snowflake::{Backend, Call, Order, Step};
 use sequencer_rules::advisor::simulation::{Cancelled, Clock, Machine, Point, Time};
@@ -46,8 +47,30 @@ fn without_a_stored_half_the_claim_decides() {
         // The copy renews the claim under its own number, but only after it has chosen.
         let copy = original.copy();
         assert_eq!([(); 2].map(|()| half(&copy, NodeId::Configured(4))), [1, 1]);
+        let successor = original.copy();
+        node::take_over(&mut successor.administrator(), 0).unwrap();
+        assert_eq!(half(&successor, NodeId::Unset), 1);
         assert_eq!(half(&original, NodeId::Unset), 0);
     }
+}
+
+#[test]
+fn a_bulk_load_in_the_upper_half_does_not_starve_a_database_in_the_lower() {
+    let rig = Rig::new();
+    // Another server chose the lower half of the second database.
+    rig.machine.databases[1].half.page.set(2);
+    let [mut lower, mut upper] = [0, 1].map(|slot| rig.client(slot, NARROW, Policy::Wait));
+    upper.database = 1;
+    let mut issued = [0, 0];
+    for _ in 0..30 {
+        for (client, issued) in [&mut upper, &mut lower].into_iter().zip(&mut issued) {
+            while let Step::Issued(_) = client.step().unwrap() {
+                *issued += 1;
+            }
+        }
+        rig.pass_ms(1);
+    }
+    assert!(issued.iter().all(|&count| count >= 14), "{issued:?}");
 }
 
 #[test]

@@ -139,7 +139,8 @@ fn a_stress_run_shows_each_weakness() {
             it.longest_wait_ms > 1000.0
         }),
         (json!({"layout": "mastodon"}), Steady, Fail, |it| it.refused > 0),
-        (json!({"sharding": "modulo", "ids_per_second": 1000}), HotShards, Pass, |it| { it.hottest_shard_share < 0.08
+        (json!({"sharding": "modulo", "ids_per_second": 1000}), HotShards, Pass, |it| {
+            it.hottest_shard_share < 0.08
         }),
         (
             json!({"sharding": "modulo", "ids_per_second": 100, "layout": "time:41 node:5 sequence:4"}),

@@ -73,11 +73,12 @@ fn it_reports_its_progress_rests_when_told_and_keeps_what_it_has_done() {
     add_shadows(&mut session);
     let (pid, filled) = (session.pid(), format!("SELECT count({SHADOW}) FROM t"));
     session.run("SET sequencer.backfill_delay = '1min'");
+    let event = if server.major_version() >= 17 { "SequencerFillDelay" } else { "Extension" };
     thread::scope(|scope| {
         scope.spawn(|| session.fails(FILL, "57014", "user request"));
         eventually("it rests", || {
             other.text(&format!("SELECT wait_event FROM pg_stat_activity WHERE pid = {pid}"))
-                == "Extension"
+                == event
         });
         other.run(&format!("SELECT pg_cancel_backend({pid})"));
     });
