@@ -81,7 +81,7 @@ fn check_uses(builder: Builder, stored: &[Stored], uses: &[Use]) -> Vec<Finding>
         }
         findings.extend(check_collation(found, &mut verdicts));
     }
-    findings.extend(check_preloading(defaults.values()));
+    findings.extend(check_preloading(&defaults));
     findings
 }
 
@@ -143,16 +143,19 @@ fn check_order(&Use { stored, known, is_value, .. }: &Use) -> Option<Finding> {
     highest.map(|id| audit::report_higher_ids(&stored.object, &layout, id))
 }
 
-fn check_preloading<'a>(mut layouts: impl Iterator<Item = &'a Layout>) -> Option<Finding> {
+fn check_preloading(defaults: &HashMap<(u32, i16), Layout>) -> Option<Finding> {
     let now_ms = clock::now_ms();
     let bound = Layout::default().min_id(now_ms);
-    let layout = layouts.find(|it| {
+    let is_lower = |it: &Layout| {
         now_ms < it.expiry_ms() && time_limit::meant_in_default(bound, it, now_ms).is_some()
-    });
-    (layout.is_some() && !setting::is_preloaded()).then(|| {
+    };
+    let &(table, number) =
+        defaults.iter().filter(|(_, layout)| is_lower(layout)).map(|it| it.0).min()?;
+    let column = Column { table: table.into(), number }.full_name()?;
+    (!setting::is_preloaded()).then(|| {
         Severity::Info.finding(
             "session_preload_libraries",
-            "A column's layout has lower IDs than the default layout. A DELETE below a number that was computed in the default layout takes all its rows, and is refused only in a session that has loaded the library.",
+            format!("A cutoff that was computed in the default layout is above every ID in {column}. A DELETE with such a number is refused only in a session that has loaded the library."),
             "Have a superuser add sequencer to session_preload_libraries.",
         )
     })

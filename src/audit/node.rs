@@ -38,7 +38,7 @@ fn check_node_id(extension: Extension) -> Vec<Finding> {
     let of_replication = (node_id.is_unset() && replicates()).then(|| {
         Severity::Warning.finding(
             SETTING,
-            "The node ID is unset, and the database has publications or subscriptions. Another writer may be node 0 too.",
+            "The node ID is unset, and the database has publications or subscriptions. Another writer may have the same one.",
             "Have a superuser give every server that generates Snowflake IDs its own sequencer.node_id.",
         )
     });

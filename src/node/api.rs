@@ -3,7 +3,7 @@
 use pgrx::pg_extern;
 
 use super::store;
-use super::{copies, id};
+use super::{copies, id, replication};
 use crate::pg::caller::Caller;
 use crate::pg::row::{Row, row};
 
@@ -15,6 +15,7 @@ fn sequencer_claim(caller: Caller<'_>) {
 #[pg_extern(sql = false)]
 fn sequencer_node(caller: Caller<'_>) -> Row {
     let found = copies::node_id_and_foreign_claim(caller.extension()).ok();
+    let found = found.filter(|(node_id, _)| !(node_id.is_unset() && replication::is_two_way()));
     row![
         found.map(|(node_id, _)| node_id.number() as i32),
         id::source(),

@@ -4,12 +4,13 @@ use std::cell::Cell;
 use std::iter;
 
 use pgrx::PgLogLevel;
+use sequencer_core::node;
 use sequencer_core::node::claim::{self, Claim, ClaimStatus, ClaimStore};
 use sequencer_core::node::mark::MarkStore;
 use sequencer_core::node::settings::{NodeId, OnCopy};
 
 use super::store::{self, Store};
-use super::{id, settings};
+use super::{id, segment, settings};
 use crate::pg::error::{Code, Error};
 use crate::pg::extension::Extension;
 use crate::pg::{BackendLocal, server};
@@ -88,7 +89,7 @@ pub fn check_and_claim(extension: Extension, activity: &Activity) -> Result<(), 
         && let Ok(ClaimStatus::Open | ClaimStatus::Renumbered(_)) =
             claim::status(&mut store, node_id)
     {
-        let Ok(()) = store.write_claim(Claim { node_id: node_id.number(), server: store.server() });
+        let Ok(()) = node::claim_for(&mut store, node_id.number());
         let Ok(()) = store.flush();
     }
     store.unlock();
@@ -102,7 +103,7 @@ pub fn check_and_claim(extension: Extension, activity: &Activity) -> Result<(), 
 
 pub fn describe(Claim { node_id, server }: Claim) -> String {
     format!(
-        "This database last generated IDs as node {node_id} on server {server}, and this is server {}. A copy uses the other half of the node's Snowflake IDs, but a further copy or failover can repeat them, and tickets are not kept apart.",
+        "This database last generated IDs as node {node_id} on server {server}, and this is server {}. It uses the other half of the node's Snowflake IDs, but so does any other copy of that server, and the two can repeat each other's. Tickets are not kept apart at all.",
         store::fingerprint()
     )
 }
@@ -145,7 +146,9 @@ pub(super) fn take_over(extension: Extension) {
             .hint("Call sequencer_claim() from a session that has no sequencer.node_id of its own.")
             .raise();
     }
-    let Ok(()) = sequencer_core::node::take_over(&mut store, node_id.number());
+    let Ok(()) = node::take_over(&mut store, node_id.number());
+    // That may have changed the half.
+    segment::get().snowflake.drop_cached_marks();
     if let Some(Claim { node_id, server }) = original {
         let database = server::database_name();
         let message = format!(

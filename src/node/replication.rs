@@ -15,7 +15,7 @@ pub fn is_two_way() -> bool {
 
 pub fn explain() -> Error {
     Error::new(Code::ERRCODE_CANT_CHANGE_RUNTIME_PARAM, "sequencer.node_id must be set under two-way replication")
-        .detail("A table with a Snowflake default is published, and is also filled by a subscription with origin = none. With no node IDs, both servers are node 0.")
+        .detail("A table with a Snowflake default is published, and is also filled by a subscription with origin = none. Unset, both servers may have the same node ID.")
         .hint("Have a superuser give each server its own sequencer.node_id. One of them may be 0.")
 }
 
@@ -45,6 +45,6 @@ const TWO_WAY_SQL: &str = "
     INTERSECT
     SELECT coalesce(pg_partition_root(oid), oid)
     FROM pg_class
-    WHERE relkind IN ('r', 'p') AND (oid IN (SELECT prrelid FROM pg_publication_rel)
+    WHERE relkind IN ('r', 'p') AND relpersistence = 'p' AND (oid IN (SELECT prrelid FROM pg_publication_rel)
        OR relnamespace IN (SELECT pnnspid FROM pg_publication_namespace)
        OR EXISTS (SELECT FROM pg_publication WHERE puballtables))";

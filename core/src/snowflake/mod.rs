@@ -13,9 +13,9 @@
 //! - **Borrowed slots.** A call whose slot has no value left in this tick goes on in a higher slot.
 //! - **Carried bits.** A tick's first value keeps the low bits of the word's last one, plus one. So
 //!   the IDs' remainders are even although most ticks have only one ID.
-//! - **Reservations.** A call that finds no slot with a value left reserves one of the next tick in its
-//!   first slot, and issues it once that tick has begun. However late the call wakes up, no other
-//!   call can have taken that value.
+//! - **Reservations.** A call that finds no slot with a value left reserves one of the next tick, or of
+//!   the one after, in its first slot. It issues that once the tick has begun. However late the call
+//!   wakes up, no other call can have taken the value.
 //!
 //! **Across runs.** A backend issues an ID only after it has flushed a later time, the bound, in the
 //! database's [`mark`]. A later run sees that the mark has another run's tag, and issues nothing
@@ -224,10 +224,12 @@ impl Backend {
                         found = share.borrow(shared, tick, call.order, borrowed).unwrap_or(found);
                     }
                     if !share.may_reserve(found, tick) {
+                        // A word can be further ahead after a reset, and that wait must be refused.
+                        let until_ms = next_tick_ms.max((share.tick_of(last) - 1) * tick_ms);
                         return Ok(reading.wait_for_tick(
                             call,
                             host,
-                            next_tick_ms,
+                            until_ms,
                             Obstacle::Exhaustion,
                         )?);
                     }

@@ -86,7 +86,8 @@ impl<'a> Share<'a> {
     pub fn may_reserve(&self, found: Candidate, tick: i64) -> bool {
         let last_number = found.last & self.layout.sequence().max().cast_signed();
         let follows_other_half = !(self.first_number..=self.last_number).contains(&last_number);
-        self.tick_of(found.next) - tick <= if follows_other_half { MAX_TICKS_AHEAD } else { 1 }
+        let is_contested = follows_other_half || self.tick_of(found.last) > tick + 1;
+        self.tick_of(found.next) - tick <= if is_contested { MAX_TICKS_AHEAD } else { 1 }
     }
 
     /// Returns a value of `tick` in a slot above the home slot, if any has one left. `borrowed` is the

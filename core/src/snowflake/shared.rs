@@ -180,7 +180,8 @@ impl<S: AsRef<[Slot]>> SharedState<S> {
         Tag(self.tag.load(SeqCst))
     }
 
-    pub(super) fn drop_cached_marks(&self) {
+    /// Makes every backend read its mark, claim and half again.
+    pub fn drop_cached_marks(&self) {
         self.generation.fetch_add(1, SeqCst);
     }
 

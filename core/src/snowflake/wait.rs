@@ -131,7 +131,7 @@ impl<S> Reading<'_, S> {
     }
 }
 
-/// A value of the next tick that a call has reserved in its word, and the run and half in which it did so.
+/// A value of a coming tick that a call has reserved in its word, and the run and half in which it did so.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Reservation {
     pub word: i64,
