@@ -13,7 +13,7 @@ const MAX_SLEEP_US: i64 = 10_000;
 /// little of it left needs most of the next tick too, and waking late would waste part of that.
 const MIN_SLEEP_US: i64 = 700;
 
-#[inline]
+#[inline(always)]
 fn read(clock: libc::clockid_t) -> libc::timespec {
     let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: `now` is writable. The call cannot fail for the two clocks used here.
@@ -33,13 +33,13 @@ pub fn now_us() -> i64 {
     read_us(libc::CLOCK_REALTIME)
 }
 
-#[inline]
+#[inline(always)]
 pub fn now_ms() -> i64 {
     now_ms_and_ns().0
 }
 
 /// Returns the time in Unix milliseconds, and the nanoseconds into that millisecond.
-#[inline]
+#[inline(always)]
 pub fn now_ms_and_ns() -> (i64, u32) {
     let now = read(libc::CLOCK_REALTIME);
     let ns = now.tv_nsec as u32;

@@ -185,7 +185,7 @@ impl<S: AsRef<[Slot]>> SharedState<S> {
         self.generation.fetch_add(1, SeqCst);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn word(&self, index: WordIndex) -> &AtomicI64 {
         &self.slots.as_ref()[index.slot].words.as_flattened()[index.in_slot]
     }
@@ -202,7 +202,7 @@ impl<S: AsRef<[Slot]>> SharedState<S> {
     }
 
     /// Counts one ID. Only the last slot's counter has several writers and needs a locked instruction.
-    #[inline]
+    #[inline(always)]
     pub(super) fn count_issued(&self, held_slot: Option<usize>) {
         let slot = held_slot.unwrap_or(self.last_slot());
         let issued = &self.slots.as_ref()[slot].issued;
