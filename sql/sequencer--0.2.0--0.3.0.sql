@@ -120,6 +120,72 @@ COMMENT ON FUNCTION @extschema@.sequencer_create_partitions(regclass, interval, 
 
 -- Adoption.
 
+CREATE FUNCTION @extschema@.snowflake_adopt_risks(
+    schemas name[] DEFAULT NULL,
+    tables regclass[] DEFAULT NULL,
+    also text[] DEFAULT NULL,
+    online boolean DEFAULT false,
+    skip regclass[] DEFAULT NULL,
+    OUT risk text,
+    OUT phase text,
+    OUT object text,
+    OUT blocks boolean,
+    OUT detail text,
+    OUT hint text
+) RETURNS SETOF record
+    VOLATILE PARALLEL UNSAFE ROWS 100
+    LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_adopt_risks_wrapper';
+COMMENT ON FUNCTION @extschema@.snowflake_adopt_risks(name[], regclass[], text[], boolean, regclass[]) IS
+    'how a move to Snowflake IDs could break the application';
+
+CREATE FUNCTION @extschema@.snowflake_widen(
+    schemas name[] DEFAULT NULL,
+    tables regclass[] DEFAULT NULL,
+    also text[] DEFAULT NULL,
+    online boolean DEFAULT false,
+    skip regclass[] DEFAULT NULL,
+    accept text[] DEFAULT NULL,
+    OUT step integer,
+    OUT statement text,
+    OUT lock text,
+    OUT rewrites boolean,
+    OUT note text
+) RETURNS SETOF record
+    VOLATILE PARALLEL UNSAFE ROWS 100
+    LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_widen_wrapper';
+COMMENT ON FUNCTION @extschema@.snowflake_widen(name[], regclass[], text[], boolean, regclass[], text[]) IS
+    'a plan that makes serial and identity keys bigint';
+
+CREATE FUNCTION @extschema@.snowflake_switch(
+    schemas name[] DEFAULT NULL,
+    tables regclass[] DEFAULT NULL,
+    layout @extschema@.snowflake_layout DEFAULT 'default',
+    skip regclass[] DEFAULT NULL,
+    accept text[] DEFAULT NULL,
+    OUT step integer,
+    OUT statement text,
+    OUT lock text,
+    OUT rewrites boolean,
+    OUT note text
+) RETURNS SETOF record
+    VOLATILE PARALLEL UNSAFE ROWS 100
+    LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_switch_wrapper';
+COMMENT ON FUNCTION @extschema@.snowflake_switch(name[], regclass[], @extschema@.snowflake_layout, regclass[], text[]) IS
+    'a plan that gives bigint keys Snowflake IDs';
+
+CREATE FUNCTION @extschema@.sequencer_removal_plan(
+    accept text[] DEFAULT NULL,
+    OUT step integer,
+    OUT statement text,
+    OUT lock text,
+    OUT rewrites boolean,
+    OUT note text
+) RETURNS SETOF record
+    VOLATILE PARALLEL UNSAFE ROWS 100
+    LANGUAGE c AS 'MODULE_PATHNAME', 'sequencer_removal_plan_wrapper';
+COMMENT ON FUNCTION @extschema@.sequencer_removal_plan(text[]) IS
+    'a plan that takes the extension out, and keeps every row';
+
 COMMENT ON FUNCTION @extschema@.snowflake_adopt_validate(regclass, name) IS
     'validates a check or foreign key as its table''s owner, against all rows';
 

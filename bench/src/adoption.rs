@@ -104,10 +104,17 @@ fn time_move(rows: u32, is_online: bool) -> Move {
         };
         let writers: Vec<_> = (0..WRITERS).map(writer).collect();
         let start = Instant::now();
-        let plan = format!(
-            "SELECT statement FROM snowflake_adopt_schema(online => {is_online}) WHERE statement IS NOT NULL ORDER BY step"
-        );
-        let run = || session.lines(&plan).iter().for_each(|statement| session.run(statement));
+        let run = || {
+            for call in [
+                format!("snowflake_widen(online => {is_online}, accept => '{{column_order}}')"),
+                "snowflake_switch()".to_owned(),
+            ] {
+                let plan = session.lines(&format!(
+                    "SELECT statement FROM {call} WHERE statement IS NOT NULL ORDER BY step"
+                ));
+                plan.iter().for_each(|statement| session.run(statement));
+            }
+        };
         let outcome = catch_unwind(AssertUnwindSafe(run));
         let seconds = start.elapsed().as_secs_f64();
         is_done.store(true, Relaxed);
@@ -147,7 +154,7 @@ fn write(mut session: Session, writer: u64, rows: u64, is_done: &AtomicBool) -> 
 
 /// Each table references another and has a second index. One in ten has a view and a function.
 fn time_planning(tables: u32) -> Samples {
-    let server = measure::server().start();
+    let server = measure::server().set("max_locks_per_transaction = 1024").start();
     let mut session = server.connect();
     for number in 1..=tables {
         let parent = (number / 2).max(1);
@@ -161,6 +168,6 @@ fn time_planning(tables: u32) -> Samples {
             ));
         }
     }
-    let plan = "SELECT count(*) FROM snowflake_adopt_schema(online => true)";
+    let plan = "SELECT count(*) FROM snowflake_widen(online => true)";
     Samples::of(&[(); ROUNDS], |()| seconds(&mut server.connect(), plan))
 }

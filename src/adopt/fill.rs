@@ -118,7 +118,7 @@ fn no_shadows(table: &str) -> Error {
         .hint("Plan again, and run the steps that remain.")
 }
 
-/// Calls `step` until it returns false, each time in a new `READ COMMITTED` transaction.
+/// Calls `step` until it returns false, each time in a new `SERIALIZABLE` transaction.
 pub fn in_transactions(caller: Caller<'_>, name: &str, mut step: impl FnMut() -> bool) {
     if !caller.may_commit() {
         let message = format!("{name}() cannot run inside a transaction block");
@@ -136,8 +136,9 @@ pub fn in_transactions(caller: Caller<'_>, name: &str, mut step: impl FnMut() ->
             if !goes_on {
                 break;
             }
-            // A serializable reader of a whole table would make its writers fail.
-            pg_sys::XactIsoLevel = pg_sys::XACT_READ_COMMITTED as i32;
+            // A serializable transaction's lock on a row that it has read does not follow the row to
+            // its new version. So the fill must count as a writer, or two others could commit a write skew.
+            pg_sys::XactIsoLevel = pg_sys::XACT_SERIALIZABLE as i32;
             goes_on = step();
         }
         pg_sys::SPI_finish();

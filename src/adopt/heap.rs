@@ -130,10 +130,10 @@ impl Heap {
                 &raw const pg_sys::TTSOpsHeapTuple,
             );
             let row_memory = (*pg_sys::MakePerTupleExprContext(state)).ecxt_per_tuple_memory;
-            let (snapshot, flags) = (
-                pg_sys::GetActiveSnapshot(),
-                ScanOptions::SO_TYPE_SEQSCAN | ScanOptions::SO_ALLOW_PAGEMODE,
-            );
+            // An MVCC snapshot would make this a serializable reader of the whole table, and its writers
+            // would fail. A transaction that only writes cannot fail itself, either.
+            let (snapshot, flags) =
+                (&raw mut pg_sys::SnapshotSelfData, ScanOptions::SO_TYPE_SEQSCAN);
             let scan = pg_sys::heap_beginscan(
                 self.relation,
                 snapshot,
@@ -145,11 +145,15 @@ impl Heap {
             pg_sys::heap_setscanlimits(scan, pages.start, count);
 
             let mut page = pages.start;
+            (page..page + count.min(2)).for_each(|it| self.prune(it));
             while let Some(row) =
                 pg_sys::heap_getnext(scan, pg_sys::ScanDirection::ForwardScanDirection).as_mut()
             {
                 let (block, offset) = item_pointer_get_both(row.t_self);
                 let previous = std::mem::replace(&mut page, block);
+                if page != previous && page + 1 < pages.start + count {
+                    self.prune(page + 1);
+                }
                 let is_late = page != previous && clock::monotonic_us() >= deadline_us;
                 pg_sys::MemoryContextSwitchTo(row_memory);
                 let new = if is_late || !batch.takes(offset) { None } else { self.filled(row) };
@@ -174,6 +178,17 @@ impl Heap {
             pg_sys::FreeExecutorState(state);
         }
         filled
+    }
+
+    /// Frees the room of dead rows, as a scan with an MVCC snapshot would. That moves the other rows,
+    /// so the scan must not have reached the page.
+    fn prune(&self, page: u32) {
+        // SAFETY: the table is open and has the page, which is pinned but not locked.
+        unsafe {
+            let buffer = pg_sys::ReadBuffer(self.relation, page);
+            pg_sys::heap_page_prune_opt(self.relation, buffer);
+            pg_sys::ReleaseBuffer(buffer);
+        }
     }
 
     /// Returns a copy of the row with each target set to its source, or `None` if all are equal.

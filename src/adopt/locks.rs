@@ -1,4 +1,4 @@
-//! Taking a plan's locks, in the short attempts that `sequencer_rules::adopt::locking` schedules,
+//! Taking a plan's locks, in the attempts that `sequencer_rules::adopt::locking` schedules,
 //! and refusing to commit an offline plan that was partly rolled back.
 
 use std::cell::Cell;
@@ -64,7 +64,7 @@ pub fn take<T>(
                 return Ok(None);
             }
             let (unguarded, found) = (locker.unguarded(), look()?);
-            let is_locked = locker.attempt_until(deadline_us.min(clock::monotonic_us() + ROUND_US));
+            let is_locked = locker.attempt_for_a_round(deadline_us);
             Ok((is_locked && locker.unguarded() == unguarded).then_some(found))
         };
         if let Some(found) = subtransaction::run(round, |outcome| matches!(outcome, Ok(Some(_))))? {
@@ -84,6 +84,8 @@ pub fn take<T>(
         } else if progress.is_due() {
             progress.report(format!("still waiting for a gap in the use of {name}"));
         }
+        let holders = locker.holders();
+        locker.schedule.saw_holders(holders, now_us / 1000);
         // Back off: the longer we have failed, the likelier that one long transaction is in the way.
         clock::sleep_until(
             deadline_us.min(now_us + ((now_us - start_us) / 4).min(MAX_REST_US)),
@@ -125,8 +127,23 @@ impl Locker {
         spi::query::<Unguarded>(UNGUARDED_SQL, &[&oids]).remove(0).hash
     }
 
-    /// Returns whether the exclusive locks were taken by `end_us`. Makes at least one attempt.
-    fn attempt_until(&mut self, end_us: i64) -> bool {
+    /// Returns the other transactions that hold a lock on the relation that was last in the way.
+    fn holders(&self) -> Vec<String> {
+        #[derive(Deserialize)]
+        struct Holder {
+            virtualtransaction: String,
+        }
+
+        let sql = "SELECT virtualtransaction FROM pg_locks \
+                   WHERE relation = $1::oid AND granted AND pid IS DISTINCT FROM pg_backend_pid() \
+                   AND database = (SELECT oid FROM pg_database WHERE datname = current_database())";
+        let oid = self.relations[self.last_requested.get()].oid.to_string();
+        spi::query::<Holder>(sql, &[&oid]).into_iter().map(|it| it.virtualtransaction).collect()
+    }
+
+    /// Returns whether the exclusive locks were taken within a round. Makes at least one attempt.
+    fn attempt_for_a_round(&mut self, deadline_us: i64) -> bool {
+        let end_us = deadline_us.min(clock::monotonic_us() + ROUND_US);
         loop {
             let (Attempt { locks, patience_ms }, start_us) =
                 (self.schedule.attempt(), clock::monotonic_us());
@@ -134,7 +151,10 @@ impl Locker {
                 Mode::Share => (place, lock::SHARE),
                 Mode::AccessExclusive => (place, lock::ACCESS_EXCLUSIVE),
             });
-            if self.try_all(locks, start_us + patience_ms * 1000) {
+            if self.try_all(
+                locks,
+                deadline_us.min(start_us.saturating_add(patience_ms.saturating_mul(1000))),
+            ) {
                 return true;
             }
             self.schedule.failed_at(self.last_requested.get());

@@ -2,9 +2,11 @@
 //! module surveys the catalogs for them, runs their steps and reports progress.
 
 mod api;
+pub mod audit;
 pub mod fill;
 mod heap;
 mod locks;
+mod removal;
 mod run;
 mod scope;
 mod survey;

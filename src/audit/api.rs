@@ -7,7 +7,7 @@ use super::{expressions, node, partitions};
 use crate::pg::caller::Caller;
 use crate::pg::row::{Row, row};
 use crate::pg::text;
-use crate::{horizon, lease};
+use crate::{adopt, horizon, lease};
 
 #[pg_extern(sql = false)]
 fn sequencer_audit(caller: Caller<'_>) -> SetOfIterator<'static, Row> {
@@ -21,6 +21,7 @@ fn sequencer_audit(caller: Caller<'_>) -> SetOfIterator<'static, Row> {
     findings.extend(partitions::check());
     findings.extend(super::check_serial_lookalikes());
     findings.extend(super::check_keys());
+    findings.extend(adopt::audit::check());
     findings.extend(super::check_access(extension));
     findings.extend(horizon::audit(extension));
     findings.sort();

@@ -117,3 +117,29 @@ fn a_session_that_starts_while_files_are_installed_finds_a_whole_library() {
         }
     });
 }
+
+#[test]
+fn adoption_plans_that_the_last_release_made_still_run() {
+    let turn = Turn::take();
+    let old_files = turn.install_old_files();
+    let server = Server::start();
+    let plans = [("offline", false), ("online", true)].map(|(database, is_online)| {
+        let mut owner = server.tenant(database);
+        owner.run(
+            "CREATE TABLE orders (id serial PRIMARY KEY, total int); CREATE VIEW v AS TABLE orders; CREATE TABLE refunds (order_id int);
+             CREATE TABLE items (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, order_id int REFERENCES orders);
+             CREATE FUNCTION f() RETURNS bigint LANGUAGE sql AS $$ SELECT currval('orders_id_seq') $$;
+             INSERT INTO orders DEFAULT VALUES",
+        );
+        (database, owner.lines(&format!("SELECT statement FROM snowflake_adopt_schema(online => {is_online}) WHERE statement IS NOT NULL")))
+    });
+    server.stop("fast");
+    old_files.replace();
+    server.launch();
+    for (database, plan) in plans {
+        let mut owner = server.connect_as(database, database);
+        owner.run(UPDATE);
+        plan.iter().for_each(|statement| owner.run(statement));
+        owner.holds("WITH new AS (INSERT INTO orders DEFAULT VALUES RETURNING id) INSERT INTO items (order_id) TABLE new RETURNING id > 1e15");
+    }
+}

@@ -65,6 +65,6 @@ fn no_default_that_the_extension_writes_passes_for_a_serials() {
             "SELECT split_part(column_default, '(', 1) FROM information_schema.columns
              WHERE table_name = 't' AND column_default ~ 'nextval|snowflake|ticket' ORDER BY 1"
         ),
-        ["snowflake_generate", "snowflake_generate", "ticket_generate"]
+        ["snowflake_generate", "snowflake_generate_ordered", "ticket_generate"]
     );
 }

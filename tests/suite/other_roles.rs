@@ -4,7 +4,7 @@
 use sequencer_tests::{Server, Session};
 
 const MAINTAIN: &str = "SELECT sequencer_maintain_partitions('t', '1 month', 0)";
-const ONLINE: &str = "SELECT statement FROM snowflake_adopt_schema(tables => '{t}', online => true) WHERE statement IS NOT NULL";
+const ONLINE: &str = "SELECT statement FROM snowflake_widen(tables => '{t}', online => true, accept => '{column_order}') WHERE statement IS NOT NULL";
 /// An index may call it. It changes the session's search path, and fails under any role but `shop`.
 const TRAP: &str = "
     CREATE FUNCTION trap(bigint) RETURNS bigint IMMUTABLE LANGUAGE plpgsql AS $$
@@ -99,8 +99,10 @@ fn a_plan_evaluates_nothing_with_more_rights_than_its_owners() {
     ] {
         owner.run(&format!("CREATE TABLE t (id serial, n bigint {rest}"));
         admin.fails(ADOPT, "55006", &format!("could run {code}"));
-        admin
-            .run(&format!("SET ROLE shop; {ADOPT}; RESET ROLE; DROP TABLE IF EXISTS t, c CASCADE"));
+        admin.run("SET ROLE shop");
+        let plan = admin.lines("SELECT statement FROM snowflake_widen(tables => '{t}', accept => '{column_order}') WHERE statement IS NOT NULL");
+        plan.iter().for_each(|step| admin.run(step));
+        admin.run("RESET ROLE; DROP TABLE IF EXISTS t, c CASCADE");
     }
 
     owner.run(

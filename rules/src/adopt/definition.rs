@@ -90,28 +90,56 @@ pub struct Argument<'a> {
     pub function: String,
     /// The argument's position, counting from 0.
     pub place: usize,
+    /// How many arguments the call has.
+    pub arguments: usize,
     pub column: &'a str,
 }
 
 pub fn column_arguments(definition: &str) -> Vec<Argument<'_>> {
     let tokens = solid_tokens(definition);
-    // For each open bracket, the function that it calls, if any, and the commas so far.
-    let mut open: Vec<(Option<String>, usize)> = Vec::new();
-    let mut arguments = Vec::new();
+    // For each open bracket, the function that it calls, if any, the commas so far, and the columns.
+    let mut open: Vec<(Option<String>, usize, Vec<(usize, &str)>)> = Vec::new();
+    let mut found = Vec::new();
     for (place, &token) in tokens.iter().enumerate() {
         match (token, open.last_mut()) {
-            ("(" | "[", _) => open.push((function_before(&tokens[..=place]), 0)),
-            (")" | "]", _) => _ = open.pop(),
-            (",", Some((_, commas))) => *commas += 1,
+            ("(" | "[", _) => open.push((function_before(&tokens[..=place]), 0, Vec::new())),
+            (")" | "]", _) => {
+                if let Some((Some(function), commas, columns)) = open.pop() {
+                    found.extend(columns.into_iter().map(|(place, column)| Argument {
+                        function: function.clone(),
+                        place,
+                        arguments: commas + 1,
+                        column,
+                    }));
+                }
+            }
+            (",", Some((_, commas, _))) => *commas += 1,
             _ => {}
         }
-        if let ("(" | ",", Some((Some(function), commas))) = (token, open.last())
+        if let ("(" | ",", Some((_, commas, columns))) = (token, open.last_mut())
             && let [column, "," | ")", ..] | [_, ".", column, "," | ")", ..] = tokens[place + 1..]
         {
-            arguments.push(Argument { function: function.clone(), place: *commas, column });
+            columns.push((*commas, column));
         }
     }
-    arguments
+    found
+}
+
+/// Returns a function's body in about the form that PostgreSQL would print: names in lower case, and
+/// in upper case the keywords that can precede a call.
+pub fn as_printed(body: &str) -> String {
+    const KEYWORDS: [&str; 14] = [
+        "and", "by", "call", "else", "from", "if", "not", "on", "or", "perform", "return",
+        "select", "then", "where",
+    ];
+    // An apostrophe in a comment would start a string.
+    let lines = Vec::from_iter(body.lines().map(|line| line.split("--").next().unwrap_or(line)));
+    let print = |token: &str| match token.to_ascii_lowercase() {
+        _ if token.starts_with(['"', '\'']) => token.to_owned(),
+        word if KEYWORDS.contains(&&*word) => word.to_ascii_uppercase(),
+        word => word,
+    };
+    tokens(&lines.join("\n")).into_iter().map(print).collect()
 }
 
 fn function_before(tokens: &[&str]) -> Option<String> {
@@ -124,16 +152,44 @@ fn function_before(tokens: &[&str]) -> Option<String> {
     }
 }
 
-/// Returns the columns that are cast to a narrow integer, or formatted to a fixed width.
+/// Returns the columns that are cast to a narrow integer or a float, or cut or padded to a fixed width.
 pub fn narrowed_columns(definition: &str) -> Vec<&str> {
     let tokens = solid_tokens(definition);
+    let is_short = |length: &str| length.parse().is_ok_and(|length: u8| length < 19);
+    let is_lossy = |to: &[&str]| match *to {
+        ["character", "varying", "(", length, ..]
+        | ["character" | "varchar" | "char" | "numeric", "(", length, ..] => is_short(length),
+        [
+            "integer" | "int" | "int4" | "smallint" | "int2" | "real" | "double" | "float"
+            | "float4" | "float8",
+            ..,
+        ] => true,
+        _ => false,
+    };
     let column = |place: usize| match tokens[place..] {
-        ["(", column, ")", "::", "integer" | "smallint", ..]
-        | ["(", _, ".", column, ")", "::", "integer" | "smallint", ..]
-        | ["to_char", "(", column, ",", ..]
-        | ["to_char", "(", _, ".", column, ",", ..]
-        | ["lpad", "(", "(", column, ")", ..]
-        | ["lpad", "(", "(", _, ".", column, ")", ..] => Some(column),
+        ["(", column, ")", "::", ref to @ ..] | ["(", _, ".", column, ")", "::", ref to @ ..] => {
+            // `count(id)::integer` casts something else.
+            (is_lossy(to) && function_before(&tokens[..=place]).is_none()).then_some(column)
+        }
+        [column, "::" | "as", ref to @ ..] if is_name(column) => is_lossy(to).then_some(column),
+        ["to_char" | "lpad" | "rpad", "(", ref rest @ ..] => {
+            match *rest.strip_prefix(&["("]).unwrap_or(rest) {
+                [_, ".", column, ..] | [column, ..] => Some(column),
+                [] => None,
+            }
+        }
+        _ => None,
+    };
+    (0..tokens.len()).filter_map(column).collect()
+}
+
+/// Returns the columns that a definition requires to be below a number that is too small for an ID.
+pub fn capped_columns(definition: &str) -> Vec<&str> {
+    let tokens = solid_tokens(definition);
+    let column = |place: usize| match tokens[place..] {
+        [column, "<", "=", limit, ..] | [column, "<", limit, ..] => {
+            limit.trim_matches('\'').parse().is_ok_and(|it: u64| it < 1 << 53).then_some(column)
+        }
         _ => None,
     };
     (0..tokens.len()).filter_map(column).collect()

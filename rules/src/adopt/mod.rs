@@ -3,7 +3,7 @@
 //! A key's IDs are also stored in the columns that reference it, so all of those must be `bigint`.
 //! Objects that depend on a narrow column (`smallint` or `integer`) are dropped, and rebuilt once
 //! it is wide. Offline, `ALTER TABLE` widens the column. Online, a `bigint` shadow column is filled
-//! beside it, and then takes its place.
+//! beside it, and then takes its place. That is the first [`Phase`], and the second switches the default.
 
 mod defaults;
 pub mod definition;
@@ -13,6 +13,9 @@ mod obstacle;
 mod offline;
 mod online;
 mod rebuild;
+pub mod removal;
+pub mod risks;
+mod routines;
 pub mod scaffold;
 pub mod sql;
 mod step;
@@ -20,12 +23,12 @@ mod subject;
 pub mod survey;
 pub mod sweep;
 
-pub use notes::Note;
 pub use obstacle::Obstacle;
 use online::{finish, prepare, swap};
+use risks::Risk;
 pub use step::{Lock, Step};
-pub use subject::Options;
 use subject::Subject;
+pub use subject::{Options, Phase};
 use survey::Dependent;
 pub use survey::Survey;
 
@@ -38,9 +41,14 @@ impl<'a> Plan<'a> {
         Ok(Self(subject))
     }
 
-    /// Returns notes on what the catalogs cannot decide, for a person to check.
-    pub fn notes(&self) -> Vec<Note> {
-        notes::all(&self.0)
+    /// Returns the risks of both phases, even if no plan can be made.
+    pub fn risks(survey: &Survey, options: &Options) -> Vec<Risk> {
+        risks::all(&Subject::new(survey, options))
+    }
+
+    /// Fails if the plan cannot be run on the server that was surveyed.
+    pub fn check_here(&self) -> Result<(), Obstacle> {
+        obstacle::check_here(&self.0)
     }
 
     /// Returns the relations to lock, in the order in which a statement would lock them.
@@ -55,8 +63,8 @@ impl<'a> Plan<'a> {
             &subject.options.qualifier,
             &finish::tasks_from_reminders(&subject.survey.unfinished),
         );
-        if subject.survey.keys.is_empty() && subject.narrow().next().is_none() {
-            return left_over;
+        if subject.switched.is_empty() && subject.narrow().next().is_none() {
+            return [left_over, defaults::last_steps(subject)].concat();
         }
         let is_unfinished =
             |it: &Dependent| it.comment.iter().any(|it| it.starts_with(scaffold::REMINDER));
@@ -64,7 +72,7 @@ impl<'a> Plan<'a> {
             let note = "An earlier move must be finished first. Then plan again for the rest.";
             return [vec![Step::note(note)], left_over].concat();
         }
-        let notes = self.notes().into_iter().map(|it| Step::note(it.text));
+        let notes = notes::all(subject).into_iter().map(Step::note);
         let steps = if subject.options.is_online {
             [prepare::steps(subject), prepare::analyze(subject), swap::steps(subject, self.begin())]
                 .concat()
@@ -72,15 +80,20 @@ impl<'a> Plan<'a> {
             offline::transaction(subject, self.begin())
         };
         let cutover =
-            subject.survey.keys.first().map(|_| Step::note(defaults::cutover(subject.options)));
+            subject.switched.first().map(|_| Step::note(defaults::cutover(subject.options)));
         notes.chain(cutover).chain(left_over).chain(steps).collect()
     }
 
     /// Returns the offline steps for a caller that is already in a transaction. Every step has a
     /// statement, so the plan's notes are appended to the first step's note.
     pub fn inside_transaction(&self) -> Vec<Step> {
-        let mut steps = [vec![offline::lock(&self.0)], offline::changes(&self.0)].concat();
-        let notes = self.notes().into_iter().map(|note| format!(" {}", note.text));
+        let mut steps = [
+            vec![offline::lock(&self.0)],
+            offline::changes(&self.0),
+            defaults::last_steps(&self.0),
+        ]
+        .concat();
+        let notes = notes::all(&self.0).into_iter().map(|note| format!(" {note}"));
         steps[0].note.extend(notes);
         steps
     }
@@ -101,18 +114,24 @@ impl<'a> Plan<'a> {
         };
         let subject = Subject::new(self.0.survey, &options);
         let changes = if options.is_online { swap::changes } else { offline::changes };
-        scaffold::hash(&step::statements(changes(&subject)).collect::<Vec<_>>().join("\n"), 8)
+        let statements = step::statements(changes(&subject)).collect::<Vec<_>>().join("\n");
+        // The plans that 0.2.0 made have the other generator, and must still match.
+        let new_default = format!("SET DEFAULT {}(", defaults::GENERATOR);
+        scaffold::hash(&statements.replace(&new_default, "SET DEFAULT snowflake_generate("), 8)
     }
 
     /// Returns the call that checks that the plan is still current, and takes its locks.
     fn begin(&self) -> String {
         let Options { is_online, layout, qualifier, .. } = self.0.options;
-        let keys = self.0.survey.keys.iter().map(|key| format!("{}.{}", key.table, key.column));
+        // A key that is only widened is treated as any other column that holds the IDs.
+        let names = self.0.survey.keys.iter().map(|key| format!("{}.{}", key.table, key.column));
+        let (keys, widened): (Vec<_>, Vec<_>) =
+            names.partition(|_| self.0.options.phase.switches());
         format!(
             "SELECT {qualifier}snowflake_adopt_begin(keys => {}, also => {}, online => {is_online}, \
              digest => '{}'::pg_catalog.text, layout => '{layout}'::{qualifier}snowflake_layout)",
             sql::array(keys, "text"),
-            sql::array(&self.0.survey.also, "text"),
+            sql::array(widened.iter().chain(&self.0.survey.also), "text"),
             self.digest()
         )
     }

@@ -2,8 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::subject::{Subject, distinct, needs_first};
-use super::survey::{Blockers, CitusColumn, CitusKind, Column, Dependent, Key, Kind, Scaffolding};
+use super::subject::{Phase, Subject, distinct, needs_first};
+use super::survey::{
+    Blockers, CitusColumn, CitusKind, Column, Dependent, Key, Kind, OldSequence, Scaffolding,
+};
 use super::{definition, scaffold};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -22,6 +24,10 @@ const UNDISTRIBUTE: &str = "Call undistribute_table(), adopt the column, and dis
     instead.";
 const LAYOUT: &str = "If the values come from another generator, pass its layout as the layout \
     argument, such as layout => 'pgedge'.";
+const WIDEN: &str = "Run the plan of snowflake_widen() first.";
+const STOP_WRITES: &str = "Stop the writes on every node, and widen offline.";
+const PARTS: &str =
+    "Move the schema in parts, with the tables argument, or raise max_locks_per_transaction.";
 const UNDER_WAY: &str = "Plan again with online => true to finish that move, or back out of it.";
 
 /// A reason, and a hint if there is one.
@@ -31,13 +37,60 @@ pub fn check(subject: &Subject) -> Result<(), Obstacle> {
     let mut found: Vec<_> = subject.survey.keys.iter().filter_map(unfit).collect();
     // If a column cannot be adopted as a key at all, the other checks are skipped.
     if found.is_empty() {
-        found.extend(subject.survey.keys.iter().filter_map(|key| overlap(subject, key)));
+        found.extend(subject.switched.iter().filter_map(|key| overlap(subject, key)));
         found.extend(subject.survey.citus_columns.iter().filter_map(|it| of_citus(subject, it)));
         found.extend(subject.survey.columns.iter().flat_map(|it| of_column(subject, it)));
-        found.extend(of_dependents(subject));
+        found.extend(
+            of_dependents(subject).into_iter().filter(|_| subject.options.phase != Phase::Switch),
+        );
         found.extend(of_sequences(subject));
         found.extend(subject.survey.foreign_code.iter().map(|it| (it.clone(), Some(SET_ROLE))));
     }
+    gather(found)
+}
+
+/// Finds what stands in the way on this server only. A stored plan is not held to it, as it may have
+/// been made elsewhere.
+pub fn check_here(subject: &Subject) -> Result<(), Obstacle> {
+    let two_way = subject
+        .narrow()
+        .filter(|it| subject.options.is_online && it.is_subscribed && !it.publications.is_empty());
+    let mut found = Vec::from_iter(two_way.map(|Column { table, .. }| {
+        let reason = format!("Table {table} is both published and subscribed, so filling it online would overwrite the other node's updates.");
+        (reason, Some(STOP_WRITES))
+    }));
+    let (needed, capacity) = (count_locks(subject), subject.survey.surroundings.lock_capacity);
+    if needed > capacity {
+        found.push((
+            format!("One step needs about {needed} locks, and the server has room for {capacity}."),
+            Some(PARTS),
+        ));
+    }
+    gather(found)
+}
+
+/// Estimates the locks of the swap, or of an offline plan. Each relation that is altered, created or
+/// dropped takes one, and so does each other object that is dropped.
+fn count_locks(subject: &Subject) -> usize {
+    let of_dependent = |dependent: &Dependent| match &dependent.kind {
+        // A foreign key has four triggers.
+        Kind::Constraint(constraint) if constraint.references.is_some() => 5,
+        // The old and the new index, and their constraint.
+        Kind::Index(index) => 2 + usize::from(index.constraint.is_some()),
+        // A view has a rule and two types.
+        Kind::Definition(_) => 5,
+        _ => 1,
+    };
+    // Online, a column has a trigger, its function and two checks. Offline, its table gets new files.
+    const OF_NARROW_COLUMN: usize = 5;
+    let of_defaults = subject.survey.columns.iter().filter(|it| subject.gets_default(it)).count();
+    subject.relations().len()
+        + OF_NARROW_COLUMN * subject.narrow().count()
+        + of_defaults
+        + subject.survey.dependents.iter().map(of_dependent).sum::<usize>()
+}
+
+fn gather(found: Vec<Finding>) -> Result<(), Obstacle> {
     let hints = distinct(found.iter().filter_map(|(_, hint)| *hint), |hint| *hint);
     let reasons = distinct(found.into_iter().map(|(reason, _)| reason), String::clone);
     if reasons.is_empty() { Ok(()) } else { Err(Obstacle { reasons, hints }) }
@@ -103,11 +156,15 @@ fn of_column(subject: &Subject, column: &Column) -> Vec<Finding> {
     if !column.is_narrow {
         return findings;
     }
-    let mut found = column.blockers.clone();
-    if column.is_identity && !subject.gets_default(column) {
-        found.online_blockers.push("it is an identity column that is not adopted".to_owned());
+    if subject.options.phase == Phase::Switch {
+        return vec![(format!("Column {name} is not a bigint yet."), Some(WIDEN))];
     }
-    findings.extend(sentences(subject, &format!("Column {name} cannot be widened"), &found));
+    let mut found = column.blockers.clone();
+    if column.identity.as_ref().is_some_and(|it| it.is_shared) && !subject.gets_default(column) {
+        found.online_blockers.push("another object uses its identity's sequence".to_owned());
+    }
+    let verb = if subject.options.phase == Phase::Remove { "made a uuid" } else { "widened" };
+    findings.extend(sentences(subject, &format!("Column {name} cannot be {verb}"), &found));
 
     let is_its_trigger =
         |it: &Scaffolding| it.table == column.table && it.name == scaffold::sync(column);
@@ -122,7 +179,8 @@ fn of_dependents(subject: &Subject) -> Vec<Finding> {
     let by_id: HashMap<_, _> = dependents.iter().map(|&it| (&it.id, it)).collect();
     let (_, cuts) = needs_first(&dependents, |it| &it.id, |it| &it.needs);
     let parameters = subject.survey.narrow_parameters.iter();
-    let narrow_parameters: HashSet<_> = parameters.map(|it| (&*it.function, it.place)).collect();
+    let narrow_parameters: HashSet<_> =
+        parameters.map(|it| (&*it.function, it.place, it.arguments)).collect();
 
     let mut findings = Vec::new();
     for &dependent in &dependents {
@@ -132,7 +190,7 @@ fn of_dependents(subject: &Subject) -> Vec<Finding> {
         }
         for argument in definition::column_arguments(dependent.kind.text()) {
             let (function, column) = (&*argument.function, argument.column);
-            if narrow_parameters.contains(&(function, argument.place))
+            if narrow_parameters.contains(&(function, argument.place, argument.arguments))
                 && dependent.narrow_names.iter().any(|name| name == column)
             {
                 found.blockers.push(format!(
@@ -195,16 +253,10 @@ fn add_blockers_of_kind<'a>(
 }
 
 fn of_sequences(subject: &Subject) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for sequence in &subject.survey.sequences {
-        let mut blockers = sequence.blockers.clone();
-        if sequence.is_identity {
-            blockers.extend(
-                sequence.named_by.iter().map(|it| format!("it is also used by function {it}")),
-            );
-        }
-        let cannot = format!("Sequence {} cannot be dropped", sequence.name);
-        findings.extend(sentences(subject, &cannot, &Blockers { blockers, ..Blockers::default() }));
-    }
-    findings
+    let found = subject.old_sequences.iter().flat_map(|OldSequence { name, blockers, .. }| {
+        blockers
+            .iter()
+            .map(move |why| (format!("Sequence {name} cannot be dropped: {why}."), Some(REMOVE)))
+    });
+    found.collect()
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::step::Step;
-use super::subject::{Subject, distinct};
+use super::subject::{Phase, Subject, distinct};
 use super::survey::{Column, Dependent, Kind};
 use super::{defaults, rebuild};
 
@@ -12,7 +12,13 @@ const BLOCKS: &str = "Blocks reads and writes until the transaction ends.";
 pub fn transaction(subject: &Subject, begin: String) -> Vec<Step> {
     let note = format!("Takes all the locks, if the schema is still as it was planned. {BLOCKS}");
     let start = vec![Step::unlocked("BEGIN", "All or nothing."), Step::exclusive(begin, note)];
-    [start, changes(subject), vec![Step::unlocked("COMMIT", "Ends the downtime.")]].concat()
+    [
+        start,
+        changes(subject),
+        defaults::last_steps(subject),
+        vec![Step::unlocked("COMMIT", "Ends the downtime.")],
+    ]
+    .concat()
 }
 
 pub fn lock(subject: &Subject) -> Step {
@@ -97,7 +103,8 @@ fn losing_not_null<'a>(subject: &Subject<'a>) -> Vec<&'a Column> {
 /// Returns the step that widens the table's own columns. Inherited ones follow their parents.
 fn widen(subject: &Subject, table: &str) -> Option<Step> {
     let own = subject.narrow_in(table).filter(|column| column.ancestors.is_empty());
-    let widened = own.map(|column| format!("ALTER COLUMN {} TYPE bigint", column.name));
+    let wide = if subject.options.phase == Phase::Remove { "uuid" } else { "bigint" };
+    let widened = own.map(|column| format!("ALTER COLUMN {} TYPE {wide}", column.name));
     let generated =
         rebuild::generated_columns(subject).filter(|it| it.1 == table && !it.0.is_inherited);
     let changes: Vec<_> =

@@ -4,7 +4,7 @@ use super::definition::widen_index;
 use super::step::Step;
 use super::subject::{Subject, distinct};
 use super::survey::{Column, Constraint, Dependent, Index, Kind};
-use super::{notes, sql};
+use super::{routines, sql};
 
 /// Drops the dependents that `is_dropped` picks, each before the objects that it depends on.
 pub fn drop(subject: &Subject, is_dropped: impl Fn(&Dependent) -> bool) -> Vec<Step> {
@@ -183,6 +183,6 @@ pub fn restore_search_path(subject: &Subject) -> Step {
 /// function is altered.
 pub fn recompile(subject: &Subject) -> Vec<Step> {
     let note = "Changes nothing, but makes open sessions compile it again for the new types.";
-    let stale = notes::routines::stale(subject).into_iter().filter(|routine| routine.is_owned);
+    let stale = routines::stale(subject).into_iter().filter(|routine| routine.is_owned);
     stale.map(|routine| Step::unlocked(&routine.noop_alter, note)).collect()
 }

@@ -5,6 +5,8 @@
 
 use sha2::{Digest, Sha256};
 
+use super::definition::unqualified;
+use super::sql;
 use super::survey::{Column, Index};
 
 pub const PATTERN: &str = "^sequencer_[a-z0-9_]*_[0-9a-f]{8}$";
@@ -40,6 +42,17 @@ pub(super) fn equal(column: &Column) -> String {
 /// The check that lets the shadow be made `NOT NULL` with no scan.
 pub(super) fn filled(column: &Column) -> String {
     name(&format!("filled_{}", column.name), &column.full_name())
+}
+
+/// The sequence that holds an identity's position during the swap.
+pub(super) fn position(column: &Column) -> String {
+    name(&format!("position_{}", column.name), &column.full_name())
+}
+
+/// The new name of an old sequence that other objects still draw from. It is no scaffolding, and stays.
+pub(super) fn retired(sequence: &str) -> String {
+    let own = sql::unquote(unqualified(sequence));
+    sql::quote(&format!("{}_{}", &own[..own.floor_char_boundary(50)], hash(sequence, 2)))
 }
 
 pub(super) fn index(index: &Index) -> String {

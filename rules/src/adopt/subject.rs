@@ -6,10 +6,41 @@ use std::hash::Hash;
 
 use sequencer_core::id::layout::Layout;
 
-use super::survey::{Column, Constraint, Definition, Dependent, Index, Kind, Survey};
+use super::survey::{
+    Column, Constraint, Definition, Dependent, Index, Key, Kind, OldSequence, Survey,
+};
+
+/// What a plan does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Phase {
+    /// Makes the keys, what references them and their sequences `bigint`.
+    Widen,
+    /// Gives wide keys the generator as their default.
+    Switch,
+    #[default]
+    Both,
+    /// Takes the extension out. Its `ulid` columns count as the narrow ones, and become `uuid`.
+    Remove,
+}
+
+impl Phase {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Widen => "widen",
+            Self::Switch => "switch",
+            Self::Both => "both",
+            Self::Remove => "remove",
+        }
+    }
+
+    pub fn switches(self) -> bool {
+        matches!(self, Self::Switch | Self::Both)
+    }
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
+    pub phase: Phase,
     pub is_online: bool,
     pub layout: Layout,
     /// The extension's schema, quoted and followed by a dot.
@@ -25,6 +56,9 @@ pub struct Subject<'a> {
     pub options: &'a Options,
     /// The columns that hold the IDs, grouped by table.
     pub tables: BTreeMap<&'a str, Vec<&'a Column>>,
+    /// The keys that get the new default in this phase, and the sequences that they give up.
+    pub switched: &'a [Key],
+    pub old_sequences: &'a [OldSequence],
     keys: HashSet<(&'a str, &'a str)>,
 }
 
@@ -34,8 +68,13 @@ impl<'a> Subject<'a> {
         for column in &survey.columns {
             tables.entry(&*column.table).or_default().push(column);
         }
-        let keys = survey.keys.iter().map(|key| (&*key.table, &*key.column)).collect();
-        Self { survey, options, tables, keys }
+        let (switched, old_sequences) = if options.phase.switches() {
+            (&*survey.keys, &*survey.sequences)
+        } else {
+            Default::default()
+        };
+        let keys = switched.iter().map(|key| (&*key.table, &*key.column)).collect();
+        Self { survey, options, tables, switched, old_sequences, keys }
     }
 
     pub fn narrow(&self) -> impl DoubleEndedIterator<Item = &'a Column> + use<'a> {
@@ -111,7 +150,9 @@ impl<'a> Subject<'a> {
         let others =
             others.chain(self.constraints().filter_map(|(_, it)| it.references.as_deref()));
         let owned = self.narrow().flat_map(|column| &column.owned_sequences);
-        let sequences = self.survey.sequences.iter().map(|it| &it.name).chain(owned);
+        let identities =
+            self.narrow().filter_map(|column| Some(&column.identity.as_ref()?.sequence));
+        let sequences = self.old_sequences.iter().map(|it| &it.name).chain(identities).chain(owned);
         let all = views.chain(self.altered_tables()).chain(others).chain(sequences.map(|it| &**it));
         distinct(all, |name| *name)
     }

@@ -29,6 +29,33 @@ pub struct Survey {
     pub unfinished: Vec<Unfinished>,
     /// Every column of the database's Citus tables, whether or not it is among `columns`.
     pub citus_columns: Vec<CitusColumn>,
+    /// The views, indexes, checks, policies and defaults that read any of `columns`, wide or narrow.
+    pub uses: Vec<Use>,
+    pub surroundings: Surroundings,
+}
+
+/// What the server and the database have besides the affected objects.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Surroundings {
+    /// The schemas that have Django's table of migrations.
+    pub django_schemas: Vec<String>,
+    pub has_rails: bool,
+    pub logical_slots: Vec<String>,
+    /// The settings in which another generator has a node number, if sequencer has no node ID.
+    pub foreign_node_ids: Vec<String>,
+    /// The functions, views and defaults that call `lastval()`.
+    pub lastval_users: Vec<String>,
+    /// How many locks the server's lock table is sure to hold.
+    pub lock_capacity: usize,
+}
+
+/// A stored expression or query that reads columns which hold the IDs.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Use {
+    pub description: String,
+    pub definition: String,
+    /// The names of those columns in the definition.
+    pub columns: Vec<String>,
 }
 
 /// A column that is to get the new default.
@@ -42,6 +69,8 @@ pub struct Key {
     pub is_generated: bool,
     /// Whether the column is inherited from one that has a default or is an identity column.
     pub is_inherited: bool,
+    /// The roles that may insert into the table, but may not execute the new default.
+    pub roles_without_generator: Vec<String>,
     /// Whether its default generates Snowflake IDs.
     #[serde(skip)]
     pub is_adopted: bool,
@@ -66,6 +95,11 @@ pub struct Column {
     pub has_own_not_null: bool,
     /// Whether it has an identity sequence of its own.
     pub is_identity: bool,
+    pub identity: Option<Identity>,
+    /// The names of the columns after this one, apart from shadows.
+    pub later_columns: Vec<String>,
+    /// Whether a subscription fills the table.
+    pub is_subscribed: bool,
     pub owner: String,
     /// Whether the caller has the owner's rights.
     pub is_owned: bool,
@@ -90,6 +124,18 @@ pub struct Column {
     pub expressions: Vec<String>,
     #[serde(flatten)]
     pub blockers: Blockers,
+}
+
+/// What it takes to make another column the same identity.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Identity {
+    pub sequence: String,
+    /// What follows `ALTER COLUMN … ADD`, for a `bigint` column.
+    pub definition: String,
+    /// Statements that restore the sequence's grants and comment.
+    pub restore_statements: Vec<String>,
+    /// Whether another object depends on the sequence.
+    pub is_shared: bool,
 }
 
 impl Column {
@@ -248,9 +294,14 @@ pub struct OldSequence {
     pub is_identity: bool,
     /// Whether the default of a key, or of a column inherited from one, uses the sequence.
     pub is_drawn_from: bool,
-    /// The functions whose bodies have the sequence's name in a string.
+    pub is_narrow: bool,
+    /// Whether the keys' defaults only name it as text, and none of the keys owns it.
+    pub is_only_named: bool,
+    /// The functions, views and other defaults that have the sequence's name in a string.
     pub named_by: Vec<String>,
-    /// Why it cannot be dropped.
+    /// The views and other defaults that depend on the sequence.
+    pub needed_by: Vec<String>,
+    /// Why it can be neither dropped nor renamed.
     pub blockers: Vec<String>,
 }
 
@@ -261,7 +312,9 @@ pub struct Routine {
     pub body: String,
     /// Whether an argument or the result is a narrow integer.
     pub has_narrow_signature: bool,
-    /// Whether it receives rows of the affected tables, as a trigger or as an argument.
+    /// Whether it is a trigger of any table that holds the IDs, or takes rows of one.
+    pub sees_ids: bool,
+    /// Whether it receives rows of the tables that are widened, as a trigger or as an argument.
     pub takes_rows: bool,
     pub returns_rows: bool,
     /// Whether sessions cache it in compiled form, with the column types that it first saw.
@@ -271,12 +324,13 @@ pub struct Routine {
     pub noop_alter: String,
 }
 
-/// An argument position, counting from 0, at which some function of this name takes a narrow
-/// integer and none takes `bigint`.
+/// An argument position, counting from 0, at which some function of this name and number of
+/// arguments takes a narrow integer and none takes `bigint`.
 #[derive(Clone, Debug, Deserialize)]
 pub struct NarrowParameter {
     pub function: String,
     pub place: usize,
+    pub arguments: usize,
 }
 
 /// Another role's function or operator, which the parser could choose over a built-in one.

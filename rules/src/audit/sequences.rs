@@ -59,25 +59,22 @@ pub fn check(name: &str, progress: Progress, column: Option<Column>) -> Option<F
         return None;
     }
 
-    let adopt = "move the column to Snowflake IDs with snowflake_adopt()";
     let (range, hint) = match column.map(|column| column.name) {
         _ if taken.is_some() => (
             "the values below its column's old rows".to_owned(),
-            format!(
-                "Widen the column and the sequence to bigint and restart it above the highest value, or {adopt}."
-            ),
+            "Widen the column with snowflake_widen(), and restart the sequence above the highest value.".to_owned(),
         ),
         Some(column) if end != own_end => (
             format!("the range of column {column}"),
-            format!("Widen {column} to bigint, or {adopt}."),
+            format!("Widen {column} to bigint, which snowflake_widen() can plan."),
         ),
         Some(column) if end == column_max || end == !column_max => (
             "its range".to_owned(),
-            format!("Widen {column} and the sequence to bigint, or {adopt}."),
+            format!("Widen {column} and the sequence to bigint, which snowflake_widen() can plan."),
         ),
         _ => (
             "its range".to_owned(),
-            format!("Extend it with ALTER SEQUENCE ... AS bigint and a further limit, or {adopt}."),
+            "Extend it with ALTER SEQUENCE ... AS bigint and a further limit.".to_owned(),
         ),
     };
     let severity = if used < ERROR_SHARE { Severity::Warning } else { Severity::Error };

@@ -27,3 +27,21 @@ fn attempts_take_turns_between_stopping_writes_first_and_the_busiest_first() {
     schedule.failed_at(1);
     assert_eq!(schedule.attempt().locks, [(1, All), (0, All)]);
 }
+
+#[test]
+fn an_attempt_grows_only_when_the_holders_keep_changing() {
+    let mut schedule = Schedule::new(1, true);
+    let mut patience_after = |holder: &str, now_ms| {
+        schedule.failed_at(0);
+        schedule.saw_holders(vec![holder.to_owned()], now_ms);
+        schedule.attempt().patience_ms
+    };
+    assert!(
+        [("long", 0), ("long", 3000), ("long", 60_000)]
+            .iter()
+            .all(|it| patience_after(it.0, it.1) <= 100)
+    );
+    assert_eq!(patience_after("second", 61_000), 400);
+    assert!(patience_after("third", 61_500) <= 100);
+    assert_eq!(patience_after("fourth", 63_000), 1600);
+}

@@ -12,7 +12,7 @@ use sequencer_rules::adopt::survey::{
 };
 use sequencer_rules::adopt::{Options, Plan, Survey};
 
-const SET_DEFAULT: &str = "ALTER TABLE s.t ALTER COLUMN id SET DEFAULT x.snowflake_generate(\
+const SET_DEFAULT: &str = "ALTER TABLE s.t ALTER COLUMN id SET DEFAULT x.snowflake_generate_ordered(\
     'time:41 node:5 slot:5 sequence:12 epoch:2024-01-01 tick:1ms'::x.snowflake_layout)";
 
 fn options(is_online: bool) -> Options {

@@ -62,11 +62,13 @@ struct Table {
 }
 
 impl Scope {
-    /// With neither `schemas` nor `tables`, the scope is the current schema.
+    /// With neither `schemas` nor `tables`, the scope is the current schema. The keys of the tables
+    /// in `skip` stay as they are, but their columns that reference other keys do not.
     pub fn of_tables(
         schemas: Option<Vec<String>>,
         tables: Option<Vec<String>>,
         also: &[String],
+        skip: &[String],
     ) -> Result<Self, Error> {
         #[derive(Deserialize)]
         struct Serial {
@@ -83,8 +85,10 @@ impl Scope {
         let named = tables.unwrap_or_default();
         let tables: Vec<_> = find_tables(&named, &schemas)?.into_iter().map(|it| it.oid).collect();
         let serials = spi::survey(include_str!("serials.sql"), &[&json(&tables), &json(&named)]);
-        let (keys, others): (Vec<Serial>, _) =
-            serials.into_iter().partition(|it: &Serial| it.is_key);
+        let (keys, others): (Vec<Serial>, _) = serials
+            .into_iter()
+            .filter(|it: &Serial| !skip.contains(&it.column.address.objid))
+            .partition(|it| it.is_key);
         Ok(Self {
             keys: keys.into_iter().map(|it| it.column).collect(),
             also: find_named(also, &[schemas, path].concat())?,

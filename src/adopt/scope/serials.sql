@@ -18,7 +18,7 @@ JOIN pg_attribute AS a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdro
 LEFT JOIN pg_attrdef AS ad ON ad.adrelid = c.oid AND ad.adnum = a.attnum
 WHERE CASE WHEN a.attidentity <> '' THEN true
            WHEN ad.adbin LIKE '%:funcid ' || 'nextval'::regproc::oid || ' %'
-           THEN pg_get_expr(ad.adbin, c.oid) LIKE 'nextval(%' END
+           THEN pg_get_expr(ad.adbin, c.oid) ~ '^nextval\(|^\(nextval\(.*\)\)::(integer|smallint)$' END
   AND NOT EXISTS (
       SELECT FROM pg_inherits AS i
       JOIN pg_attribute AS parent ON parent.attrelid = i.inhparent AND parent.attname = a.attname

@@ -1,5 +1,5 @@
 -- The columns $1, the columns that must be widened with them, and what prevents widening each. $2
--- matches the names of scaffolding.
+-- matches the names of scaffolding. $3 has the types that count as narrow: the integers, or else ulid.
 WITH RECURSIVE reached (relid, attnum) AS (
     SELECT objid, objsubid FROM json_to_recordset($1::json) AS given (objid oid, objsubid smallint)
     UNION
@@ -34,7 +34,7 @@ SELECT c.tableoid AS classid, c.oid AS objid, a.attnum AS objsubid,
        c.relnamespace::regnamespace AS schema,
        family.ancestors,
        a.attislocal AS is_local,
-       a.attlen IN (2, 4) AS is_narrow,
+       a.attlen IN (2, 4) AND 'int4'::regtype = ANY ($3::regtype[]) OR a.atttypid = ANY ($3::regtype[]) AS is_narrow,
        a.attnotnull AND NOT EXISTS (
            SELECT FROM pg_constraint WHERE conrelid = c.oid AND contype = 'n' AND conkey[1] = a.attnum AND NOT convalidated
        ) AS is_not_null,
@@ -46,6 +46,35 @@ SELECT c.tableoid AS classid, c.oid AS objid, a.attnum AS objsubid,
                SELECT FROM pg_inherits JOIN pg_constraint ON conrelid = inhparent WHERE inhrelid = c.oid AND conname = k.conname)
        ) AS has_own_not_null,
        sequences.is_identity,
+       (SELECT json_build_object(
+            'sequence', named.name,
+            'definition', concat(
+                'GENERATED ', CASE a.attidentity WHEN 'a' THEN 'ALWAYS' ELSE 'BY DEFAULT' END,
+                ' AS IDENTITY (SEQUENCE NAME ', named.name, ' START ', seqstart, ' INCREMENT ', seqincrement, ' CACHE ', seqcache,
+                CASE WHEN seqmin NOT IN (-32768, -2147483648) THEN ' MINVALUE ' || seqmin ELSE ' MINVALUE -9223372036854775808' END,
+                CASE WHEN seqmax NOT IN (32767, 2147483647) THEN ' MAXVALUE ' || seqmax ELSE ' MAXVALUE 9223372036854775807' END,
+                CASE WHEN seqcycle THEN ' CYCLE' END, ')'),
+            'restore_statements', ARRAY(
+                SELECT concat('GRANT ', privilege_type, ' ON SEQUENCE ', named.name, ' TO ',
+                              CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END,
+                              CASE WHEN is_grantable THEN ' WITH GRANT OPTION' END) COLLATE "C"
+                FROM aclexplode(s.relacl) WHERE grantee <> s.relowner
+                UNION ALL
+                SELECT format('COMMENT ON SEQUENCE %s IS %L', named.name, it) FROM obj_description(s.oid, 'pg_class') AS it WHERE it IS NOT NULL
+                ORDER BY 1),
+            'is_shared', EXISTS (SELECT FROM pg_depend WHERE refclassid = s.tableoid AND refobjid = s.oid AND deptype = 'n'))
+        FROM pg_depend AS d
+        JOIN pg_class AS s ON d.classid = s.tableoid AND s.oid = d.objid
+        JOIN pg_sequence ON seqrelid = s.oid
+        CROSS JOIN format('%s.%I', s.relnamespace::regnamespace, s.relname) AS named (name)
+        WHERE d.refclassid = c.tableoid AND d.refobjid = c.oid AND d.refobjsubid = a.attnum AND d.deptype = 'i') AS identity,
+       ARRAY(
+           SELECT quote_ident(attname) FROM pg_attribute
+           WHERE attrelid = c.oid AND attnum > a.attnum AND NOT attisdropped AND attname !~ $2
+       ) AS later_columns,
+       EXISTS (
+           SELECT FROM pg_subscription_rel WHERE srrelid = c.oid OR srrelid IN (SELECT relid FROM pg_partition_ancestors(c.oid))
+       ) AS is_subscribed,
        c.relowner::regrole AS owner,
        pg_has_role(c.relowner, 'USAGE') AS is_owned,
        c.relispartition AS is_partition,
@@ -79,7 +108,7 @@ SELECT c.tableoid AS classid, c.oid AS objid, a.attnum AS objsubid,
        ) AS expressions,
        ARRAY(
            SELECT format('it has type %s', format_type(a.atttypid, NULL))
-           WHERE a.atttypid NOT IN ('int2'::regtype, 'int4'::regtype)
+           WHERE a.atttypid <> ALL ($3::regtype[])
            UNION ALL
            SELECT format('its table is of type %s', c.reloftype::regtype) WHERE c.reloftype <> 0
            UNION ALL

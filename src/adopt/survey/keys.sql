@@ -1,4 +1,4 @@
--- For each of the columns $1, its type and what generates its values.
+-- For each of the columns $1, its type and what generates its values. $2 is the extension's schema.
 SELECT format('%s.%I', c.relnamespace::regnamespace, c.relname) AS table,
        quote_ident(a.attname) AS column,
        a.atttypid IN ('int2'::regtype, 'int4'::regtype, 'int8'::regtype) AS is_integer,
@@ -15,6 +15,14 @@ SELECT format('%s.%I', c.relnamespace::regnamespace, c.relname) AS table,
            JOIN pg_attribute AS parent ON parent.attrelid = i.inhparent AND parent.attname = a.attname
            WHERE i.inhrelid = c.oid AND (parent.atthasdef OR parent.attidentity <> '')
        ) AS is_inherited,
+       ARRAY(
+           SELECT quote_ident(rolname)
+           FROM pg_proc AS f, pg_roles
+           WHERE proname = 'snowflake_generate_ordered' AND pronamespace = $2::oid AND probin IS NOT NULL
+             AND NOT has_function_privilege('public', f.oid, 'EXECUTE') AND rolname !~ '^pg_'
+             AND has_any_column_privilege(pg_roles.oid, c.oid, 'INSERT') AND NOT has_function_privilege(pg_roles.oid, f.oid, 'EXECUTE')
+           ORDER BY rolname
+       ) AS roles_without_generator,
        coalesce(uses.functions, '{}') AS default_calls
 FROM json_to_recordset($1::json) AS given (objid oid, objsubid int)
 JOIN pg_class AS c ON c.oid = given.objid

@@ -2,13 +2,18 @@
 
 use std::collections::HashMap;
 
+use sequencer_core::node::settings::NodeId;
+use sequencer_rules::adopt::Phase;
 use sequencer_rules::adopt::scaffold::{PATTERN, REMINDER};
-use sequencer_rules::adopt::survey::{Blockers, Column, Dependent, Key, Kind, Survey, Unfinished};
+use sequencer_rules::adopt::survey::{
+    Blockers, Column, Dependent, Key, Kind, Survey, SuspectedReference, Unfinished,
+};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::scope::{Address, Scope};
-use crate::node::citus;
+use crate::node::{citus, id};
+use crate::pg::extension::Extension;
 use crate::pg::spi::{self, json};
 use crate::pg::{subtransaction, user};
 use crate::planner::nodes::functions::Function;
@@ -44,13 +49,20 @@ struct ForeignCode {
 
 /// Takes the survey, and keeps no lock. Reads each key's highest value, unless the key's type keeps
 /// it below `cutover`.
-pub fn take(scope: &Scope, cutover: i64) -> Survey {
+pub fn take(extension: Extension, scope: &Scope, cutover: i64, phase: Phase) -> Survey {
     subtransaction::discarding(|| {
         let keys = json(&Vec::from_iter(scope.keys.iter().map(|key| &key.address)));
         let seeds =
             json(&Vec::from_iter(scope.keys.iter().chain(&scope.also).map(|it| &it.address)));
+        let narrow_types = match phase {
+            Phase::Remove => {
+                format!("{{{}}}", spi::json(&format!("{}ulid", extension.qualifier())))
+            }
+            _ => "{int2,int4}".to_owned(),
+        };
         let columns: Vec<About<Column>> =
-            spi::survey(include_str!("columns.sql"), &[&seeds, PATTERN]);
+            spi::survey(include_str!("columns.sql"), &[&seeds, PATTERN, &narrow_types]);
+        let holders = json(&Vec::from_iter(columns.iter().map(|it| &it.address)));
         let narrow: Vec<_> =
             columns.iter().filter(|it| it.facts.is_narrow).map(|it| &it.address).collect();
         let narrow_json = json(&narrow);
@@ -104,17 +116,23 @@ pub fn take(scope: &Scope, cutover: i64) -> Survey {
         });
 
         Survey {
-            keys: read_keys(&keys, cutover, foreign_code.is_empty()),
+            keys: read_keys(extension, &keys, cutover, foreign_code.is_empty()),
             foreign_code: foreign_code.into_iter().map(|it| it.reason).collect(),
             also: scope.also.iter().map(|column| column.name.clone()).collect(),
             skipped_serials: scope.skipped_serials.clone(),
             columns,
             dependents: dependents.collect(),
             sequences: spi::survey(include_str!("sequences.sql"), &[&keys]),
-            routines: spi::survey(include_str!("routines.sql"), &[&all, PATTERN]),
+            routines: spi::survey(include_str!("routines.sql"), &[&all, PATTERN, &holders]),
+            uses: spi::survey(include_str!("uses.sql"), &[&holders, PATTERN]),
+            surroundings: spi::query(
+                include_str!("surroundings.sql"),
+                &[&json(&id::get().is_ok_and(NodeId::is_unset))],
+            )
+            .remove(0),
             narrow_parameters: spi::survey(NARROW_PARAMETERS_SQL, &[]),
             shadowing_overloads: spi::survey(SHADOWING_OVERLOADS_SQL, &[]),
-            suspected_references: spi::survey(include_str!("suspected_references.sql"), &[]),
+            suspected_references: suspected_references(),
             scaffolding: spi::survey(include_str!("scaffolding.sql"), &[&narrow_json, PATTERN]),
             unfinished: unfinished.into_iter().map(|it| it.facts).collect(),
             citus_columns: if citus::is_installed() {
@@ -124,6 +142,10 @@ pub fn take(scope: &Scope, cutover: i64) -> Survey {
             },
         }
     })
+}
+
+pub fn suspected_references() -> Vec<SuspectedReference> {
+    spi::survey(include_str!("suspected_references.sql"), &[])
 }
 
 fn by_address<T: DeserializeOwned>(sql: &str, objects: &str) -> HashMap<Address, Part<T>> {
@@ -138,7 +160,7 @@ fn join<T>(part: Option<Part<T>>, all: &mut Blockers) -> Option<T> {
     Some(part)
 }
 
-fn read_keys(addresses: &str, cutover: i64, may_read_rows: bool) -> Vec<Key> {
+fn read_keys(extension: Extension, addresses: &str, cutover: i64, may_read_rows: bool) -> Vec<Key> {
     #[derive(Deserialize)]
     struct Found {
         #[serde(flatten)]
@@ -166,16 +188,18 @@ fn read_keys(addresses: &str, cutover: i64, may_read_rows: bool) -> Vec<Key> {
         }
         key
     };
-    spi::survey(include_str!("keys.sql"), &[addresses]).into_iter().map(complete).collect()
+    let schema = extension.schema().to_u32().to_string();
+    spi::survey(include_str!("keys.sql"), &[addresses, &schema]).into_iter().map(complete).collect()
 }
 
 /// The argument positions at which a function takes a narrow integer, and no function of the same
-/// name takes a `bigint`.
+/// name and number of arguments takes a `bigint`.
 const NARROW_PARAMETERS_SQL: &str = r#"
     SELECT concat(nullif(pronamespace, 'pg_catalog'::regnamespace)::regnamespace || '.', quote_ident(proname)) AS function,
-           place - 1 AS place
-    FROM pg_proc, unnest(proargtypes) WITH ORDINALITY AS parameter (type, place)
-    GROUP BY pronamespace, proname, place
+           place - 1 AS place, arguments
+    FROM pg_proc, unnest(proargtypes) WITH ORDINALITY AS parameter (type, place),
+         generate_series((pronargs - pronargdefaults)::int, pronargs::int) AS arguments
+    GROUP BY pronamespace, proname, place, arguments
     HAVING bool_or(type IN ('int2'::regtype, 'int4'::regtype))
        AND NOT bool_or(type = ANY ('{int8,numeric,float4,float8,"\"any\"",anyelement,anynonarray,anycompatible}'::regtype[]))"#;
 

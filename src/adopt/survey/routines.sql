@@ -1,7 +1,9 @@
--- Users' functions and procedures, and whether each takes or returns rows of the relations $1. $2
--- matches the names of scaffolding.
+-- Users' functions and procedures, and whether each takes or returns rows of the relations $1, or
+-- takes rows of the tables $3. $2 matches the names of scaffolding.
 WITH relations AS MATERIALIZED (
     SELECT oid, reltype FROM pg_class WHERE oid IN (SELECT objid FROM json_to_recordset($1::json) AS given (objid oid))
+), tables AS MATERIALIZED (
+    SELECT oid, reltype FROM pg_class WHERE oid IN (SELECT objid FROM json_to_recordset($3::json) AS given (objid oid))
 )
 SELECT p.oid::regprocedure AS name,
        coalesce(pg_get_function_sqlbody(p.oid), p.prosrc) AS body,
@@ -9,6 +11,8 @@ SELECT p.oid::regprocedure AS name,
            AS has_narrow_signature,
        p.oid IN (SELECT tgfoid FROM pg_trigger JOIN relations ON tgrelid = relations.oid)
            OR EXISTS (SELECT FROM unnest(p.proargtypes) AS type WHERE type IN (SELECT reltype FROM relations)) AS takes_rows,
+       p.oid IN (SELECT tgfoid FROM pg_trigger JOIN tables ON tgrelid = tables.oid)
+           OR EXISTS (SELECT FROM unnest(p.proargtypes) AS type WHERE type IN (SELECT reltype FROM tables)) AS sees_ids,
        p.prorettype IN (SELECT reltype FROM relations) AS returns_rows,
        l.lanname = 'plpgsql' AS is_compiled,
        pg_has_role(p.proowner, 'USAGE') AS is_owned,

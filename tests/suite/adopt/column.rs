@@ -56,9 +56,8 @@ fn a_partitioned_table_moves_as_a_whole() {
          INSERT INTO t (region) VALUES (1)",
     );
     session.fails("SELECT snowflake_adopt('t1', 'id')", "55006", "parent table");
-    let note = session.text(
-        "SELECT note FROM snowflake_adopt('t', 'id', false) WHERE note LIKE '%cutover%ancient%'",
-    );
+    let note = session
+        .text("SELECT note FROM snowflake_adopt('t', 'id', false) WHERE note LIKE '%cutover%'");
     let cutover: i64 = note.split([' ', ':']).nth(4).unwrap().parse().unwrap();
     assert!(
         cutover > 1 && session.number("INSERT INTO t1 (region) VALUES (1) RETURNING id") >= cutover
@@ -66,15 +65,14 @@ fn a_partitioned_table_moves_as_a_whole() {
 }
 
 #[test]
-fn the_table_named_is_the_one_changed_and_its_checks_are_pointed_out() {
+fn the_table_named_is_the_one_changed() {
     let server = Server::start();
     let mut session = server.connect();
     session.run(
         "CREATE TABLE t (id serial); CREATE TEMP TABLE t (id serial CONSTRAINT positive CHECK (id > 0));
          SET search_path = public, pg_temp",
     );
-    let notes = session.text("SELECT note FROM snowflake_adopt('pg_temp.t', 'id', false)");
-    assert!(notes.contains("Make sure that constraint positive"), "{notes}");
+    session.run("SELECT snowflake_adopt('pg_temp.t', 'id', false)");
     session.holds("INSERT INTO public.t DEFAULT VALUES RETURNING id = 1");
     session.holds("INSERT INTO pg_temp.t DEFAULT VALUES RETURNING id > 1e15");
 }

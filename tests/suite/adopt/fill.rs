@@ -230,3 +230,23 @@ fn from_17_an_index_function_does_not_run_under_the_callers_search_path() {
     statements[..=fill].iter().for_each(|it| session.run(it));
     assert!(runs() > before);
 }
+
+#[test]
+fn the_fill_lets_no_write_skew_through() {
+    let server = Server::start();
+    let [mut session, mut first, mut second] = [(); 3].map(|()| server.connect());
+    session.run(
+        "CREATE TABLE t (id serial PRIMARY KEY, n int) WITH (fillfactor = 10); INSERT INTO t (n) VALUES (0);
+         CREATE TABLE other AS SELECT 0 AS n",
+    );
+    add_shadows(&mut session);
+    let begin = "BEGIN ISOLATION LEVEL SERIALIZABLE; SET enable_seqscan = off";
+    first.run(&format!("{begin}; SELECT n FROM t WHERE id = 1"));
+    session.run(FILL);
+    let outcomes = [
+        second.try_rows(&format!("{begin}; TABLE other; UPDATE t SET n = 1 WHERE id = 1; COMMIT")),
+        first.try_rows("UPDATE other SET n = 1; COMMIT"),
+    ];
+    let error = outcomes.into_iter().find_map(Result::err).expect("both committed");
+    assert_eq!(error.code().unwrap().code(), "40001");
+}

@@ -1,10 +1,11 @@
 //! Getting the locks without holding writers up.
 
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::thread;
 
-use sequencer_tests::{Server, eventually};
+use sequencer_tests::{Server, Session, eventually};
 
-use super::{ONLINE, WAITING, adopt, plan, run, swap_in};
+use super::{OFFLINE, ONLINE, WAITING, adopt, plan, run, swap_in};
 
 const LOCK: &str = "SELECT snowflake_adopt_lock('{t}')";
 
@@ -118,4 +119,69 @@ fn a_function_that_is_altered_while_the_swap_waits_stays_so() {
         swap_past(schema, "TABLE t; ALTER FUNCTION f SECURITY INVOKER", "SELECT");
     assert!(outcome.unwrap_err().contains("changed since"));
     server.connect().holds("SELECT NOT prosecdef FROM pg_proc WHERE proname = 'f'");
+}
+
+#[test]
+fn readers_whose_queries_overlap_do_not_starve_the_plan() {
+    let server = Server::start();
+    let mut session = server.connect();
+    session.run("CREATE TABLE t (id serial PRIMARY KEY); INSERT INTO t DEFAULT VALUES; SET lock_timeout = '60s'");
+    let is_done = AtomicBool::new(false);
+    thread::scope(|scope| {
+        for delay in [0.0, 0.3, 0.6] {
+            let (mut reader, is_done) = (server.connect(), &is_done);
+            scope.spawn(move || {
+                reader.run(&format!("SELECT pg_sleep({delay})"));
+                while !is_done.load(SeqCst) {
+                    reader.run("SELECT pg_sleep(1) FROM t");
+                }
+            });
+        }
+        eventually("all three read", || {
+            session.number("SELECT count(*) FROM pg_locks WHERE relation = 't'::regclass") == 3
+        });
+        let outcome = session.try_rows(LOCK);
+        is_done.store(true, SeqCst);
+        outcome.unwrap();
+    });
+}
+
+#[test]
+fn the_locks_are_counted_about_right_and_too_many_are_refused() {
+    let schema = |session: &mut Session| {
+        for n in 1..=80 {
+            let parent = (n / 2).max(1);
+            session.run(&format!(
+                "CREATE TABLE t{n} (parent int REFERENCES t{parent}, id serial PRIMARY KEY); CREATE INDEX ON t{n} (parent);
+                 CREATE VIEW v{n} AS TABLE t{n}"
+            ));
+        }
+    };
+    let small =
+        Server::builder().set("max_locks_per_transaction = 10\nmax_connections = 10").start();
+    schema(&mut small.connect());
+    for mode in [OFFLINE, ONLINE] {
+        let error = small.connect().fails(
+            &format!("SELECT snowflake_widen({mode})"),
+            "55006",
+            "cannot widen",
+        );
+        assert!(error.hint().unwrap().contains("max_locks_per_transaction"));
+        let estimate: f64 =
+            error.detail().unwrap().split(' ').find_map(|word| word.parse().ok()).unwrap();
+
+        let server = Server::start();
+        let mut session = server.connect();
+        schema(&mut session);
+        let steps = plan(&mut session, mode);
+        let end = steps.iter().position(|it| it == "COMMIT");
+        if let Some(end) = end {
+            run(&mut session, &steps[..end]);
+        } else {
+            run(&mut session, &steps[..swap_in(&steps)]);
+            run(&mut session, &["BEGIN".to_owned(), steps[swap_in(&steps)].clone()]);
+        }
+        let taken = session.number("SELECT count(DISTINCT (relation, classid, objid, objsubid)) FROM pg_locks WHERE pid = pg_backend_pid()");
+        assert!((0.9..1.4).contains(&(estimate / taken as f64)), "{mode}: {estimate} for {taken}");
+    }
 }

@@ -1,22 +1,47 @@
-//! snowflake_adopt and snowflake_adopt_schema.
+//! Moving keys to Snowflake IDs, and taking the extension out again.
 
 mod column;
 mod fill;
 mod interruptions;
 mod locks;
-mod notes;
+mod phases;
 mod refusals;
+mod removal;
+mod risks;
 mod schema;
 mod shop;
 mod writers;
 
 use sequencer_tests::Session;
 
-/// The statements of the plan that `snowflake_adopt_schema` makes from these arguments.
+/// The statements of the plan that `call` makes.
+#[track_caller]
+fn statements(session: &mut Session, call: &str) -> Vec<String> {
+    session
+        .lines(&format!("SELECT statement FROM {call} WHERE statement IS NOT NULL ORDER BY step"))
+}
+
+/// The statements that widen, and then one that plans the switch and runs it. All risks are accepted.
+/// `arguments` are those of `snowflake_widen`, with `also` and `online` last.
+#[track_caller]
 fn plan(session: &mut Session, arguments: &str) -> Vec<String> {
-    session.lines(&format!(
-        "SELECT statement FROM snowflake_adopt_schema({arguments}) WHERE statement IS NOT NULL ORDER BY step"
-    ))
+    let schema = session.text("SELECT extnamespace::regnamespace FROM pg_catalog.pg_extension WHERE extname OPERATOR(pg_catalog.=) 'sequencer'");
+    let call = |phase: &str, arguments: &str| {
+        let all = format!("{}, {ACCEPT_ALL}", arguments.trim_end_matches([',', ' ']));
+        format!("{schema}.snowflake_{phase}({})", all.trim_start_matches(','))
+    };
+    let scope =
+        ["also =>", "online =>"].iter().fold(arguments, |text, it| text.split(it).next().unwrap());
+    let switch = call("switch", scope);
+    let mut steps = statements(session, &call("widen", arguments));
+    if !steps.is_empty() || !statements(session, &switch).is_empty() {
+        steps.push(format!(
+            "DO $switch$ DECLARE s pg_catalog.text; BEGIN
+                 FOR s IN SELECT statement FROM {switch} WHERE statement IS NOT NULL LOOP EXECUTE s; END LOOP;
+             END $switch$"
+        ));
+    }
+    steps
 }
 
 #[track_caller]
@@ -37,6 +62,7 @@ fn swap_in(statements: &[String]) -> usize {
     statements.iter().position(|statement| statement.contains("snowflake_adopt_begin")).unwrap()
 }
 
+const ACCEPT_ALL: &str = "accept => '{change_feed,column_order,framework,narrow_column,narrow_use,partition,refresh,sequence_use,serial_times}'";
 const ONLINE: &str = "online => true";
 const OFFLINE: &str = "online => false";
 const WAITING: &str = "SELECT count(*) FROM pg_locks WHERE NOT granted";

@@ -3,7 +3,7 @@
 use sequencer_tests::{PLANTS, Server, output};
 
 use super::shop::{self, Snapshot};
-use super::{OFFLINE, ONLINE, adopt, plan, run, swap_in};
+use super::{ACCEPT_ALL, OFFLINE, ONLINE, adopt, plan, run, statements, swap_in};
 
 /// Records each table that is rewritten.
 const WATCH_REWRITES: &str = "
@@ -51,7 +51,7 @@ fn online_all_is_rebuilt_no_trigger_fires_and_no_lock_is_held_over_a_scan() {
     let (before, fired) = (Snapshot::take(&server), owner.text("TABLE fired"));
 
     let steps = owner.try_rows(&format!(
-        "SELECT statement, lock FROM snowflake_adopt_schema({}) WHERE statement IS NOT NULL",
+        "SELECT statement, lock FROM snowflake_widen({}, {ACCEPT_ALL}) WHERE statement IS NOT NULL",
         shop::arguments(ONLINE)
     ));
     // The highest key of refunds is read before any writer is blocked. The other two are dropped.
@@ -66,6 +66,7 @@ fn online_all_is_rebuilt_no_trigger_fires_and_no_lock_is_held_over_a_scan() {
             owner.run(&step[0]);
         }
     }
+    adopt(&mut owner, &shop::arguments(ONLINE));
     assert_eq!((owner.text("TABLE fired"), rewritten(&server)), (fired, Vec::new()));
     before.assert_moved(&server, |_| true);
     assert_eq!(plan(&mut owner, &shop::arguments(ONLINE)), [""; 0]);
@@ -188,7 +189,7 @@ fn offline_so_does_one_that_a_driver_rolls_back_among_savepoints_that_it_keeps()
     let server = Server::start();
     let mut session = server.connect();
     session.run("CREATE TABLE t (id serial); CREATE VIEW v AS TABLE t");
-    let statements = plan(&mut session, OFFLINE);
+    let statements = statements(&mut session, "snowflake_adopt_schema()");
     session.run("BEGIN");
     for statement in &statements[1..statements.len() - 1] {
         session.run("SAVEPOINT each");
@@ -216,7 +217,8 @@ fn keys_are_chosen_by_schema_or_table_and_a_forgotten_column_can_follow() {
            CREATE TABLE counted (id bigint PRIMARY KEY DEFAULT ticket_nextval('keyed_number_seq'))"#,
     );
     let keys = |session: &mut _, arguments| {
-        let defaults = plan(session, arguments).into_iter().filter(|it| it.contains("SET DEFAULT"));
+        let steps = statements(session, &format!("snowflake_adopt_schema({arguments})"));
+        let defaults = steps.into_iter().filter(|it| it.contains("SET DEFAULT"));
         let name =
             |it: String| it.split(' ').skip(2).step_by(3).take(2).collect::<Vec<_>>().join(".");
         defaults.map(name).collect::<Vec<_>>().join(" ").replace(r#""App"."#, "")

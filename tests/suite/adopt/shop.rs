@@ -129,7 +129,7 @@ impl Snapshot {
         );
         let default = "pg_get_expr(adbin, adrelid) LIKE";
         assert_eq!(
-            owner.text(&columns(&format!("{default} 'snowflake_generate(%'"))),
+            owner.text(&columns(&format!("{default} 'snowflake_generate_ordered(%'"))),
             r#"a_name_t id the "id"|13"#
         );
         assert_eq!(owner.text(&columns(&format!("{default} 'nextval(%'"))), "a_name_t number|2");
@@ -142,7 +142,7 @@ fn dump(server: &Server) -> Dump {
     let line = |line: &str| {
         let mut line = line.trim_end_matches(',').to_owned();
         for generator in
-            [" DEFAULT nextval(", " DEFAULT public.snowflake_generate(", " DEFAULT NULL"]
+            [" DEFAULT nextval(", " DEFAULT public.snowflake_generate_ordered(", " DEFAULT NULL"]
         {
             if let Some((start, rest)) = line.split_once(generator) {
                 line = start.to_owned() + rest.rsplit_once(')').map_or(rest, |(_, end)| end);

@@ -6,7 +6,7 @@ use std::thread;
 
 use sequencer_tests::{Server, Session, eventually};
 
-use super::{OFFLINE, ONLINE, adopt, plan, run};
+use super::{ACCEPT_ALL, OFFLINE, ONLINE, adopt, plan, run};
 
 const WRITERS: i64 = 4;
 const SCHEMA: &str = "
@@ -17,7 +17,7 @@ const ROWS: &str = "
     INSERT INTO orders (writer) SELECT n % 4 FROM generate_series(1, 20000) AS n;
     INSERT INTO items (order_id) SELECT id FROM orders;
     CREATE FUNCTION count_update() RETURNS trigger LANGUAGE plpgsql
-        AS 'BEGIN NEW.updates := OLD.updates + (NEW.id <> 0)::int; RETURN NEW; END';
+        AS 'BEGIN NEW.updates := OLD.updates + sign(abs(NEW.id)); RETURN NEW; END';
     CREATE TRIGGER count_update BEFORE UPDATE ON orders FOR EACH ROW EXECUTE FUNCTION count_update()";
 const RECORD: &str = "
     SELECT o.id, total, updates, count(i.id) FROM orders AS o LEFT JOIN items AS i ON order_id = o.id GROUP BY o.id ORDER BY 1";
@@ -150,20 +150,23 @@ fn assert_keeps_up(publisher: &Server, subscriber: &Server) {
 }
 
 #[test]
-fn a_subscriber_keeps_up_when_its_notes_are_followed() {
+fn a_subscriber_keeps_up_when_the_hints_are_followed() {
     for mode in [ONLINE, OFFLINE] {
         let [publisher, subscriber] = replicating();
         let mut session = publisher.connect();
-        let notes = session.lines(&format!(
-            r"SELECT substring(note FROM '\n.*') FROM snowflake_adopt_schema({mode}) WHERE note ILIKE '%subscriber%' ORDER BY step"
-        ));
-        assert_eq!(notes.len(), if mode == ONLINE { 3 } else { 1 });
-        let (before, after) = notes.split_at(notes.len().min(2));
-        run(&mut subscriber.connect(), before);
+        let hints = session.lines(&format!("SELECT hint FROM snowflake_adopt_risks({mode}) WHERE risk = 'change_feed' AND object LIKE 'public.%'"));
+        assert_eq!(hints.len(), 2);
+        let (mut before, mut after) = (Vec::new(), Vec::new());
+        for hint in &hints {
+            let mut parts = hint.split("Once it has caught up with the swap, run: ");
+            before.push(parts.next().unwrap().split_once(": ").unwrap().1.to_owned());
+            after.extend(parts.map(str::to_owned));
+        }
+        run(&mut subscriber.connect(), &before);
         among_writers(&publisher, || adopt(&mut session, mode));
         assert_keeps_up(&publisher, &subscriber);
 
-        run(&mut subscriber.connect(), after);
+        run(&mut subscriber.connect(), &after);
         session.run("INSERT INTO items (order_id) SELECT max(id) FROM orders");
         assert_keeps_up(&publisher, &subscriber);
         subscriber
@@ -182,8 +185,23 @@ fn a_subscriber_can_itself_be_widened_online() {
         assert_keeps_up(&publisher, &subscriber);
         session.run(&statement);
     }
-    publisher
-        .connect()
-        .run("SELECT snowflake_adopt('orders', 'id', false); INSERT INTO orders DEFAULT VALUES");
+    adopt(&mut publisher.connect(), "tables => '{orders}'");
+    publisher.connect().run("INSERT INTO orders DEFAULT VALUES");
     assert_keeps_up(&publisher, &subscriber);
+}
+
+#[test]
+fn a_table_that_is_both_published_and_subscribed_is_not_filled_online() {
+    let [_publisher, subscriber] = replicating();
+    let mut session = subscriber.connect();
+    session.run("CREATE PUBLICATION back FOR TABLE orders");
+    let error = session.fails(
+        &format!("SELECT snowflake_widen({ONLINE}, {ACCEPT_ALL})"),
+        "55006",
+        "cannot widen",
+    );
+    assert!(
+        error.detail().unwrap().starts_with("Table public.orders is both published and subscribed")
+    );
+    assert_ne!(plan(&mut session, OFFLINE), [""; 0]);
 }

@@ -110,7 +110,7 @@ impl App {
             FROM information_schema.columns WHERE table_name = 'adopted'";
         let mut session = self.connect();
         session.run(&format!(
-            "CREATE TABLE adopted (id serial PRIMARY KEY); INSERT INTO adopted DEFAULT VALUES;
+            "CREATE TABLE adopted (id bigserial PRIMARY KEY); INSERT INTO adopted DEFAULT VALUES;
              SELECT snowflake_adopt('adopted', 'id', false, '{layout}')"
         ));
         let original = session.text(KEY);

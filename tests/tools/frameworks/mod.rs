@@ -1,6 +1,7 @@
 //! Each framework migrates its example, finds nothing more to migrate, runs its tests, and reads an
 //! adopted table back.
 
+mod adoption;
 mod app;
 
 use app::App;

@@ -12,4 +12,4 @@ class Order(models.Model):
 
 
 class Invoice(models.Model):
-    """It had a serial key until the second migration."""
+    """It had a serial key until the third migration."""

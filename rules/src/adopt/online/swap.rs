@@ -12,7 +12,8 @@ use crate::adopt::{defaults, rebuild, scaffold, sql};
 
 /// Returns the swap and the steps after it.
 pub fn steps(subject: &Subject, begin: String) -> Vec<Step> {
-    let swap = sql::block([begin].into_iter().chain(step::statements(changes(subject))));
+    let all = [changes(subject), defaults::last_steps(subject)].concat();
+    let swap = sql::block([begin].into_iter().chain(step::statements(all)));
     let note = "The swap: all or nothing, in a moment. It fails unless the steps before it have \
                 succeeded and the schema is as it was planned. There is no way back from it.";
     let mut steps = vec![Step::exclusive(swap, note)];
@@ -41,7 +42,9 @@ pub fn changes(subject: &Subject) -> Vec<Step> {
 }
 
 fn columns(subject: &Subject) -> Vec<String> {
-    let mut statements = Vec::new();
+    let identities = subject.narrow().filter(|column| !subject.gets_default(column));
+    let (before, after): (Vec<_>, Vec<_>) = identities.filter_map(defaults::carry_identity).unzip();
+    let mut statements = before.concat();
     for column in subject.narrow() {
         if !column.is_partition {
             let (schema, function) = (&column.schema, scaffold::sync(column));
@@ -59,7 +62,7 @@ fn columns(subject: &Subject) -> Vec<String> {
         statements.push(format!("ALTER TABLE {table} RENAME COLUMN {shadow} TO {name}"));
     }
 
-    let old = subject.survey.sequences.iter().filter(|sequence| defaults::is_dropped(sequence));
+    let old = subject.old_sequences.iter().filter(|sequence| defaults::is_dropped(sequence));
     let dropped: HashSet<_> = old.map(|sequence| &sequence.name).collect();
     // A parent can be NOT NULL only once its children are.
     for column in subject.narrow().rev() {
@@ -74,6 +77,8 @@ fn columns(subject: &Subject) -> Vec<String> {
         let check = prepare::filled(subject, column)?;
         Some(format!("ALTER TABLE {} DROP CONSTRAINT {}", column.table, check.name))
     }));
+
+    statements.extend(after.concat());
 
     let generated = || rebuild::generated_columns(subject);
     let own = generated().filter(|it| !it.0.is_inherited);

@@ -8,7 +8,7 @@ KEY = SnowflakeField(
 
 
 class Migration(migrations.Migration):
-    dependencies = (("shop", "0001_initial"),)
+    dependencies = (("shop", "0002_widen_invoices"),)
 
     operations = (
         migrations.RunSQL(
