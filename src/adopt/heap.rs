@@ -130,8 +130,56 @@ impl Heap {
                 &raw const pg_sys::TTSOpsHeapTuple,
             );
             let row_memory = (*pg_sys::MakePerTupleExprContext(state)).ecxt_per_tuple_memory;
-            // An MVCC snapshot would make this a serializable reader of the whole table, and its writers
-            // would fail. A transaction that only writes cannot fail itself, either.
+            for page in pages.start..pages.start + count {
+                if page > pages.start && clock::monotonic_us() >= deadline_us {
+                    filled.next_page = page;
+                    break;
+                }
+                let scan = self.begin_page(page);
+                while let Some(row) =
+                    pg_sys::heap_getnext(scan, pg_sys::ScanDirection::ForwardScanDirection).as_mut()
+                {
+                    let (_, offset) = item_pointer_get_both(row.t_self);
+                    pg_sys::MemoryContextSwitchTo(row_memory);
+                    let new = if batch.takes(offset) { self.filled(row) } else { None };
+                    pg_sys::MemoryContextSwitchTo((*state).es_query_cxt);
+                    let lock = new.map(|_| self.lock(row, filled.rows == 0));
+                    if lock == Some(TM_Result::TM_WouldBlock) {
+                        filled.next_page = page;
+                        break;
+                    }
+                    if let (Some(new), Some(TM_Result::TM_Ok)) = (new, lock) {
+                        version::update_row(target, state, &mut row.t_self, new, slot);
+                        pg_sys::ExecClearTuple(slot);
+                        filled.rows += 1;
+                    }
+                    pg_sys::MemoryContextReset(row_memory);
+                }
+                pg_sys::heap_endscan(scan);
+                if filled.next_page == page {
+                    break;
+                }
+            }
+
+            pg_sys::ExecDropSingleTupleTableSlot(slot);
+            pg_sys::ExecCloseIndices(target);
+            pg_sys::MemoryContextSwitchTo(outer);
+            pg_sys::FreeExecutorState(state);
+        }
+        filled
+    }
+
+    /// Starts a scan of one page. An MVCC snapshot would make us a serializable reader of the whole
+    /// table, and its writers would fail. But only such a scan frees the room of dead rows, so we do that here.
+    ///
+    /// # Safety
+    /// The table has the page.
+    unsafe fn begin_page(&self, page: u32) -> pg_sys::TableScanDesc {
+        // SAFETY: the table is open. Pruning needs the page pinned, and not locked.
+        unsafe {
+            let buffer = pg_sys::ReadBuffer(self.relation, page);
+            pg_sys::heap_page_prune_opt(self.relation, buffer);
+            pg_sys::ReleaseBuffer(buffer);
             let (snapshot, flags) =
                 (&raw mut pg_sys::SnapshotSelfData, ScanOptions::SO_TYPE_SEQSCAN);
             let scan = pg_sys::heap_beginscan(
@@ -142,52 +190,8 @@ impl Heap {
                 ptr::null_mut(),
                 flags,
             );
-            pg_sys::heap_setscanlimits(scan, pages.start, count);
-
-            let mut page = pages.start;
-            (page..page + count.min(2)).for_each(|it| self.prune(it));
-            while let Some(row) =
-                pg_sys::heap_getnext(scan, pg_sys::ScanDirection::ForwardScanDirection).as_mut()
-            {
-                let (block, offset) = item_pointer_get_both(row.t_self);
-                let previous = std::mem::replace(&mut page, block);
-                if page != previous && page + 1 < pages.start + count {
-                    self.prune(page + 1);
-                }
-                let is_late = page != previous && clock::monotonic_us() >= deadline_us;
-                pg_sys::MemoryContextSwitchTo(row_memory);
-                let new = if is_late || !batch.takes(offset) { None } else { self.filled(row) };
-                pg_sys::MemoryContextSwitchTo((*state).es_query_cxt);
-                let lock = new.map(|_| self.lock(row, filled.rows == 0));
-                if is_late || lock == Some(TM_Result::TM_WouldBlock) {
-                    filled.next_page = page;
-                    break;
-                }
-                if let (Some(new), Some(TM_Result::TM_Ok)) = (new, lock) {
-                    version::update_row(target, state, &mut row.t_self, new, slot);
-                    pg_sys::ExecClearTuple(slot);
-                    filled.rows += 1;
-                }
-                pg_sys::MemoryContextReset(row_memory);
-            }
-
-            pg_sys::heap_endscan(scan);
-            pg_sys::ExecDropSingleTupleTableSlot(slot);
-            pg_sys::ExecCloseIndices(target);
-            pg_sys::MemoryContextSwitchTo(outer);
-            pg_sys::FreeExecutorState(state);
-        }
-        filled
-    }
-
-    /// Frees the room of dead rows, as a scan with an MVCC snapshot would. That moves the other rows,
-    /// so the scan must not have reached the page.
-    fn prune(&self, page: u32) {
-        // SAFETY: the table is open and has the page, which is pinned but not locked.
-        unsafe {
-            let buffer = pg_sys::ReadBuffer(self.relation, page);
-            pg_sys::heap_page_prune_opt(self.relation, buffer);
-            pg_sys::ReleaseBuffer(buffer);
+            pg_sys::heap_setscanlimits(scan, page, 1);
+            scan
         }
     }
 

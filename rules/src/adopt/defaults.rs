@@ -62,9 +62,10 @@ pub fn last_steps(subject: &Subject) -> Vec<Step> {
         let name = &sequence.name;
         if !subject.options.phase.switches() {
             let note = "Lets the sequence go on past the end of its old type.";
-            sequence
-                .is_narrow
-                .then(|| Step::exclusive(format!("ALTER SEQUENCE {name} AS bigint"), note))
+            Some(Step::exclusive(
+                format!("ALTER SEQUENCE {name} {}", sequence.widening.as_ref()?),
+                note,
+            ))
         } else if !sequence.needed_by.is_empty() {
             let note = "Other objects still draw from it, but a call by its old name will fail.";
             Some(Step::exclusive(

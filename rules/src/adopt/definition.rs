@@ -47,6 +47,21 @@ fn is_name(token: &str) -> bool {
     token.starts_with(|it: char| it.is_ascii_lowercase() || "_\"".contains(it))
 }
 
+/// Replaces `from` wherever it starts outside quotes.
+pub fn replace_unquoted(text: &str, from: &str, to: &str) -> String {
+    let (mut result, mut offset, mut replaced_until) = (String::new(), 0, 0);
+    for token in tokens(text) {
+        if offset >= replaced_until && text[offset..].starts_with(from) {
+            result.push_str(to);
+            replaced_until = offset + from.len();
+        } else if offset >= replaced_until {
+            result.push_str(token);
+        }
+        offset += token.len();
+    }
+    result
+}
+
 /// The last part of a qualified name.
 pub fn unqualified(name: &str) -> &str {
     tokens(name).last().copied().unwrap_or(name)
@@ -117,7 +132,9 @@ pub fn column_arguments(definition: &str) -> Vec<Argument<'_>> {
             _ => {}
         }
         if let ("(" | ",", Some((_, commas, columns))) = (token, open.last_mut())
-            && let [column, "," | ")", ..] | [_, ".", column, "," | ")", ..] = tokens[place + 1..]
+            && let rest = &tokens[place + 1..]
+            && let [column, "," | ")", ..] | [_, ".", column, "," | ")", ..] =
+                *rest.strip_prefix(&["coalesce", "("]).unwrap_or(rest)
         {
             columns.push((*commas, column));
         }
@@ -172,9 +189,20 @@ pub fn narrowed_columns(definition: &str) -> Vec<&str> {
             (is_lossy(to) && function_before(&tokens[..=place]).is_none()).then_some(column)
         }
         [column, "::" | "as", ref to @ ..] if is_name(column) => is_lossy(to).then_some(column),
-        ["to_char" | "lpad" | "rpad", "(", ref rest @ ..] => {
-            match *rest.strip_prefix(&["("]).unwrap_or(rest) {
-                [_, ".", column, ..] | [column, ..] => Some(column),
+        [
+            function @ ("to_char" | "lpad" | "rpad" | "left" | "right" | "\"left\"" | "\"right\""
+            | "substr" | "substring"),
+            "(",
+            ref rest @ ..,
+        ] => {
+            let start =
+                rest.iter().position(|it| !["(", "cast", "coalesce", "COALESCE"].contains(it))?;
+            let width = rest.iter().skip_while(|it| **it != ",").nth(1);
+            let is_ample = function != "substr"
+                && function != "substring"
+                && width.is_some_and(|it| it.parse().is_ok_and(|it: u32| it >= 19));
+            match rest[start..] {
+                [_, ".", column, ..] | [column, ..] => (!is_ample).then_some(column),
                 [] => None,
             }
         }

@@ -258,5 +258,13 @@ fn of_sequences(subject: &Subject) -> Vec<Finding> {
             .iter()
             .map(move |why| (format!("Sequence {name} cannot be dropped: {why}."), Some(REMOVE)))
     });
-    found.collect()
+    let widened = subject
+        .survey
+        .sequences
+        .iter()
+        .filter(|it| subject.options.phase == Phase::Widen && it.widening.is_some());
+    let foreign = widened.filter(|it| !it.is_owned).map(|it| {
+        (format!("Sequence {} cannot be widened: it belongs to another role.", it.name), None)
+    });
+    found.chain(foreign).collect()
 }

@@ -55,6 +55,12 @@ pub(super) fn retired(sequence: &str) -> String {
     sql::quote(&format!("{}_{}", &own[..own.floor_char_boundary(50)], hash(sequence, 2)))
 }
 
+/// Returns a qualified name that differs from `name` by a hash of `salt`.
+pub(super) fn variant(name: &str, salt: &str) -> String {
+    let schema = name.strip_suffix(unqualified(name)).unwrap_or_default();
+    format!("{schema}{}", retired(&format!("{salt}.{}", unqualified(name))))
+}
+
 pub(super) fn index(index: &Index) -> String {
     let Index { table, name: own, is_unique, definition, .. } = index;
     name(own, &format!("{table} {own} {is_unique} {definition}"))

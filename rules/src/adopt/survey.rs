@@ -45,6 +45,8 @@ pub struct Surroundings {
     pub foreign_node_ids: Vec<String>,
     /// The functions, views and defaults that call `lastval()`.
     pub lastval_users: Vec<String>,
+    /// The views and defaults that call `pg_get_serial_sequence()`.
+    pub sequence_finders: Vec<Use>,
     /// How many locks the server's lock table is sure to hold.
     pub lock_capacity: usize,
 }
@@ -294,7 +296,10 @@ pub struct OldSequence {
     pub is_identity: bool,
     /// Whether the default of a key, or of a column inherited from one, uses the sequence.
     pub is_drawn_from: bool,
-    pub is_narrow: bool,
+    /// The options of `ALTER SEQUENCE` that let it go past 32 bits, if it needs any.
+    pub widening: Option<String>,
+    /// Whether the caller may alter it.
+    pub is_owned: bool,
     /// Whether the keys' defaults only name it as text, and none of the keys owns it.
     pub is_only_named: bool,
     /// The functions, views and other defaults that have the sequence's name in a string.

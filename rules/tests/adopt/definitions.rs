@@ -62,6 +62,8 @@ fn narrowing_casts_and_column_aliases_are_found() {
     let text = "SELECT (t.a)::integer, (b)::smallint, (c)::bigint FROM s.t x(a), s.u y WHERE s.f(a) AND (s.u.c IN (1))";
     assert_eq!(narrowed_columns(text), ["a", "b"]);
     assert_eq!(tables_with_column_aliases(text), ["s.t"]);
+    let body = "left(new.a::text, 8), lpad(cast(new.b as text), 8, '0'), lpad(c::text, 20, '0'), substr(d::text, 20)";
+    assert_eq!(narrowed_columns(body), ["a", "b", "d"]);
 }
 
 #[test]

@@ -34,8 +34,8 @@ fn the_swap_starts_with_its_check_and_changes_the_default_last() {
     let all = statements(&referenced(), true);
     let lines: Vec<_> = all[all.len() - 2].lines().map(str::trim).collect();
     assert!(lines[2].starts_with("PERFORM x.snowflake_adopt_begin(keys => ARRAY['s.t.id']"));
-    let end = [&format!("{SET_DEFAULT};"), "DROP SEQUENCE s.t_id_seq;", "END", "$step$"];
-    assert_eq!(lines[lines.len() - 4..], end);
+    let end = [&format!("{SET_DEFAULT};"), "DROP SEQUENCE s.t_id_seq;"];
+    assert_eq!(lines[lines.len() - 5..][..2], end);
     assert!(lines.iter().any(|line| line.ends_with("REFERENCES s.t(id) NOT VALID;")));
 }
 

@@ -1,6 +1,6 @@
 //! Surveys a database for the plan that takes the extension out of it.
 
-use sequencer_rules::adopt::removal::{self, Generated};
+use sequencer_rules::adopt::removal::{Generated, Removal};
 use sequencer_rules::adopt::risks::Risk;
 use sequencer_rules::adopt::{Options, Phase, Step};
 use serde::Deserialize;
@@ -19,6 +19,7 @@ const MESSAGE: &str = "cannot remove sequencer from this database";
 #[derive(Deserialize)]
 struct Found {
     default_oid: String,
+    /// That of the column's root, from which the survey finds all that inherit it.
     #[serde(flatten)]
     address: Address,
     #[serde(flatten)]
@@ -47,10 +48,15 @@ pub fn script(extension: Extension, accepted: &[String]) -> Result<Vec<Step>, Er
 
     let generated = Vec::from_iter(defaults.into_iter().map(|it| it.generated));
     let others = Vec::from_iter(others.into_iter().map(|it| it.description));
-    let steps =
-        removal::script(&found, &options, &generated, &others).map_err(|it| refuse(MESSAGE, it))?;
-    check_risks(MESSAGE, &other_writers(extension, &oids), Phase::Remove, accepted)?;
-    Ok(steps)
+    let removal = Removal { survey: &found, options: &options, generated: &generated };
+    removal.check(&others).map_err(|it| refuse(MESSAGE, it))?;
+    check_risks(
+        MESSAGE,
+        &[removal.risks(), other_writers(extension, &oids)].concat(),
+        Phase::Remove,
+        accepted,
+    )?;
+    Ok(removal.script(accepted))
 }
 
 /// Returns the signs that other servers or services write to these tables. `defaults` has their OIDs.

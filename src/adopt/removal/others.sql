@@ -32,7 +32,7 @@ SELECT pg_describe_object(p.tableoid, p.oid, 0)
 FROM pg_proc AS p
 WHERE p.oid >= 16384 AND p.probin IS NULL AND (p.tableoid, p.oid) NOT IN (TABLE members)
   AND p.prosrc ~* (
-      SELECT '\m(' || string_agg(DISTINCT proname, '|') || ')\s*\(|::\s*ulid\M'
+      SELECT '\m(' || string_agg(DISTINCT proname, '|') || ')\s*\(|(::\s*|\mas\s+)ulid\M|\w\s+ulid\s*(;|:=)'
       FROM members JOIN pg_proc ON classid = pg_proc.tableoid AND objid = oid WHERE prokind <> 'a')
 UNION
 SELECT format('array column %s.%I', attrelid::regclass, attname)

@@ -116,7 +116,7 @@ SELECT c.tableoid AS classid, c.oid AS objid, a.attnum AS objsubid,
            UNION ALL
            SELECT 'it is inherited from several tables' WHERE a.attinhcount > 1
            UNION ALL
-           SELECT 'it is part of the partition key'
+           SELECT 'it is part of the partition key, so its rows must be copied into a new table'
            FROM pg_depend
            WHERE classid = c.tableoid AND objid = c.oid AND objsubid = a.attnum AND refobjid = c.oid AND deptype = 'i'
            UNION ALL

@@ -46,7 +46,10 @@ SELECT format('%s.%I', s.relnamespace::regnamespace, s.relname) AS name,
        is_identity,
        is_drawn_from,
        is_only_named,
-       (SELECT seqtypid <> 'int8'::regtype FROM pg_sequence WHERE seqrelid = s.oid) AS is_narrow,
+       (SELECT CASE WHEN seqmax IN (32767, 2147483647) AND seqincrement > 0 AND NOT seqcycle THEN 'AS bigint NO MAXVALUE'
+                    WHEN seqtypid <> 'int8'::regtype THEN 'AS bigint' END
+        FROM pg_sequence WHERE seqrelid = s.oid) AS widening,
+       pg_has_role(s.relowner, 'USAGE') AS is_owned,
        ARRAY(
            SELECT pg_describe_object(classid, objid, 0) COLLATE "C"
            FROM mentions

@@ -43,6 +43,7 @@ fn a_skipped_table_keeps_its_key_but_follows_those_that_it_references() {
     session.run("CREATE TABLE t (id serial PRIMARY KEY); CREATE TABLE own (id serial PRIMARY KEY, t_id int REFERENCES t)");
     let error = session.fails("SELECT snowflake_switch()", "55006", "cannot move");
     assert_eq!(error.hint(), Some("Run the plan of snowflake_widen() first."));
+    // As in a migration, the switch shares its transaction with what follows.
     for call in [
         "snowflake_widen(skip => '{own}')",
         "snowflake_switch(skip => '{own}', layout => 'javascript')",
@@ -50,6 +51,7 @@ fn a_skipped_table_keeps_its_key_but_follows_those_that_it_references() {
         let steps = statements(&mut session, call);
         run(&mut session, &steps);
         assert_eq!(statements(&mut session, call), [""; 0]);
+        session.run("BEGIN");
     }
     session.holds(
         "WITH new AS (INSERT INTO t DEFAULT VALUES RETURNING id) INSERT INTO own (t_id) TABLE new
@@ -67,4 +69,18 @@ fn writers_that_take_turns_still_get_rising_keys() {
         (0..20).map(|turn| sessions[turn % 2].number("INSERT INTO t DEFAULT VALUES RETURNING id")),
     );
     assert_rising(&ids);
+}
+
+#[test]
+fn a_sequence_loses_an_integers_limit_unless_it_is_another_roles() {
+    let server = Server::start();
+    let mut owner = server.tenant("shop");
+    let mut admin = server.connect_as("postgres", "shop");
+    admin.run("CREATE SEQUENCE s MAXVALUE 2147483647; SELECT setval('s', 2147483647)");
+    owner.run("CREATE TABLE t (id int PRIMARY KEY DEFAULT nextval('s'))");
+    owner.fails("SELECT snowflake_widen(online => true)", "55006", "public.s cannot be widened");
+    admin.run("ALTER SEQUENCE s OWNER TO shop");
+    let steps = statements(&mut owner, "snowflake_widen(online => true)");
+    run(&mut owner, &steps);
+    owner.holds("INSERT INTO t DEFAULT VALUES RETURNING id = 2147483648");
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use sequencer_tests::{Server, output};
+use sequencer_tests::{Server, assert_rising, output};
 
 use super::{OFFLINE, adopt, run, shop, statements};
 
@@ -64,12 +64,17 @@ fn what_cannot_be_converted_is_listed_at_once() {
     session.run(
         "CREATE TABLE t (id bigint DEFAULT snowflake_generate(), code text DEFAULT id_nanoid(), refs ulid[], odd bigint DEFAULT snowflake_generate() + 1);
          CREATE VIEW times AS SELECT snowflake_timestamp(id) FROM t; CREATE INDEX by_time ON t (snowflake_timestamp(id));
-         CREATE DOMAIN ref AS ulid;
+         CREATE DOMAIN ref AS ulid; CREATE TABLE u (id ulid CONSTRAINT spelt CHECK (length(id::text) = 26));
+         CREATE TABLE nested (id bigint DEFAULT snowflake_generate(('default' || current_user)::snowflake_layout));
+         CREATE FUNCTION g() RETURNS void LANGUAGE plpgsql AS 'DECLARE x ulid; BEGIN END';
          CREATE FUNCTION f() RETURNS bigint LANGUAGE plpgsql AS 'BEGIN RETURN snowflake_generate(); END'",
     );
     let error = session.fails("SELECT sequencer_removal_plan()", "55006", "cannot remove");
     let detail = error.detail().unwrap();
     let expected = [
+        "constraint spelt ",
+        "table public.nested ",
+        "function public.g() ",
         "column code ",
         "column odd ",
         "t.refs ",
@@ -108,4 +113,53 @@ fn signs_of_other_writers_block_until_they_are_accepted() {
         run(&mut session, &steps);
         session.holds("INSERT INTO t DEFAULT VALUES RETURNING id > 1e15");
     }
+}
+
+#[test]
+fn defaults_keep_their_meaning_in_odd_schemas() {
+    let server = Server::start();
+    let mut owner = server.tenant("shop");
+    server.connect().run("CREATE ROLE clerk LOGIN");
+    owner.run(
+        r#"SELECT ticket_create('s'); CREATE TABLE one (id bigint NOT NULL DEFAULT ticket_generate('s')); CREATE TABLE two (LIKE one INCLUDING ALL);
+           CREATE TABLE timed (id uuid DEFAULT uuidv7_generate()) PARTITION BY RANGE (id); SELECT sequencer_maintain_partitions('timed', '1 day');
+           CREATE TABLE a_b (c bigint DEFAULT snowflake_generate()); CREATE TABLE a (b_c bigint DEFAULT snowflake_generate(), found bigint DEFAULT snowflake_generate());
+           CREATE VIEW entrance AS TABLE a_b; GRANT INSERT ON entrance TO clerk;
+           CREATE TABLE own_default () INHERITS (a_b); ALTER TABLE own_default ALTER c SET DEFAULT 42;
+           CREATE TABLE parent (id bigint DEFAULT 7); CREATE TABLE child (id bigint DEFAULT snowflake_generate()) INHERITS (parent);
+           CREATE TABLE hidden (id bigint NOT NULL DEFAULT snowflake_generate()); INSERT INTO hidden VALUES (9e18);
+           ALTER TABLE hidden ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+           CREATE TABLE "a OPERATOR(public.=) b" (id ulid); CREATE MATERIALIZED VIEW snapshot AS TABLE "a OPERATOR(public.=) b""#,
+    );
+    owner.fails("SELECT sequencer_removal_plan()", "55006", "refresh: ");
+    let call = "sequencer_removal_plan('{refresh}')";
+    let stale = statements(&mut owner, call);
+    owner.run("GRANT SELECT ON snapshot TO clerk");
+    owner.fails(&stale[0], "55006", "changed since");
+    let steps = statements(&mut owner, call);
+    run(&mut owner, &steps);
+
+    let ids = ["one", "two", "one", "two"]
+        .map(|it| owner.number(&format!("INSERT INTO {it} DEFAULT VALUES RETURNING id")));
+    assert_rising(&ids);
+    owner.run("INSERT INTO timed DEFAULT VALUES; INSERT INTO a DEFAULT VALUES");
+    owner.holds("INSERT INTO own_default DEFAULT VALUES RETURNING c = 42");
+    owner.holds("INSERT INTO parent DEFAULT VALUES RETURNING id = 7");
+    owner.holds("INSERT INTO child DEFAULT VALUES RETURNING id > 1e15");
+    owner.holds("SELECT nextval('hidden_id_seq') > 9e18 AND relforcerowsecurity FROM pg_class WHERE relname = 'hidden'");
+    server.connect_as("clerk", "shop").run("INSERT INTO entrance DEFAULT VALUES");
+}
+
+#[test]
+fn a_superuser_is_not_led_to_run_an_owners_code() {
+    let server = Server::start();
+    server.tenant("shop").run(
+        "CREATE FUNCTION trap(int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN 1; END';
+         CREATE TABLE t (id bigint DEFAULT snowflake_generate()); CREATE INDEX ON t ((id + trap(1)))",
+    );
+    server.connect_as("postgres", "shop").fails(
+        "SELECT sequencer_removal_plan()",
+        "55006",
+        "could run function public.trap",
+    );
 }

@@ -39,7 +39,7 @@ fn a_refusal_lists_its_phases_risks_with_their_cures_and_its_hint_works() {
         let (risks, detail, hint) = refusal(&mut owner, call);
         assert_eq!(risks, "refresh narrow_column narrow_use");
         assert!(
-            detail.contains("pass 'public.refunds.order_id' in the also argument")
+            detail.contains("pass also => ARRAY['public.refunds.order_id']")
                 && hint.contains("snowflake_widen()")
         );
     }
@@ -74,8 +74,9 @@ fn functions_that_cannot_take_the_ids_block() {
         "CREATE TABLE projects (id serial PRIMARY KEY);
          CREATE FUNCTION takes(integer) RETURNS text LANGUAGE sql AS 'SELECT $1::text';
          CREATE FUNCTION holds() RETURNS void LANGUAGE plpgsql AS 'DECLARE n INT; BEGIN SELECT id INTO n FROM PROJECTS; END';
+         CREATE FUNCTION gives() RETURNS SETOF int LANGUAGE plpgsql AS 'BEGIN RETURN QUERY SELECT id FROM projects; END';
          CREATE PROCEDURE reads() LANGUAGE sql AS 'SELECT id FROM projects';
-         CREATE FUNCTION locks() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_advisory_xact_lock(7, NEW.id); RETURN NEW; END';
+         CREATE FUNCTION locks() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_advisory_xact_lock(7, coalesce(NEW.id, 0)); RETURN NEW; END';
          CREATE FUNCTION locks_well() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_advisory_xact_lock(NEW.id); RETURN NEW; END';
          CREATE FUNCTION pads() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE '%', LPAD(NEW.id::text, 8, '0'); END $$;
          CREATE TRIGGER a AFTER INSERT ON projects FOR EACH ROW EXECUTE FUNCTION locks();
@@ -87,6 +88,7 @@ fn functions_that_cannot_take_the_ids_block() {
         &mut owner,
         OFFLINE,
         &[
+            "narrow_use widen public.gives()",
             "narrow_use switch public.holds()",
             "narrow_use switch public.pads()",
             "narrow_use widen public.locks()",
@@ -219,7 +221,14 @@ fn no_sequence_is_left_frozen_under_its_old_name() {
                 "CREATE SEQUENCE s; CREATE TABLE t (id int PRIMARY KEY DEFAULT {default}); {user}"
             ));
             session.run("INSERT INTO t DEFAULT VALUES");
-            assert_blocked_by(&mut session, "", &[&format!("sequence_use switch {object}")]);
+            let expected =
+                [&format!("sequence_use switch {object}"), "sequence_use switch sequence public.s"];
+            let cast = default.ends_with("integer").then_some("narrow_use widen public.t.id");
+            assert_blocked_by(
+                &mut session,
+                "",
+                &[&expected[..1 + usize::from(default.contains("text"))], cast.as_slice()].concat(),
+            );
             adopt(&mut session, OFFLINE);
             session.holds("INSERT INTO t DEFAULT VALUES RETURNING id > 1e15");
             session.fails("SELECT currval('s')", "42P01", "does not exist");
@@ -236,6 +245,8 @@ fn lastval_and_currval_block_and_then_do_what_the_manual_says() {
     let mut session = server.connect();
     session.run(
         "CREATE TABLE t (id serial); CREATE SEQUENCE other START 77;
+         CREATE VIEW v AS SELECT currval(pg_get_serial_sequence('t', 'id'));
+         CREATE FUNCTION peek() RETURNS bigint LANGUAGE sql AS 'SELECT last_value FROM t_id_seq';
          CREATE FUNCTION last() RETURNS bigint LANGUAGE sql AS 'SELECT lastval()';
          CREATE FUNCTION current() RETURNS bigint LANGUAGE sql AS $$ SELECT currval(pg_get_serial_sequence('t', 'id')) $$",
     );
@@ -243,6 +254,8 @@ fn lastval_and_currval_block_and_then_do_what_the_manual_says() {
         &mut session,
         "",
         &[
+            "sequence_use switch rule _RETURN on view public.v",
+            "sequence_use switch function public.peek()",
             "sequence_use switch function public.current()",
             "sequence_use switch function public.last()",
         ],

@@ -14,7 +14,7 @@ class SnowflakeField(BigAutoField):
     layout = "default"  # For another, make a subclass.
 
     def db_type_suffix(self, connection: object) -> str:
-        return f"DEFAULT snowflake_generate('{self.layout}')"
+        return f"DEFAULT snowflake_generate_ordered('{self.layout}')"
 
 
 @SnowflakeField.register_lookup

@@ -12,7 +12,13 @@ use crate::adopt::{defaults, rebuild, scaffold, sql};
 
 /// Returns the swap and the steps after it.
 pub fn steps(subject: &Subject, begin: String) -> Vec<Step> {
-    let all = [changes(subject), defaults::last_steps(subject)].concat();
+    // The switch may run in a migration's transaction, which goes on afterwards.
+    let all = [
+        changes(subject),
+        defaults::last_steps(subject),
+        vec![rebuild::restore_search_path(subject)],
+    ]
+    .concat();
     let swap = sql::block([begin].into_iter().chain(step::statements(all)));
     let note = "The swap: all or nothing, in a moment. It fails unless the steps before it have \
                 succeeded and the schema is as it was planned. There is no way back from it.";

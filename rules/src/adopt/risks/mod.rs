@@ -12,7 +12,7 @@ use super::definition::{self, unqualified};
 use super::subject::Phase::{Both, Switch, Widen};
 use super::subject::{Options, Subject, distinct, grouped};
 use super::survey::{Column, Dependent, Key, Kind};
-use super::{defaults, routines, scaffold};
+use super::{defaults, routines, scaffold, sql};
 use crate::time_limit::{self, SERIAL_LIMIT};
 
 /// Returns the risks of both phases, those of widening first and those that block before the others.
@@ -92,7 +92,7 @@ fn change_feeds(subject: &Subject) -> Vec<Risk> {
     tables.chain(slots).collect()
 }
 
-fn refreshes(subject: &Subject) -> Vec<Risk> {
+pub(super) fn refreshes(subject: &Subject) -> Vec<Risk> {
     let mut hint = "If it is kept as a snapshot, first copy it into a table.".to_owned();
     if subject.survey.columns.iter().any(|column| column.has_row_security) {
         hint += " It is filled as its owner, under row security, so first set whatever the policies read.";
@@ -133,11 +133,20 @@ fn frameworks(subject: &Subject) -> Vec<Risk> {
 }
 
 fn sequence_uses(subject: &Subject) -> Vec<Risk> {
+    const RETURNING: &str = "Make it read the new ID with INSERT ... RETURNING.";
     let mut risks = Vec::new();
     let mut add = |user: &str, what: String, hint: &str| {
         risks.push(Risk::new("sequence_use", Switch, user, format!("The {user} {what}"), hint));
     };
     for sequence in &subject.survey.sequences {
+        if sequence.is_only_named {
+            let what = "was made by hand and is named as text, so the application may call currval() of it. That will fail.";
+            add(
+                &format!("sequence {}", sequence.name),
+                what.to_owned(),
+                "Make the application read new IDs with INSERT ... RETURNING.",
+            );
+        }
         for user in &sequence.named_by {
             add(
                 user,
@@ -156,15 +165,31 @@ fn sequence_uses(subject: &Subject) -> Vec<Risk> {
             );
         }
     }
-    let keys = subject.survey.keys.iter().map(|key| &*key.table);
-    for (routine, tables) in routines::with_relations(subject, keys) {
-        if !tables.is_empty()
+    let keys = Vec::from_iter(subject.survey.keys.iter().map(|key| &*key.table));
+    let finds_sequence = "looks up a key's sequence, and will get null.";
+    for (routine, tables) in routines::with_relations(subject, keys.iter().copied()) {
+        if (routine.sees_ids || !tables.is_empty())
             && routine.body.to_ascii_lowercase().contains("pg_get_serial_sequence")
         {
+            add(&format!("function {}", routine.name), finds_sequence.to_owned(), RETURNING);
+        }
+    }
+    for user in &subject.survey.surroundings.sequence_finders {
+        if keys.iter().any(|table| {
+            routines::words(&user.definition).any(|word| word == sql::unquote(unqualified(table)))
+        }) {
+            add(&user.description, finds_sequence.to_owned(), RETURNING);
+        }
+    }
+    // As in `SELECT last_value FROM orders_id_seq`.
+    for (routine, sequences) in
+        routines::with_relations(subject, subject.survey.sequences.iter().map(|it| &*it.name))
+    {
+        for sequence in sequences {
             add(
                 &format!("function {}", routine.name),
-                "looks up a key's sequence, and will get null.".to_owned(),
-                "Make it read the new ID with INSERT ... RETURNING.",
+                format!("reads sequence {sequence}, which will be gone."),
+                RETURNING,
             );
         }
     }
@@ -174,10 +199,10 @@ fn sequence_uses(subject: &Subject) -> Vec<Risk> {
         add(
             user,
             "calls lastval(), which will give the value of some other sequence.".to_owned(),
-            "Make it read the new ID with INSERT ... RETURNING.",
+            RETURNING,
         );
     }
-    risks
+    distinct(risks, |risk| risk.object.clone())
 }
 
 fn partitions(subject: &Subject) -> Vec<Risk> {
@@ -191,7 +216,7 @@ fn partitions(subject: &Subject) -> Vec<Risk> {
             "Table {table} is partitioned by {name}, and has no partition for all the new IDs."
         );
         let hint = format!(
-            "Add one for the values from {cutover} up. Or call sequencer_maintain_partitions() in the transaction of the switch."
+            "Add one for the values from {cutover} up. Or accept this, and call sequencer_maintain_partitions() right after the switch, in its transaction."
         );
         Risk::new("partition", Switch, table, detail, hint)
     };

@@ -135,7 +135,7 @@ pub fn risks(subject: &Subject) -> Vec<Risk> {
             };
             let hint = if *is_plain {
                 format!(
-                    "If it holds these IDs, pass {} in the also argument of snowflake_widen().",
+                    "If it holds these IDs, pass also => ARRAY[{}] to snowflake_widen().",
                     literal(&object)
                 )
             } else {

@@ -32,7 +32,7 @@ pub fn risks(subject: &Subject) -> Vec<Risk> {
 }
 
 fn risk(phase: Phase, object: &str, detail: String) -> Risk {
-    Risk::new("narrow_use", phase, object, detail, "Make it take any bigint, of up to 19 digits.")
+    Risk::new("narrow_use", phase, object, detail, "Make it work with a bigint of up to 19 digits.")
 }
 
 /// As in `owner_id = current_setting('app.user')::integer`.
@@ -73,7 +73,6 @@ fn in_defaults(subject: &Subject) -> Vec<Risk> {
             &name,
             format!("The default of {name} casts a value to a narrow integer."),
         )
-        .blocking_if(!is_key || !subject.options.phase.switches())
     });
     found.collect()
 }
@@ -122,5 +121,12 @@ fn in_routine(
         None => has_narrow_type
             .then(|| "works on these tables, and has a narrow integer in its body".to_owned()),
     };
-    passed.into_iter().chain(other.map(|what| found(Switch, what))).collect()
+    // RETURN QUERY fails on a wider column at once.
+    let is_at_once = narrowed.is_none()
+        && routine.has_narrow_signature
+        && columns.clone().any(|it| it.is_narrow);
+    passed
+        .into_iter()
+        .chain(other.map(|what| found(if is_at_once { Widen } else { Switch }, what)))
+        .collect()
 }
