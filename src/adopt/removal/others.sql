@@ -35,7 +35,7 @@ WHERE p.oid >= 16384 AND p.probin IS NULL AND (p.tableoid, p.oid) NOT IN (TABLE 
       SELECT '\m(' || string_agg(DISTINCT proname, '|') || ')\s*\(|(::\s*|\mas\s+)ulid\M|\w\s+ulid\s*(;|:=)'
       FROM members JOIN pg_proc ON classid = pg_proc.tableoid AND objid = oid WHERE prokind <> 'a')
 UNION
-SELECT format('array column %s.%I', attrelid::regclass, attname)
+SELECT pg_describe_object('pg_class'::regclass, attrelid, attnum)
 FROM members JOIN pg_type AS t ON classid = t.tableoid AND objid = t.oid JOIN pg_attribute ON atttypid = t.typarray
-WHERE attrelid >= 16384
+WHERE attrelid >= 16384 AND NOT attisdropped
 ORDER BY 1

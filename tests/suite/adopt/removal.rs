@@ -77,7 +77,7 @@ fn what_cannot_be_converted_is_listed_at_once() {
         "function public.g() ",
         "column code ",
         "column odd ",
-        "t.refs ",
+        "column refs ",
         "view public.times ",
         "index public.by_time ",
         "type public.ref ",
