@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::risks::{self, Risk};
 use super::step::{self, Step};
 use super::subject::{Options, Phase, Subject, distinct, grouped};
-use super::survey::{Survey, Use};
+use super::survey::Survey;
 use super::{Obstacle, definition, obstacle, offline, rebuild, scaffold, sql};
 
 /// A version 7 UUID before PostgreSQL 18. A random one would fit no partition by time.
@@ -52,27 +52,8 @@ impl Removal<'_> {
             .and_then(|()| obstacle::check_here(&subject))
             .err()
             .unwrap_or_default();
-        let ulids = HashSet::<_>::from_iter(subject.narrow().map(|it| &it.name));
-        let uses_text = |Use { definition, columns, .. }: &&Use| {
-            let is_cast = |column: &String| {
-                ["text", "character", "bytea"]
-                    .iter()
-                    .any(|to| definition.contains(&format!("{column})::{to}")))
-            };
-            columns.iter().any(|it| ulids.contains(it) && is_cast(it))
-                || definition.contains(&format!("::{}ulid", self.options.qualifier))
-        };
-        let texts = self
-            .survey
-            .uses
-            .iter()
-            .filter(uses_text)
-            .map(|it| &it.description)
-            .filter(|it| !others.contains(it));
-        let count = found.reasons.len();
-        found.reasons.extend(others.iter().map(|it| format!("The {it} uses the extension.")));
-        found.reasons.extend(texts.map(|it| format!("The {it} relies on how a ulid is written.")));
-        if found.reasons.len() > count {
+        if !others.is_empty() {
+            found.reasons.extend(others.iter().map(|it| format!("The {it} uses the extension.")));
             found.hints.push("Drop or rewrite what uses the extension, and plan again.");
         }
         if found.reasons.is_empty() { Ok(()) } else { Err(found) }
@@ -95,17 +76,23 @@ impl Removal<'_> {
         let pathless = Options { search_path: String::new(), ..self.options.clone() };
         let digest =
             scaffold::hash(&Removal { options: &pathless, ..*self }.changes().join("\n"), 8);
+        let note = format!(
+            "All or nothing. It blocks reads and writes of the tables until it ends. Its digest is {digest}."
+        );
         let begin = [
             format!("SELECT {qualifier}snowflake_adopt_lock({relations})"),
             sql::PIN_SEARCH_PATH.to_owned(),
             format!(
-                "IF NOT EXISTS (SELECT FROM {qualifier}sequencer_removal_plan({}) WHERE strpos(statement, '{digest}') > 0) THEN \
+                "IF NOT EXISTS (SELECT FROM {qualifier}sequencer_removal_plan({}) WHERE note = '{note}') THEN \
                  RAISE 'the schema has changed since this plan was made' USING ERRCODE = 'object_in_use', HINT = 'Plan again.'; END IF",
                 sql::array(accepted, "text")
             ),
         ];
-        let note = "All or nothing. It blocks reads and writes of the tables until it ends.";
-        vec![Step::exclusive(sql::block(begin.into_iter().chain(self.changes())), note)]
+        let restore = rebuild::restore_search_path(&subject).statement;
+        vec![Step::exclusive(
+            sql::block(begin.into_iter().chain(restore).chain(self.changes())),
+            &note,
+        )]
     }
 
     fn changes(&self) -> Vec<String> {
@@ -164,7 +151,7 @@ impl Generated {
 
 /// Gives a column, and those that inherit it, a new sequence that starts above all their values.
 fn count_on(family: &[&Generated], sequence: &str) -> Vec<String> {
-    let first @ Generated { root, column, default, owner, .. } = family[0];
+    let first @ Generated { root, column, owner, .. } = family[0];
     let mut statements = if first.can_be_identity {
         vec![
             first
@@ -191,9 +178,10 @@ fn count_on(family: &[&Generated], sequence: &str) -> Vec<String> {
             .then(|| format!("ALTER TABLE ONLY {root} {action} ROW LEVEL SECURITY"))
     };
     statements.extend(row_security("NO FORCE"));
-    // One last call of the old default also keeps the IDs of deleted rows from coming again.
+    // One last call of each old default also keeps the IDs of deleted rows from coming again.
+    let defaults = distinct(family.iter().map(|it| &*it.default), |it| *it).join(", ");
     statements.push(format!(
-        "SELECT setval({}, greatest(max(own.{column}), {default})) FROM {root} AS own",
+        "SELECT setval({}, greatest(max(own.{column}), {defaults})) FROM {root} AS own",
         sql::literal(sequence)
     ));
     statements.extend(row_security("FORCE"));

@@ -25,6 +25,7 @@ SELECT d.oid AS default_oid,
                UNION
                SELECT ev_class FROM entrances JOIN pg_depend ON refclassid = c.tableoid AND refobjid = relid
                JOIN pg_rewrite AS rule ON classid = rule.tableoid AND objid = rule.oid
+               JOIN pg_class AS view ON view.oid = ev_class AND has_any_column_privilege(view.relowner, relid, 'INSERT')
            )
            SELECT DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END
            FROM entrances,
@@ -51,7 +52,7 @@ WHERE d.oid IN (
           WHERE classid = 'pg_attrdef'::regclass AND f.probin ~ '(^|/)sequencer$')
   AND a.atttypid IN ('int2'::regtype, 'int4'::regtype, 'int8'::regtype, 'uuid'::regtype, ($1 || 'ulid')::regtype)
   -- The plan runs the call once, so it may have only a constant for its argument, and built-in casts.
-  AND starts_with(ltrim(call, '('), $1)
+  AND starts_with(ltrim(call, '('), $1) AND call NOT LIKE '%::text)::regclass%'
   AND replace(regexp_replace(substr(ltrim(call, '('), length($1) + 1), $$'([^']|'')*'$$, '', 'g'), $1 || 'snowflake_layout', 'text')
       ~ '^((snowflake|ticket)_(nextval|generate)|(snowflake|ulid)_generate_ordered|(ulid|uuidv7)_generate)\((layout => )?\(*(\)|::(text|regclass|uuid|bigint|integer|smallint)\M)*$'
   AND NOT EXISTS (

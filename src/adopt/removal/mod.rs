@@ -35,7 +35,7 @@ pub fn script(extension: Extension, accepted: &[String]) -> Result<Vec<Step>, Er
     let qualifier = extension.qualifier();
     let defaults: Vec<Found> = spi::survey(include_str!("generated.sql"), &[&qualifier]);
     let oids = spi::json(&Vec::from_iter(defaults.iter().map(|it| &it.default_oid)));
-    let others: Vec<Described> = spi::scan(include_str!("others.sql"), &[&oids]);
+    let others: Vec<Described> = spi::scan(include_str!("others.sql"), &[&oids, &qualifier]);
 
     // The survey also finds the tables that the caller does not own, or whose code it must not run.
     let mut also: Vec<Column> = spi::scan(ULID_COLUMNS_SQL, &[&qualifier]);

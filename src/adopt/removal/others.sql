@@ -1,5 +1,5 @@
 -- The objects that use the extension in a way that the plan cannot convert. It converts the defaults
--- $1, the ulid columns of tables, and what only compares or indexes those.
+-- $1, the ulid columns of tables, and what only compares or indexes those. $2 qualifies the extension's names.
 WITH members (classid, objid) AS MATERIALIZED (
     SELECT classid, objid FROM pg_depend JOIN pg_extension AS e ON refclassid = e.tableoid AND refobjid = e.oid
     WHERE extname = 'sequencer' AND deptype = 'e'
@@ -27,12 +27,26 @@ WHERE NOT (d.classid = 'pg_attrdef'::regclass AND d.objid IN (SELECT json_array_
             AND (other.refclassid, other.refobjid) NOT IN (TABLE members))
       ELSE false END
 UNION
+-- A uuid is written differently. These have a ulid constant, or turn a ulid into text.
+SELECT CASE WHEN classid = 'pg_rewrite'::regclass THEN pg_describe_object('pg_class'::regclass, host, 0) ELSE pg_describe_object(classid, objid, 0) END
+FROM (
+    SELECT tableoid, oid, ev_class, ev_action::text FROM pg_rewrite WHERE oid >= 16384
+    UNION ALL SELECT tableoid, oid, 0, conbin::text FROM pg_constraint
+    UNION ALL SELECT tableoid, oid, 0, adbin::text FROM pg_attrdef
+    UNION ALL SELECT tableoid, oid, 0, concat(polqual, polwithcheck) FROM pg_policy
+    UNION ALL SELECT 'pg_class'::regclass, indexrelid, 0, concat(indexprs, indpred) FROM pg_index
+) AS trees (classid, objid, host, tree)
+WHERE tree ~ (
+    SELECT format(':consttype %1$s |(COERCEVIAIO :arg |funcid (%2$s) [^{]*:args \((\{[^{}]*\} )*)\{VAR [^}]*:vartype %1$s ',
+                  ($2 || 'ulid')::regtype::oid, string_agg(oid::text, '|'))
+    FROM pg_proc WHERE oid < 16384 AND proname ~ '^(concat|concat_ws|format|anytextcat|textanycat|to_jsonb?|jsonb?_build_.*)$')
+UNION
 -- A function's body leaves no dependency, so we search its text.
 SELECT pg_describe_object(p.tableoid, p.oid, 0)
 FROM pg_proc AS p
 WHERE p.oid >= 16384 AND p.probin IS NULL AND (p.tableoid, p.oid) NOT IN (TABLE members)
   AND p.prosrc ~* (
-      SELECT '\m(' || string_agg(DISTINCT proname, '|') || ')\s*\(|(::\s*|\mas\s+)ulid\M|\w\s+ulid\s*(;|:=)'
+      SELECT '\m(' || string_agg(DISTINCT proname, '|') || ')\s*\(|::\s*ulid\M|\mas\s+ulid\s*\)|(\mdeclare|;)\s*(?!return\M)\w+\s+ulid\M'
       FROM members JOIN pg_proc ON classid = pg_proc.tableoid AND objid = oid WHERE prokind <> 'a')
 UNION
 SELECT pg_describe_object('pg_class'::regclass, attrelid, attnum)

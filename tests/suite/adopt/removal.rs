@@ -65,6 +65,7 @@ fn what_cannot_be_converted_is_listed_at_once() {
         "CREATE TABLE t (id bigint DEFAULT snowflake_generate(), code text DEFAULT id_nanoid(), refs ulid[], odd bigint DEFAULT snowflake_generate() + 1);
          CREATE VIEW times AS SELECT snowflake_timestamp(id) FROM t; CREATE INDEX by_time ON t (snowflake_timestamp(id));
          CREATE DOMAIN ref AS ulid; CREATE TABLE u (id ulid CONSTRAINT spelt CHECK (length(id::text) = 26));
+         CREATE VIEW renamed AS SELECT id AS ref, id::uuid::text FROM u; CREATE VIEW prefixed AS SELECT 'u_' || ref FROM renamed;
          CREATE TABLE nested (id bigint DEFAULT snowflake_generate(('default' || current_user)::snowflake_layout));
          CREATE FUNCTION g() RETURNS void LANGUAGE plpgsql AS 'DECLARE x ulid; BEGIN END';
          CREATE FUNCTION f() RETURNS bigint LANGUAGE plpgsql AS 'BEGIN RETURN snowflake_generate(); END'",
@@ -73,6 +74,7 @@ fn what_cannot_be_converted_is_listed_at_once() {
     let detail = error.detail().unwrap();
     let expected = [
         "constraint spelt ",
+        "view public.prefixed ",
         "table public.nested ",
         "function public.g() ",
         "column code ",
