@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds a tarball, the tree of an extension image and a .deb, which need no Rust to install, and prints their paths.
+# Builds a tarball, the tree of an extension image, a .deb and the SQL edition, and prints their paths. None needs Rust to install.
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -82,6 +82,8 @@ CONTROL
 
 make_tarball
 make_image_tree
+install -m 644 portable/sequencer.sql "$dist/sequencer-$VERSION.sql"
+echo "$dist/sequencer-$VERSION.sql"
 if ! have dpkg-deb; then
     say "no .deb: it is built on Debian and Ubuntu"
 elif ! MAINTAINER=$(maintainer); then

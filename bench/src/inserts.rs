@@ -13,11 +13,11 @@ use crate::{copy, flushes};
 
 const ROUNDS: usize = 9;
 const BULK_ROWS: u32 = 500_000;
-const PGBENCH_TIME: Duration = Duration::from_secs(2);
+pub const PGBENCH_TIME: Duration = Duration::from_secs(2);
 const KEYS: [&str; 2] = ["bigint DEFAULT snowflake_nextval()", "bigserial"];
 
-struct Load {
-    per_second: f64,
+pub struct Load {
+    pub per_second: f64,
     p999_ms: f64,
 }
 
@@ -66,13 +66,13 @@ pub fn run(options: &Options) {
     card.print();
 }
 
-fn create_table(server: &Server, key: &str) {
+pub fn create_table(server: &Server, key: &str) {
     server.connect().run(&format!(
         "DROP TABLE IF EXISTS orders; CREATE TABLE orders (id {key} PRIMARY KEY, n integer)"
     ));
 }
 
-fn pgbench(server: &Server, clients: usize, time: Duration) -> Load {
+pub fn pgbench(server: &Server, clients: usize, time: Duration) -> Load {
     let script = server.directory().join("insert.sql");
     fs::write(&script, "INSERT INTO orders (n) VALUES (1)").unwrap();
     // pgbench takes whole seconds only.

@@ -20,6 +20,7 @@ mod limit;
 mod measure;
 mod options;
 mod peers;
+mod portable;
 mod report;
 mod scaling;
 mod ulid;
@@ -40,6 +41,7 @@ const SECTIONS: &[Section] = &[
     ("first-id", first_id::run),
     ("inserts", inserts::run),
     ("copy", copy::run),
+    ("sql-edition", portable::run),
     ("horizon", horizon::run),
     ("leases", leases::run),
     ("filters", filters::run),

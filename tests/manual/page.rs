@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use postgres::SimpleQueryMessage;
-use sequencer_tests::{Server, Session};
+use sequencer_tests::{SQL_EDITION, Server, Session};
 
 /// psql's command that runs each cell of a result.
 const GEXEC: &str = r"\gexec";
@@ -86,7 +86,10 @@ impl Page {
     pub fn run(&self) -> Server {
         let (server, examples) = (Server::start(), self.examples());
         let mut session = server.connect();
-        if examples.iter().any(|example| example.sql.contains("CREATE EXTENSION sequencer")) {
+        if self.name == "docs/sql-edition.md" {
+            session.run(&format!("DROP EXTENSION sequencer; {SQL_EDITION}"));
+        } else if examples.iter().any(|example| example.sql.contains("CREATE EXTENSION sequencer"))
+        {
             session.run("DROP EXTENSION sequencer");
         }
         examples.iter().for_each(|example| example.check(&mut session));

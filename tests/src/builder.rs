@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use crate::server::Server;
-use crate::{output, variable};
+use crate::{SQL_EDITION, output, variable};
 
 /// A crash of the processes loses unflushed WAL even without fsync. The delays keep background
 /// processes from flushing it by chance. The timeout fails a statement that would wait for ever.
@@ -79,6 +79,14 @@ impl Builder {
         // Citus would otherwise make a certificate, which a socket does not need.
         server.configure("citus.node_conninfo = 'sslmode=disable'");
         server.launch();
+        server
+    }
+
+    /// A running server, with the SQL edition in database `postgres`.
+    pub fn start_with_sql_edition(self) -> Server {
+        let server = self.initialize();
+        server.launch();
+        server.connect().run(SQL_EDITION);
         server
     }
 

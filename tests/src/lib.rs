@@ -20,6 +20,7 @@ pub use session::{Session, assert_error};
 pub const SURFACE: &str = include_str!("surface.sql");
 /// Statements that fill schema `app` with objects that the extension must never run.
 pub const PLANTS: &str = include_str!("plants.sql");
+pub const SQL_EDITION: &str = include_str!("../../portable/sequencer.sql");
 
 /// A variable that the Makefile sets.
 pub fn variable(name: &str) -> String {

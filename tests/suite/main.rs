@@ -26,6 +26,7 @@ mod names;
 mod node_id;
 mod other_roles;
 mod partitions;
+mod portable;
 mod restores;
 mod retention;
 mod settings;

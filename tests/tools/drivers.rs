@@ -5,7 +5,7 @@ use std::process::Command;
 
 use sequencer_tests::{Server, output, variable};
 
-use crate::{example, python};
+use crate::{example, project, python};
 
 /// Not 0, which is also what a wrongly decoded ID is likely to give.
 const NODE_ID: &str = "sequencer.node_id = 7";
@@ -70,4 +70,12 @@ fn java_jdbc() {
     let mut java = example(&server, "java");
     java.args(["-cp", &variable("JDBC_JAR"), "java/Example.java", &url]);
     assert_prints_its_order(&server, &mut java);
+}
+
+#[test]
+fn pglite_with_the_sql_edition() {
+    assert_eq!(
+        output(Command::new("node").arg(project().join("examples/node/pglite.js"))),
+        "2000 orders"
+    );
 }

@@ -264,3 +264,15 @@ fn pgxn_metadata_names_this_version_and_files_that_exist() {
         assert!(project().join(extension[key].as_str().unwrap()).is_file(), "{}", extension[key]);
     }
 }
+
+#[test]
+fn on_debian_the_sql_edition_runs_where_the_extension_is_not_available() {
+    let postgres = BarePostgres::start();
+    let edition = fs::read_to_string(package(".sql")).unwrap();
+    assert!(edition.starts_with(&format!("-- sequencer {},", env!("CARGO_PKG_VERSION"))));
+    let mut session = postgres.server.connect();
+    session.holds("SELECT count(*) = 0 FROM pg_available_extensions WHERE name = 'sequencer'");
+    session.holds(&format!(
+        "{edition} SELECT snowflake_timestamp(snowflake_generate()) > now() - interval '1 minute'"
+    ));
+}

@@ -32,7 +32,18 @@ fn two_hundred_clients_in_transaction_mode_get_no_duplicate() {
              ticket bigint DEFAULT ticket_nextval('tickets')
          )",
     );
-    let pooler = PgBouncer::start(&server, &server);
+    assert_no_duplicate(&server);
+}
+
+#[test]
+fn nor_do_they_in_the_sql_edition() {
+    let server = Server::builder().start_with_sql_edition();
+    server.connect().run("CREATE TABLE orders (id bigint DEFAULT snowflake_nextval(), ref uuid DEFAULT ulid_generate(), ticket bigserial)");
+    assert_no_duplicate(&server);
+}
+
+fn assert_no_duplicate(server: &Server) {
+    let pooler = PgBouncer::start(server, server);
     let mut clients: Vec<_> = (0..CLIENTS).map(|_| pooler.connect()).collect();
     let rows_by_client: Vec<_> = thread::scope(|scope| {
         let threads: Vec<_> =

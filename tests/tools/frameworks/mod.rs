@@ -5,6 +5,7 @@ mod adoption;
 mod app;
 
 use app::App;
+use sequencer_tests::SQL_EDITION;
 
 #[test]
 fn django() {
@@ -31,6 +32,26 @@ fn django() {
     let script = "Adopted.objects.create(); print('found', Adopted.objects.filter(id__time__range=(now() - timedelta(1), now())).count())";
     let imports = "from datetime import timedelta; from django.utils.timezone import now";
     app.says(&format!("python manage.py shell -c \"{imports}; {script}\""), "found 1");
+}
+
+#[test]
+fn django_on_the_sql_edition() {
+    let app = App::copy_of("python/django_shop");
+    app.write("sequencer.sql", SQL_EDITION);
+    app.edit(
+        "shop/migrations/0001_initial.py",
+        r#"CreateExtension("sequencer")"#,
+        r#"migrations.RunSQL([open("sequencer.sql").read()])"#,
+    );
+    app.edit("shop/fields.py", r#"return "ulid""#, r#"return "uuid""#);
+    // The edition has no adoption, and a fixture spells a ULID as a UUID.
+    let adopt = "SELECT snowflake_adopt('shop_invoice', 'id', false, '{KEY.layout}')";
+    app.edit("shop/migrations/0003_adopt_invoices.py", adopt, "ALTER TABLE shop_invoice ALTER id DROP IDENTITY, ALTER id SET DEFAULT snowflake_generate()");
+    app.run("sed -i -E 's/[0-9A-Z]{26}/017f22e2-79b0-7cc3-98c4-dc0c0c07398f/' shop/fixtures/orders.json");
+    app.run("python manage.py migrate");
+    app.says("python manage.py makemigrations --check", "No changes detected");
+    app.says("python manage.py test --no-input", "Ran 3 tests");
+    app.connect().holds("SELECT count(*) = 0 FROM pg_extension WHERE extname = 'sequencer'");
 }
 
 #[test]
