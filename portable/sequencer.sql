@@ -26,7 +26,7 @@ END $$;
 
 -- Returns Unix milliseconds, or NULL if the text is not a valid epoch.
 CREATE OR REPLACE FUNCTION @schema@.sequencer_parse_epoch(epoch text) RETURNS numeric
-IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' LANGUAGE plpgsql AS $$
+IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' SET standard_conforming_strings = on LANGUAGE plpgsql AS $$
 DECLARE
     month CONSTANT text := '(0[1-9]|1[0-2])';
     day CONSTANT text := '(0[1-9]|[12][0-9]|3[01])';
@@ -46,7 +46,7 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION @schema@.sequencer_parse_text(layout @schema@.snowflake_layout) RETURNS @schema@.sequencer_fields
-IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp LANGUAGE plpgsql AS $$
+IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on LANGUAGE plpgsql AS $$
 DECLARE
     presets CONSTANT jsonb := '{
         "default": "time:41 node:5 slot:5 sequence:12",
@@ -196,7 +196,7 @@ BEGIN
     IF @schema@.sequencer_allows_layouts() THEN
         RAISE '%() needs a layout in this database', function USING ERRCODE = 'invalid_parameter_value',
             DETAIL = 'Since sequencer_allow_layouts() was called, a column can have any layout.',
-            HINT = format('Pass the column''s, as in %s(..., ''default'').', function);
+            HINT = 'Pass the layout that is in the column''s default. With another one, a DELETE can take the wrong rows.';
     END IF;
     RETURN 'default';
 END $$;
@@ -218,7 +218,7 @@ END $$;
 --
 -- Each tick is divided into 2^20 positions, and a sequence for each length of tick holds the last position
 -- that is used. An ID takes the next free positions, from the clock's onwards, as many as its layout's
--- sequence field leaves it. So no two IDs have the same tick and sequence number. Positions are taken under
+-- sequence field leaves it. So no two IDs of a layout have the same tick and sequence number. Positions are taken under
 -- a lock, and are in the WAL before any row that holds the ID. A row that survives a crash, a failover or
 -- a dump therefore has a position that is still marked as used.
 
@@ -227,15 +227,16 @@ END $$;
 DO $$
 DECLARE name text;
 BEGIN
-    FOREACH name IN ARRAY '{mark,claim,half,leases,last_mark,last_1ms,last_10ms,last_100ms,last_1000ms}'::text[] LOOP
-        CONTINUE WHEN to_regclass('@schema@.sequencer_' || name) IS NOT NULL;
-        EXECUTE format('CREATE SEQUENCE @schema@.sequencer_%1$s INCREMENT 9223372036854775807 MINVALUE 0 MAXVALUE 9223372036854775806;
-            GRANT SELECT ON @schema@.sequencer_%1$s TO PUBLIC', name);
+    FOREACH name IN ARRAY ARRAY['@schema@.sequencer_mark', '@schema@.sequencer_claim', '@schema@.sequencer_half', '@schema@.sequencer_leases',
+        '@schema@.sequencer_last_mark', '@schema@.sequencer_last_1ms', '@schema@.sequencer_last_10ms', '@schema@.sequencer_last_100ms', '@schema@.sequencer_last_1000ms'] LOOP
+        CONTINUE WHEN to_regclass(name) IS NOT NULL;
+        EXECUTE format('CREATE SEQUENCE %1$s INCREMENT 9223372036854775807 MINVALUE 0 MAXVALUE 9223372036854775806; GRANT SELECT ON %1$s TO PUBLIC', name);
     END LOOP;
+    -- The generator locks this. Any role could hold an advisory lock, and VACUUM would lock a table.
+    IF to_regclass('@schema@.sequencer_lock') IS NULL THEN
+        CREATE VIEW @schema@.sequencer_lock AS SELECT;
+    END IF;
 END $$;
-
--- The generator locks this. Any role could hold an advisory lock, and VACUUM would lock a table.
-CREATE OR REPLACE VIEW @schema@.sequencer_lock AS SELECT;
 
 CREATE OR REPLACE FUNCTION @schema@.sequencer_read(sequence regclass) RETURNS bigint VOLATILE
 RETURN coalesce(pg_sequence_last_value(sequence), 0);
@@ -290,16 +291,18 @@ DECLARE
     now_ms bigint := @schema@.sequencer_now_us() / 1000;
     ahead_ms bigint := (used + 1 + (1048575 >> l.sequence_bits) >> 20) * l.tick_ms - now_ms;
 BEGIN
-    IF @schema@.sequencer_node_id() >> l.node_bits <> 0 THEN
+    IF @schema@.sequencer_state(l.tick_ms) IS NULL OR NOT l IS NOT NULL THEN
+        RAISE 'these are not a layout''s fields' USING ERRCODE = 'invalid_parameter_value';
+    ELSIF @schema@.sequencer_node_id() >> l.node_bits <> 0 THEN
         RAISE 'node ID % does not fit the layout', @schema@.sequencer_node_id() USING ERRCODE = 'numeric_value_out_of_range',
             HINT = 'Use a layout with more node bits, or pass a lower node ID to sequencer_set_node().';
     ELSIF now_ms NOT BETWEEN l.epoch_ms AND least(l.end_ms, 8796093022000) - 1 THEN
         RAISE 'cannot generate a Snowflake ID at a time outside the layout' USING ERRCODE = 'datetime_field_overflow',
             HINT = 'Check the system clock, and the layout''s epoch, tick and time bits.';
     ELSIF ahead_ms > 5000 + l.tick_ms THEN
-        RAISE 'could not generate a Snowflake ID because the system clock moved backwards' USING ERRCODE = 'object_not_in_prerequisite_state',
+        RAISE 'could not generate a Snowflake ID because the system clock is behind' USING ERRCODE = 'object_not_in_prerequisite_state',
             DETAIL = format('The clock is %s ms behind the time up to which IDs may have been issued.', ahead_ms),
-            HINT = format('Correct the clock, or retry in %s ms. If it is right, reset the mark as the manual says.', ahead_ms - 5000);
+            HINT = format('Correct the clock, or retry in %s ms. If it is right, reset the mark as docs/sql-edition.md says.', ahead_ms - 5000);
     ELSIF ahead_ms > 0 THEN
         PERFORM pg_sleep(ahead_ms / 1000.0);
     ELSIF (used >> 20) * l.tick_ms / 1000 < now_ms / 1000 THEN
@@ -312,16 +315,17 @@ END $$;
 
 -- Any role can call this with any fields, and none of them can move a position past the present tick. It has
 -- no operator and no unqualified name, so it is safe under the caller's search path, and need not pay for setting its own.
+-- It sends the client nothing, since a client that stopped reading would keep it waiting with the lock.
 CREATE OR REPLACE FUNCTION @schema@.sequencer_next(l @schema@.sequencer_fields) RETURNS bigint
-VOLATILE STRICT SECURITY DEFINER LANGUAGE plpgsql AS $$
+VOLATILE STRICT SECURITY DEFINER SET client_min_messages = error LANGUAGE plpgsql AS $$
 DECLARE
-    node bigint := @schema@.sequencer_node_id();
-    used bigint; now_us bigint; taken bigint;
+    node bigint; used bigint; now_us bigint; taken bigint;
 BEGIN
     LOOP
         -- This block always rolls back. That frees the lock at once, and does not undo setval.
         BEGIN
             LOCK @schema@.sequencer_lock IN SHARE UPDATE EXCLUSIVE MODE;
+            node := @schema@.sequencer_node_id();
             used := @schema@.sequencer_read(@schema@.sequencer_state(l.tick_ms));
             now_us := @schema@.sequencer_now_us();
             taken := @schema@.sequencer_take(now_us, used, node, l);
@@ -332,19 +336,19 @@ BEGIN
             RETURN @schema@.sequencer_compose(taken, node, l);
         END IF;
         PERFORM @schema@.sequencer_make_room(l);
-        node := @schema@.sequencer_node_id();
     END LOOP;
 END $$;
 
+-- This runs as its owner, so that a default works for a role that has no USAGE on the schema.
 CREATE OR REPLACE FUNCTION @schema@.sequencer_parse_allowed(layout @schema@.snowflake_layout) RETURNS @schema@.sequencer_fields
-IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp LANGUAGE plpgsql AS $$
+IMMUTABLE STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp LANGUAGE plpgsql AS $$
 DECLARE
     l @schema@.sequencer_fields := @schema@.sequencer_parse(layout);
 BEGIN
     IF NOT @schema@.sequencer_allows_layouts() AND (l.epoch_ms, l.tick_ms, l.time_shift) <> (1704067200000, 1, 22) THEN
         RAISE 'cannot generate a Snowflake ID in layout "%" yet', layout USING ERRCODE = 'feature_not_supported',
             DETAIL = 'A decoder or a bound that left the layout out would get the IDs'' times wrong.',
-            HINT = 'Have the database''s owner call sequencer_allow_layouts(). Every decoder and bound must then name its layout.';
+            HINT = 'Have the role that installed sequencer call sequencer_allow_layouts(). Every decoder and bound must then name its layout.';
     END IF;
     RETURN l;
 END $$;
@@ -358,7 +362,7 @@ RETURN @schema@.snowflake_generate(layout);
 CREATE OR REPLACE FUNCTION @schema@.snowflake_nextval(layout @schema@.snowflake_layout DEFAULT 'default') RETURNS bigint VOLATILE
 RETURN @schema@.snowflake_generate(layout);
 
----- Administration. These run with the caller's rights, so they are for the owner.
+---- Administration. These run with the caller's rights, so they are for the role that ran this file.
 
 CREATE OR REPLACE FUNCTION @schema@.sequencer_set_node(node integer) RETURNS void
 VOLATILE SET search_path = pg_catalog, pg_temp LANGUAGE plpgsql AS $$
@@ -367,6 +371,8 @@ BEGIN
         RAISE 'a node ID must be a number from 0 up' USING ERRCODE = 'invalid_parameter_value';
     END IF;
     LOCK @schema@.sequencer_lock IN SHARE UPDATE EXCLUSIVE MODE;
+    -- Under a lower number, an ID of the same tick would be lower.
+    PERFORM @schema@.sequencer_raise_mark(@schema@.sequencer_now_us() / 1000000 + 1, true) WHERE node < @schema@.sequencer_node_id();
     PERFORM setval('@schema@.sequencer_claim', (node::bigint << 32) | 1), @schema@.sequencer_raise_mark(0::bigint, false);
     RAISE SQLSTATE 'SQ001';
 EXCEPTION WHEN SQLSTATE 'SQ001' THEN NULL;
@@ -382,7 +388,7 @@ BEGIN
         RAISE 'time is out of range for the mark' USING ERRCODE = 'datetime_field_overflow';
     ELSIF at > clock_timestamp() + interval '2 s' THEN
         RAISE WARNING 'this database cannot generate Snowflake IDs until %', at
-            USING HINT = 'If that time came from an ID in another layout, reset the mark as the manual says.';
+            USING HINT = 'If that time came from an ID in another layout, reset the mark as docs/sql-edition.md says.';
     END IF;
     PERFORM @schema@.sequencer_raise_mark(bound_s, true);
     RAISE SQLSTATE 'SQ001';
@@ -390,19 +396,19 @@ EXCEPTION WHEN SQLSTATE 'SQ001' THEN NULL;
 END $$;
 
 CREATE OR REPLACE FUNCTION @schema@.sequencer_allow_layouts() RETURNS void
-VOLATILE SET search_path = pg_catalog, pg_temp LANGUAGE plpgsql AS $$
+VOLATILE SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on LANGUAGE plpgsql AS $$
 DECLARE
     short_forms oid[] := ARRAY(SELECT objid FROM pg_depend WHERE classid = 'pg_proc'::regclass
         AND refclassid = classid AND refobjid = '@schema@.sequencer_omitted_layout(text)'::regprocedure);
     users text;
     f regprocedure;
 BEGIN
-    -- A function's text leaves no dependency, so we search it for a call with one argument.
+    -- A function's text leaves no dependency, so we search it, less its comments and strings, for a call with one argument.
     SELECT string_agg(DISTINCT pg_describe_object(classid, objid, objsubid), E'\n') INTO users FROM (
         SELECT classid, objid, objsubid FROM pg_depend WHERE refclassid = 'pg_proc'::regclass AND refobjid = ANY (short_forms)
         UNION ALL
-        SELECT tableoid, oid, 0 FROM pg_proc WHERE prosrc ~*
-            '\msnowflake_(timestamp|node|slot|sequence|worker|decode|min|max)"?\s*\(([^(),]|\(([^()]|\([^()]*\))*\))*\)'
+        SELECT tableoid, oid, 0 FROM pg_proc WHERE regexp_replace(prosrc, '--[^\n]*|''[^'']*''', '', 'g') ~*
+            '\msnowflake_(timestamp|node|slot|sequence|worker|decode|min|max)"?\s*\(([^(),]|\(([^()]|\(([^()]|\([^()]*\))*\))*\))*\)'
     ) AS found;
     IF users IS NOT NULL THEN
         RAISE 'cannot allow other layouts while stored objects leave the layout out' USING ERRCODE = 'object_in_use',
@@ -528,6 +534,7 @@ $script$;
     -- The installation itself.
     old_path CONSTANT pg_catalog.text := pg_catalog.current_setting('search_path');
     target CONSTANT pg_catalog.text := pg_catalog.current_schema();
+    names CONSTANT pg_catalog.text[] := ARRAY(SELECT (pg_catalog.regexp_matches(script, '@schema@[.]([a-z0-9_]+)'::pg_catalog.text, 'g'::pg_catalog.text))[1]);
     is_upgrade boolean;
     found_object record;
 BEGIN
@@ -556,7 +563,7 @@ BEGIN
               UNION ALL SELECT tableoid, oid, relname, relnamespace, relowner FROM pg_class
               UNION ALL SELECT tableoid, oid, typname, typnamespace, typowner FROM pg_type) AS objects (class, oid, name, schema, owner)
         WHERE schema = quote_ident(target)::regnamespace AND (NOT is_upgrade OR pg_get_userbyid(owner) <> current_user)
-          AND (name ~ '^sequencer_(mark|claim|half|leases|last_)' OR name IN (SELECT (regexp_matches(script, '@schema@\.(\w+)', 'g'))[1]))
+          AND name = ANY (names)
     LOOP
         RAISE 'cannot install sequencer over % of role %', found_object.description, found_object.owner USING ERRCODE = 'duplicate_object',
             HINT = 'To upgrade, run this file as the role that installed it. Otherwise rename that object, or use another schema.';
@@ -565,18 +572,23 @@ BEGIN
     EXECUTE replace(script, '@schema@', quote_ident(target));
 
     -- Default privileges may have let other roles change the state, or kept them from the functions.
-    IF NOT is_upgrade THEN
-        FOR found_object IN
-            SELECT DISTINCT format('REVOKE %s ON %s FROM %s', privilege_type, oid::regclass, coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC')) AS statement
-            FROM pg_class, aclexplode(relacl)
-            WHERE relnamespace = quote_ident(target)::regnamespace AND relname ~ '^sequencer_(mark$|claim$|half$|leases$|last_|lock$)'
-              AND grantee <> relowner AND (privilege_type <> 'SELECT' OR relkind = 'v')
-            UNION ALL
-            SELECT format('GRANT EXECUTE ON FUNCTION %s TO PUBLIC', oid::regprocedure) FROM pg_proc
-            WHERE pronamespace = quote_ident(target)::regnamespace AND proname IN (SELECT (regexp_matches(script, '@schema@\.(\w+)', 'g'))[1])
-        LOOP
-            EXECUTE found_object.statement;
-        END LOOP;
-    END IF;
+    FOR found_object IN
+        SELECT format('REVOKE %s ON %s FROM %s CASCADE', privilege_type, oid::regclass, coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC')) AS statement
+        FROM pg_class, aclexplode(relacl)
+        WHERE relnamespace = quote_ident(target)::regnamespace AND relname = ANY (names) AND grantee <> relowner AND privilege_type <> 'SELECT'
+        UNION
+        SELECT format('GRANT EXECUTE ON FUNCTION %s TO PUBLIC', oid::regprocedure) FROM pg_proc
+        WHERE pronamespace = quote_ident(target)::regnamespace AND proname = ANY (names) AND (NOT is_upgrade OR proname ~ '^sequencer_')
+    LOOP
+        EXECUTE found_object.statement;
+    END LOOP;
+
+    -- Tables that were restored from the extension may have other layouts already.
+    EXECUTE replace($$
+        SELECT @schema@.sequencer_allow_layouts()
+        FROM pg_attrdef, substring(pg_get_expr(adbin, adrelid) FROM '[.]snowflake_(?:generate|generate_ordered|nextval)[(]+''([^'']*)''') AS layout,
+             @schema@.sequencer_parse(layout::@schema@.snowflake_layout) AS l
+        WHERE (l.epoch_ms, l.tick_ms, l.time_shift) <> (1704067200000, 1, 22) AND NOT @schema@.sequencer_allows_layouts() LIMIT 1
+    $$, '@schema@', quote_ident(target));
     PERFORM set_config('search_path', old_path, true);
 END $install$;

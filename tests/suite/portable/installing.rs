@@ -27,8 +27,19 @@ fn an_owner_installs_it_with_psql_and_again_without_harm() {
     };
     let before = dump();
     owner.holds(&format!("BEGIN; {SQL_EDITION} SELECT current_schema() = 'public'"));
+    owner.holds("SELECT count(*) = 0 FROM pg_locks WHERE relation = 'sequencer_lock'::regclass AND mode <> 'AccessShareLock'");
     owner.run("COMMIT");
     assert!(dump() == before);
+    owner.run("GRANT ALL ON sequencer_mark, sequencer_lock TO pg_monitor");
+    owner.run(&format!(
+        "{SQL_EDITION} REVOKE SELECT ON sequencer_mark, sequencer_lock FROM pg_monitor"
+    ));
+    assert!(
+        dump()
+            .iter()
+            .filter(|it| it.starts_with("GRANT"))
+            .eq(before.iter().filter(|it| it.starts_with("GRANT")))
+    );
     owner.holds("INSERT INTO t DEFAULT VALUES RETURNING snowflake_node(id, 'javascript') = 3");
     assert!(!owner.memory_map().contains("sequencer.so"));
 }
@@ -54,6 +65,11 @@ fn it_replaces_nothing_and_is_installed_only_once() {
         r#"CREATE SCHEMA "My IDs"; SET search_path = "My IDs"; {SQL_EDITION} RESET search_path"#
     ));
     owner.holds(r#"SELECT "My IDs".snowflake_timestamp("My IDs".snowflake_generate()) > now() - interval '1 s'"#);
+    server.connect().run("CREATE ROLE clerk LOGIN");
+    owner.run(r#"CREATE TABLE t (id bigint DEFAULT "My IDs".snowflake_generate('cluster'), u uuid DEFAULT "My IDs".ulid_generate()); GRANT INSERT ON t TO clerk"#);
+    server
+        .connect_as("clerk", "shop")
+        .run("SET standard_conforming_strings = off; INSERT INTO t DEFAULT VALUES");
     owner.fails(SQL_EDITION, "42710", r#"already installed in schema "My IDs""#);
     let as_admin = format!(r#"SET search_path = "My IDs"; {SQL_EDITION}"#);
     server.connect_as("postgres", "shop").fails(&as_admin, "42710", "of role shop");
@@ -93,6 +109,7 @@ fn other_roles_generate_and_can_do_no_harm() {
     }
     clerk.fails("SELECT nextval('public.sequencer_last_1ms')", "2200H", "maximum");
     clerk.run("SELECT sequencer_next(jsonb_populate_record(sequencer_parse('default'), '{\"sequence_bits\": -10}'))");
+    clerk.fails("SELECT sequencer_next(jsonb_populate_record(sequencer_parse('default'), '{\"tick_ms\": 7}'))", "22023", "fields");
     clerk.run("BEGIN; SELECT snowflake_generate()");
     owner.holds(IS_TIMELY);
 }
@@ -116,7 +133,7 @@ fn other_layouts_are_allowed_only_when_no_call_can_leave_its_layout_out() {
         "CREATE VIEW v AS SELECT snowflake_timestamp(id) FROM t",
         "CREATE INDEX ON t (snowflake_node(id))",
         "ALTER TABLE t ADD CHECK (id > snowflake_min('2025-01-01'))",
-        "CREATE FUNCTION f() RETURNS bigint LANGUAGE plpgsql AS $$ BEGIN RETURN SNOWFLAKE_MAX(date_trunc('day', now())); END $$",
+        "CREATE FUNCTION f() RETURNS bigint LANGUAGE plpgsql AS $$ BEGIN RETURN SNOWFLAKE_MAX(date_trunc('day', greatest(now(), 'Jan 1, 2025'))); END $$",
     ] {
         owner.fails(
             &format!("{stored}; SELECT sequencer_allow_layouts()"),

@@ -25,7 +25,7 @@ fn assert_waits_for_its_rows(server: &Server) {
     let mut session = server.connect();
     let highest = session.number("SELECT max(id) FROM t");
     server.clock.run_from(time_ms(highest) - 60_000);
-    session.fails(NEXTVAL, "55000", "moved backwards");
+    session.fails(NEXTVAL, "55000", "clock is behind");
     server.clock.run_from(time_ms(highest) - 300);
     assert!(session.number(NEXTVAL) > highest);
 }
@@ -61,6 +61,12 @@ fn ids_rise_across_sessions_and_have_even_remainders() {
     let mut sessions = [(); 2].map(|()| server.connect());
     let ids = Vec::from_iter((0..400).map(|turn| sessions[turn % 2].number(NEXTVAL)));
     assert_rising(&ids);
+    let lowered = "SELECT sequencer_set_node(3); SELECT snowflake_generate('time:40 node:5 sequence:15 tick:1s');";
+    let lines = sessions[0]
+        .lines(&format!("{lowered} {}", lowered.replace("(3)", "(0)")))
+        .into_iter()
+        .filter_map(|it| it.parse().ok());
+    assert_rising(&Vec::<i64>::from_iter(lines));
     assert!((0..16).all(|remainder| ids.iter().any(|id| id % 16 == remainder)));
 }
 
