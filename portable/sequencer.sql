@@ -403,11 +403,11 @@ DECLARE
     users text;
     f regprocedure;
 BEGIN
-    -- A function's text leaves no dependency, so we search it, less its comments and strings, for a call with one argument.
+    -- A function's text leaves no dependency, so we search it, less its comments, for a call with one argument.
     SELECT string_agg(DISTINCT pg_describe_object(classid, objid, objsubid), E'\n') INTO users FROM (
         SELECT classid, objid, objsubid FROM pg_depend WHERE refclassid = 'pg_proc'::regclass AND refobjid = ANY (short_forms)
         UNION ALL
-        SELECT tableoid, oid, 0 FROM pg_proc WHERE regexp_replace(prosrc, '--[^\n]*|''[^'']*''', '', 'g') ~*
+        SELECT tableoid, oid, 0 FROM pg_proc WHERE regexp_replace(regexp_replace(prosrc, '--[^\n]*', '', 'g'), '\(''[^'']*''', '(', 'g') ~*
             '\msnowflake_(timestamp|node|slot|sequence|worker|decode|min|max)"?\s*\(([^(),]|\(([^()]|\(([^()]|\([^()]*\))*\))*\))*\)'
     ) AS found;
     IF users IS NOT NULL THEN
@@ -536,6 +536,7 @@ $script$;
     target CONSTANT pg_catalog.text := pg_catalog.current_schema();
     names CONSTANT pg_catalog.text[] := ARRAY(SELECT (pg_catalog.regexp_matches(script, '@schema@[.]([a-z0-9_]+)'::pg_catalog.text, 'g'::pg_catalog.text))[1]);
     is_upgrade boolean;
+    old_functions pg_catalog.oid[];
     found_object record;
 BEGIN
     SET LOCAL search_path = pg_catalog, pg_temp;
@@ -569,6 +570,7 @@ BEGIN
             HINT = 'To upgrade, run this file as the role that installed it. Otherwise rename that object, or use another schema.';
     END LOOP;
 
+    old_functions := ARRAY(SELECT oid FROM pg_proc WHERE proname = ANY (names));
     EXECUTE replace(script, '@schema@', quote_ident(target));
 
     -- Default privileges may have let other roles change the state, or kept them from the functions.
@@ -578,17 +580,9 @@ BEGIN
         WHERE relnamespace = quote_ident(target)::regnamespace AND relname = ANY (names) AND grantee <> relowner AND privilege_type <> 'SELECT'
         UNION
         SELECT format('GRANT EXECUTE ON FUNCTION %s TO PUBLIC', oid::regprocedure) FROM pg_proc
-        WHERE pronamespace = quote_ident(target)::regnamespace AND proname = ANY (names) AND (NOT is_upgrade OR proname ~ '^sequencer_')
+        WHERE pronamespace = quote_ident(target)::regnamespace AND proname = ANY (names) AND oid <> ALL (old_functions)
     LOOP
         EXECUTE found_object.statement;
     END LOOP;
-
-    -- Tables that were restored from the extension may have other layouts already.
-    EXECUTE replace($$
-        SELECT @schema@.sequencer_allow_layouts()
-        FROM pg_attrdef, substring(pg_get_expr(adbin, adrelid) FROM '[.]snowflake_(?:generate|generate_ordered|nextval)[(]+''([^'']*)''') AS layout,
-             @schema@.sequencer_parse(layout::@schema@.snowflake_layout) AS l
-        WHERE (l.epoch_ms, l.tick_ms, l.time_shift) <> (1704067200000, 1, 22) AND NOT @schema@.sequencer_allows_layouts() LIMIT 1
-    $$, '@schema@', quote_ident(target));
     PERFORM set_config('search_path', old_path, true);
 END $install$;
