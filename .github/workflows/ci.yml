@@ -26,7 +26,7 @@ jobs:
       matrix:
         target: [lint, test, test-tools, package]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0 # make test-tools builds the last release.
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
@@ -35,7 +35,7 @@ jobs:
           DEBFULLNAME: ${{ github.actor }}
           DEBEMAIL: ${{ github.actor }}@users.noreply.github.com
       - if: matrix.target == 'package'
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: packages
           path: target/dist/
@@ -50,11 +50,11 @@ jobs:
       matrix:
         postgres: [14, 15, 16, 17, 18]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0 # make test-tools builds the last release.
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component rustfmt
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
         with:
           init-shell: none
           micromamba-binary-path: ${{ runner.temp }}/bin/micromamba

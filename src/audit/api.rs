@@ -21,6 +21,7 @@ fn sequencer_audit(caller: Caller<'_>) -> SetOfIterator<'static, Row> {
     findings.extend(partitions::check());
     findings.extend(super::check_serial_lookalikes());
     findings.extend(super::check_keys());
+    findings.extend(super::check_published_ulids());
     findings.extend(adopt::audit::check());
     findings.extend(super::check_access(extension));
     findings.extend(horizon::audit(extension));

@@ -110,6 +110,22 @@ pub fn check_serial_lookalikes() -> Vec<Finding> {
 }
 
 #[derive(Deserialize)]
+struct PublishedUlid {
+    column: String,
+}
+
+pub fn check_published_ulids() -> Vec<Finding> {
+    let report = |PublishedUlid { column }| {
+        Severity::Warning.finding(
+            &column,
+            "It is a published ulid. Consumers that do not know the type, such as Debezium, leave the column out.",
+            "Unless every subscriber has sequencer, make it a uuid column. The default can stay.",
+        )
+    };
+    spi::scan(PUBLISHED_ULIDS_SQL, &[]).into_iter().map(report).collect()
+}
+
+#[derive(Deserialize)]
 struct ExposedMaskKey {
     object: String,
 }
@@ -170,6 +186,15 @@ const SERIAL_LOOKALIKES_SQL: &str = "
           JOIN pg_depend AS same ON same.classid = its.tableoid AND same.objid = its.oid
           WHERE inhrelid = d.adrelid AND above.attname = a.attname
             AND same.refclassid = f.tableoid AND same.refobjid = f.oid)";
+
+/// Finds the published columns of type `ulid`, or of a domain over it.
+const PUBLISHED_ULIDS_SQL: &str = "
+    SELECT DISTINCT attrelid::regclass || '.' || quote_ident(attname) AS column
+    FROM pg_proc AS f
+    JOIN pg_type AS t ON t.typoutput = f.oid
+    JOIN pg_attribute ON atttypid = t.oid
+    WHERE f.probin ~ '(^|/)sequencer$' AND f.proname = 'ulid_out'
+      AND attrelid IN (SELECT relid FROM pg_publication, pg_get_publication_tables(pubname::text))";
 
 /// Finds integer foreign key columns that are narrower than the column that they reference.
 const NARROW_FOREIGN_KEYS_SQL: &str = "

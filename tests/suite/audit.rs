@@ -152,3 +152,17 @@ fn with_icu_it_tries_each_collation_on_the_alphabet_in_use() {
     let objects = session.lines("SELECT object FROM sequencer_audit() WHERE hint LIKE '%COLLATE%'");
     assert_eq!(objects, ["public.czech", "public.t.base62"]);
 }
+
+#[test]
+fn a_published_ulid_is_reported_and_a_uuid_is_not() {
+    let server = Server::builder().set("sequencer.node_id = 1").start();
+    let mut session = server.connect();
+    session.run(
+        "CREATE DOMAIN ref AS ulid; CREATE TABLE t (id ulid, r ref, u uuid DEFAULT ulid_generate()); CREATE TABLE private (id ulid);
+         CREATE PUBLICATION p FOR TABLE t",
+    );
+    assert_eq!(
+        session.lines("SELECT object FROM sequencer_audit() ORDER BY 1"),
+        ["public.t.id", "public.t.r"]
+    );
+}
