@@ -36,7 +36,9 @@ fn a_page_that_prints_the_wrong_outcome_fails() {
 
 #[test]
 fn the_reference_names_every_object_and_setting() {
-    let reference = Page::read("docs/reference.md").text;
+    let architecture = Page::read("ARCHITECTURE.md").text;
+    let reference = Page::read("docs/reference.md").text
+        + architecture.split_once("## Internal functions").unwrap().1;
     let is_in_name = |character: char| character.is_alphanumeric() || "_.*".contains(character);
     let words: Vec<_> = reference.split(|character| !is_in_name(character)).collect();
     let families: Vec<_> = words.iter().filter_map(|word| word.strip_suffix("_*")).collect();
@@ -68,10 +70,7 @@ fn every_link_leads_to_a_file_and_heading() {
         )
     };
     let mut broken = Vec::new();
-    for page in Page::all()
-        .into_iter()
-        .chain(["ARCHITECTURE.md", "CHANGELOG.md", "CONTRIBUTING.md"].map(Page::read))
-    {
+    for page in Page::all().into_iter().chain(["CHANGELOG.md", "CONTRIBUTING.md"].map(Page::read)) {
         let links = page.text.split("](").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));
         for link in links.filter(|link| !link.contains("://")) {
             let (file, fragment) = link.split_once('#').unwrap_or((link, ""));
@@ -115,4 +114,11 @@ fn every_recipe_for_a_tool_is_part_of_an_example_that_runs() {
     for part in recipes.iter().flat_map(|recipe| recipe.split("# ...")) {
         assert!(examples.contains(part.trim()), "no example has:\n{part}");
     }
+}
+
+#[test]
+fn the_manual_stays_short() {
+    let pages = Page::all().into_iter().filter(|page| page.name != "ARCHITECTURE.md");
+    let words: usize = pages.map(|page| page.text.split_whitespace().count()).sum();
+    assert!(words <= 20_000, "it has {words} words");
 }

@@ -63,11 +63,11 @@ fn replicate_both_ways(is_binary: bool) {
             eventually("the rows arrive", || session.number("SELECT count(*) FROM orders") == rows);
         }
     };
-    follow(&page, REPLICATION, [("a", &a), ("b", &b)], |sql| {
-        if sql.contains("count(*)") {
-            wait_for_rows(2000);
-        }
-    });
+    follow(&page, REPLICATION, [("a", &a), ("b", &b)], |_| {});
+    for server in [&a, &b] {
+        app(server).run("INSERT INTO orders SELECT FROM generate_series(1, 1000)");
+    }
+    wait_for_rows(2000);
 
     // In one millisecond on both, nothing but the node ID keeps the keys apart.
     let now_ms = a.clock.now_ms() + 1000;
@@ -102,6 +102,7 @@ fn from_16_two_writers_replicate_in_binary_without_conflict() {
 fn a_sharded_table_spreads_its_rows_and_a_lookup_asks_one_shard() {
     let (page, a, b) = (Page::read(PAGE), node(""), node(""));
     follow(&page, SHARDING, [("a", &a), ("b", &b)], |_| {});
+    app(&a).run("INSERT INTO messages (body) SELECT 'hello' FROM generate_series(1, 1000)");
 
     let shards = [
         app(&a).numbers("SELECT id FROM messages_0"),
@@ -126,12 +127,14 @@ fn a_sharded_table_spreads_its_rows_and_a_lookup_asks_one_shard() {
 fn a_standby_decodes_and_draws_ulids_but_no_snowflake_ids_until_promoted() {
     let page = Page::read(PAGE);
     let primary = primary(&page);
+    app(&primary).run("CREATE TABLE orders AS SELECT snowflake_generate() AS id");
     let standby = primary.standby();
     standby.configure("sequencer.node_id = 2");
     standby.restart("fast");
     let servers = [("primary", &primary), ("standby", &standby)];
     follow(&page, STANDBY, servers, |_| standby.catch_up_with(&primary));
 
+    app(&standby).holds("SELECT snowflake_node(id) = 1 AND ulid_timestamp(ulid_generate()) >= snowflake_timestamp(id) FROM orders");
     standby.pg_ctl(&["promote"]);
     app(&standby).holds("SELECT snowflake_nextval() > max(id) FROM orders");
 }
@@ -153,7 +156,7 @@ fn a_clone_generates_once_it_has_its_own_number() {
 
 #[test]
 #[ignore = "needs Citus"]
-fn with_citus_one_statement_numbers_the_cluster() {
+fn with_citus_the_cluster_numbers_itself() {
     let [coordinator, worker] = [(); 2].map(|()| Server::builder().start_with_citus());
     for server in [&coordinator, &worker] {
         server.connect().run("CREATE DATABASE app");
@@ -165,4 +168,5 @@ fn with_citus_one_statement_numbers_the_cluster() {
     ));
     app(&coordinator).run(&format!("SELECT citus_add_node({})", worker.citus_address()));
     follow(&Page::read(PAGE), CITUS, [("coordinator", &coordinator), ("worker", &worker)], |_| {});
+    app(&worker).holds("INSERT INTO orders DEFAULT VALUES RETURNING snowflake_node(id) = 1");
 }

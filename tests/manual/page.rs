@@ -41,12 +41,12 @@ impl Page {
         Self { name: name.to_owned(), text: fs::read_to_string(root().join(name)).expect(name) }
     }
 
-    /// The README and every page in docs/.
+    /// The README, every page in docs/, and ARCHITECTURE.md, which has the stored formats.
     pub fn all() -> Vec<Self> {
         let files = fs::read_dir(root().join("docs")).unwrap();
         let mut names: Vec<_> =
             files.map(|file| format!("docs/{}", file.unwrap().file_name().display())).collect();
-        names.push("README.md".to_owned());
+        names.extend(["README.md", "ARCHITECTURE.md"].map(str::to_owned));
         names.sort();
         names.iter().filter(|name| name.ends_with(".md")).map(|name| Self::read(name)).collect()
     }

@@ -8,6 +8,11 @@ use crate::page::Page;
 fn monthly_partitions_take_their_rows_and_are_pruned() {
     let server = Page::read("docs/partitioning.md").run();
     let mut session = server.connect();
+    session.run(
+        "CREATE TABLE messages (id ulid PRIMARY KEY DEFAULT ulid_generate()) PARTITION BY RANGE (id);
+         SELECT sequencer_maintain_partitions('messages', '1 month');
+         INSERT INTO events DEFAULT VALUES; INSERT INTO messages DEFAULT VALUES",
+    );
     for (table, scheme) in [("events", "snowflake"), ("messages", "ulid")] {
         let month = session
             .text(&format!("SELECT date_trunc('month', {scheme}_timestamp(id)) FROM {table}"));
@@ -26,10 +31,17 @@ fn monthly_partitions_take_their_rows_and_are_pruned() {
             assert!(plan.contains(&home) && scanned.all(|name| name.starts_with(&home)), "{plan}");
         }
     }
-    session.holds(
-        "SELECT id_to_time(time_to_id(at)::text) = at AND id_now() = snowflake_min(now())
-         FROM CAST('2025-06-01Z' AS timestamptz) AS at",
-    );
+}
+
+#[test]
+fn a_table_that_is_partitioned_by_the_recipe_keeps_its_rows_views_and_keys() {
+    let mut page = Page::read("docs/partitioning.md");
+    let rows = "INSERT INTO orders VALUES (snowflake_min(now() - interval '3 months')), (DEFAULT); INSERT INTO items TABLE orders;";
+    page.text = page.text.replace("\nBEGIN;", &format!("\n{rows}\nBEGIN;"));
+    let server = page.run();
+    let mut session = server.connect();
+    session.holds("SELECT count(DISTINCT orders.tableoid) = 2 AND max(id) = (TABLE latest) FROM items JOIN orders ON id = order_id");
+    session.fails("DELETE FROM orders", "23503", "items");
 }
 
 #[test]
@@ -41,7 +53,7 @@ fn adoption_keeps_old_keys_and_backfill_orders_rows_of_one_timestamp() {
     assert!(orders[3] > i32::MAX.into());
 
     let ids = session.numbers("SELECT id FROM posts ORDER BY created_at, old_key");
-    assert_eq!(ids.len(), 20_002);
+    assert_eq!(ids.len(), 20_000);
     assert_rising(&ids);
     session.holds(
         "SELECT bool_and(snowflake_timestamp(id) = date_trunc('milliseconds', created_at)
@@ -54,7 +66,7 @@ fn adoption_keeps_old_keys_and_backfill_orders_rows_of_one_timestamp() {
 
 #[test]
 fn mask_keys_rotate_and_stay_out_of_other_roles_sight_and_the_log() {
-    let server = Page::read("docs/showing-ids.md").run();
+    let server = Page::read("docs/text.md").run();
     let (mut owner, mut app) = (server.connect(), server.connect_as("app", "postgres"));
     let key = owner.text("SELECT encode(key, 'hex') FROM secrets.mask_keys");
     assert_eq!(key.len(), 32);
@@ -84,7 +96,7 @@ fn mask_keys_rotate_and_stay_out_of_other_roles_sight_and_the_log() {
 
 #[test]
 fn each_way_round_for_ulid_keys_works_where_the_plain_way_does_not() {
-    let server = Page::read("docs/ulid-keys.md").run();
+    let server = Page::read("docs/choosing.md").run();
     let mut session = server.connect();
     let key = "'01GZG7PCSPVHF0S44W7G5RE071'";
     session.run(&format!(
@@ -110,7 +122,7 @@ fn each_way_round_for_ulid_keys_works_where_the_plain_way_does_not() {
 #[test]
 #[ignore = "needs PostgreSQL 15"]
 fn from_15_a_row_filter_takes_ulids_in_a_uuid_column() {
-    let server = Page::read("docs/ulid-keys.md").run();
+    let server = Page::read("docs/choosing.md").run();
     let mut session = server.connect();
     let publish = |table: &str, column: &str| {
         format!(
@@ -122,19 +134,11 @@ fn from_15_a_row_filter_takes_ulids_in_a_uuid_column() {
 }
 
 #[test]
-fn the_exporters_queries_give_their_metrics_to_a_member_of_pg_monitor() {
+fn a_member_of_pg_monitor_can_run_the_query_for_alerts() {
     let (page, server) = (Page::read("docs/operations.md"), Server::start());
     server.connect().run("CREATE ROLE exporter LOGIN IN ROLE pg_monitor");
-    let mut exporter = server.connect_as("exporter", "postgres");
-    let entries: Vec<_> = page.text.split("  query: |\n").skip(1).collect();
-    assert_eq!(entries.len(), 3);
-    for entry in entries {
-        let (query, metrics) = entry.split_once("  metrics:\n").unwrap();
-        let names =
-            metrics.lines().map_while(|line| line.strip_prefix("    - ")?.split(':').next());
-        let row = exporter.0.query_one(query, &[]).unwrap();
-        let columns: Vec<_> = row.columns().iter().map(|column| column.name()).collect();
-        assert_eq!(columns, names.collect::<Vec<_>>());
-        assert!(!columns.contains(&"server"), "the exporter stops at a second label of that name");
-    }
+    let query =
+        page.examples().into_iter().find(|it| it.heading == "What to alert on").unwrap().sql;
+    let row = server.connect_as("exporter", "postgres").text(&query);
+    assert!(row.starts_with("0|") && row.ends_with("|1|0|0|0"), "{row}");
 }

@@ -30,7 +30,7 @@ impl Book {
         Self { term, inherited, ..Self::default() }
     }
 
-    /// Reads the stored form, which docs/storage.md describes.
+    /// Reads the stored form, which ARCHITECTURE.md describes.
     pub fn from_value(value: i64) -> Self {
         let term = Term(value >> 33);
         Self {

@@ -41,7 +41,7 @@ pub struct Claim {
 }
 
 impl Claim {
-    /// Reads the stored form, which docs/storage.md describes.
+    /// Reads the stored form, which ARCHITECTURE.md describes.
     pub fn from_value(value: i64) -> Self {
         Self { node_id: (value >> 32) as u32, server: Fingerprint(value as u32) }
     }

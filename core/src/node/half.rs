@@ -17,7 +17,7 @@ pub enum Half {
     Upper = 1,
 }
 
-/// Returns the stored form of a server's choice, which docs/storage.md describes.
+/// Returns the stored form of a server's choice, which ARCHITECTURE.md describes.
 fn to_value(server: Fingerprint, timeline: u32, half: Half) -> i64 {
     i64::from(timeline & (u32::MAX >> 2)) << 33 | i64::from(server.0) << 1 | half as i64
 }

@@ -42,7 +42,7 @@ pub struct Mark {
 }
 
 impl Mark {
-    /// Reads the stored form, which docs/storage.md describes.
+    /// Reads the stored form, which ARCHITECTURE.md describes.
     pub fn from_value(value: i64) -> Self {
         Self {
             bound_ms: (value >> BOUND_SHIFT) * 1000,

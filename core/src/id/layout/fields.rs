@@ -270,7 +270,7 @@ impl Layout {
         self.first_of(ticks) | low_bits(self.time.shift).cast_signed()
     }
 
-    /// The stored form, which docs/storage.md describes. Equal layouts have equal bytes.
+    /// The stored form, which ARCHITECTURE.md describes. Equal layouts have equal bytes.
     #[inline]
     pub fn to_bytes(&self) -> [u8; 16] {
         let Self { time, node, slot, sequence, .. } = self;
