@@ -187,14 +187,22 @@ const SERIAL_LOOKALIKES_SQL: &str = "
           WHERE inhrelid = d.adrelid AND above.attname = a.attname
             AND same.refclassid = f.tableoid AND same.refobjid = f.oid)";
 
-/// Finds the published columns of type `ulid`, or of a domain over it.
+/// Finds the published columns of type `ulid`, or of a domain over it. `pg_get_publication_tables` would
+/// wait for locks. Schemas and column lists are read in a way that also parses on PostgreSQL 14.
 const PUBLISHED_ULIDS_SQL: &str = "
-    SELECT DISTINCT attrelid::regclass || '.' || quote_ident(attname) AS column
+    SELECT c.oid::regclass || '.' || quote_ident(attname) AS column
     FROM pg_proc AS f
     JOIN pg_type AS t ON t.typoutput = f.oid
-    JOIN pg_attribute ON atttypid = t.oid
+    JOIN pg_attribute ON atttypid IN (t.oid, t.typarray)
+    JOIN pg_class AS c ON c.oid = attrelid AND relkind IN ('r', 'p') AND relpersistence = 'p'
     WHERE f.probin ~ '(^|/)sequencer$' AND f.proname = 'ulid_out'
-      AND attrelid IN (SELECT relid FROM pg_publication, pg_get_publication_tables(pubname::text))";
+      AND (EXISTS (
+               SELECT FROM pg_publication_rel AS r, nullif(to_jsonb(r) -> 'prattrs', 'null') AS columns
+               WHERE prrelid = c.oid AND coalesce(columns @> to_jsonb(attnum), true))
+           OR NOT relispartition AND (
+               EXISTS (SELECT FROM pg_publication WHERE puballtables)
+               OR EXISTS (SELECT FROM pg_depend WHERE classid = to_regclass('pg_catalog.pg_publication_namespace')
+                                                  AND refclassid = 'pg_namespace'::regclass AND refobjid = relnamespace)))";
 
 /// Finds integer foreign key columns that are narrower than the column that they reference.
 const NARROW_FOREIGN_KEYS_SQL: &str = "

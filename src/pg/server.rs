@@ -11,6 +11,8 @@ use super::datum::Timestamp;
 use super::error::{Code, Error};
 use super::{BackendLocal, clock, version};
 
+/// Returns the host's name. CloudNativePG runs a new server's first SQL in a job, such as
+/// `orders-1-initdb`, which counts as the host that it prepares.
 pub fn host_name() -> Vec<u8> {
     // POSIX allows 255 bytes.
     let mut name = [0; 256];
@@ -19,7 +21,8 @@ pub fn host_name() -> Vec<u8> {
         let message = format!("could not get the host name: {}", io::Error::last_os_error());
         Error::new(Code::ERRCODE_SYSTEM_ERROR, message).raise();
     }
-    name.into_iter().take_while(|&byte| byte != 0).collect()
+    let name = CStr::from_bytes_until_nul(&name).map_or(&name[..], CStr::to_bytes);
+    [b"-initdb", b"-import"].iter().find_map(|job| name.strip_suffix(*job)).unwrap_or(name).to_vec()
 }
 
 pub fn port() -> u16 {

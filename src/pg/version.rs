@@ -10,6 +10,10 @@ pub use pgrx::pg_sys::EmitWarningsOnPlaceholders as reserve_setting_prefix;
 #[cfg(not(feature = "pg14"))]
 pub use pgrx::pg_sys::MarkGUCPrefixReserved as reserve_setting_prefix;
 #[cfg(any(feature = "pg14", feature = "pg15"))]
+pub use pgrx::pg_sys::expression_tree_mutator;
+#[cfg(not(any(feature = "pg14", feature = "pg15")))]
+pub use pgrx::pg_sys::expression_tree_mutator_impl as expression_tree_mutator;
+#[cfg(any(feature = "pg14", feature = "pg15"))]
 pub use pgrx::pg_sys::pgstat_fetch_stat_local_beentry as backend_status;
 #[cfg(not(any(feature = "pg14", feature = "pg15")))]
 pub use pgrx::pg_sys::pgstat_get_local_beentry_by_index as backend_status;

@@ -161,8 +161,26 @@ fn a_published_ulid_is_reported_and_a_uuid_is_not() {
         "CREATE DOMAIN ref AS ulid; CREATE TABLE t (id ulid, r ref, u uuid DEFAULT ulid_generate()); CREATE TABLE private (id ulid);
          CREATE PUBLICATION p FOR TABLE t",
     );
+    let mut other = server.connect();
+    other.run("BEGIN; LOCK t");
+    session.run("SET lock_timeout = '1s'");
     assert_eq!(
         session.lines("SELECT object FROM sequencer_audit() ORDER BY 1"),
         ["public.t.id", "public.t.r"]
+    );
+}
+
+#[test]
+#[ignore = "needs PostgreSQL 15"]
+fn from_15_a_publications_schemas_and_column_lists_count() {
+    let server = Server::builder().set("sequencer.node_id = 1").start();
+    let mut session = server.connect();
+    session.run(
+        "CREATE TABLE t (shown ulid, hidden ulid); CREATE SCHEMA s; CREATE TABLE s.u (refs ulid[]);
+         CREATE PUBLICATION p FOR TABLE t (shown); CREATE PUBLICATION q FOR TABLES IN SCHEMA s",
+    );
+    assert_eq!(
+        session.lines("SELECT object FROM sequencer_audit() ORDER BY 1"),
+        ["public.t.shown", "s.u.refs"]
     );
 }

@@ -44,6 +44,17 @@ fn open_sessions_follow_a_host_that_is_renamed() {
 }
 
 #[test]
+fn a_bootstrap_job_is_the_server_that_it_prepares() {
+    let server =
+        Server::builder().set("sequencer.node_id = hostname\nsequencer.on_copy = error").start();
+    for host in ["orders-1-initdb", "orders-1-import", "orders-1"] {
+        server.rename_host(host);
+        server.pass_the_mark();
+        assert_eq!(server.connect().number(NODE), 1);
+    }
+}
+
+#[test]
 fn a_variable_gives_its_number_or_an_error_that_does_not_show_it() {
     let server = Server::start();
     server.stop("fast");

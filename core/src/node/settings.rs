@@ -169,10 +169,7 @@ impl NodeIdSetting {
                 let name = environment.host_name();
                 let label = name.split_once('.').map_or(&*name, |(first, _)| first);
                 let lack = || NodeIdError::HostWithoutDigits(name.clone());
-                // CloudNativePG runs a new instance's first SQL in a job that is named after the instance.
-                let instance =
-                    ["-initdb", "-import"].iter().find_map(|job| label.strip_suffix(job));
-                last_digits(instance.unwrap_or(label)).ok_or_else(lack)?.parse().ok()
+                last_digits(label).ok_or_else(lack)?.parse().ok()
             }
             Source::Env(name) => {
                 let value = environment.variable(name);

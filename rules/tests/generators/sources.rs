@@ -28,7 +28,6 @@ fn a_source_gives_the_digits_that_end_it_plus_the_offset() {
     for (case, setting, name, want) in [
         ("a number", " 31 ", "db-2", 31),
         ("a number as 0.1.0 read it", "+7", "db-2", 7),
-        ("a bootstrap job", "hostname", "orders-1-initdb", 1),
         ("only the first label", "hostname", "db-2.rack9", 2),
         ("only the last digits", "hostname", "pg18-zone3-007", 7),
         ("a StatefulSet's first pod", "hostname", "db-0", 0),

@@ -134,7 +134,7 @@ impl<'t> Builder<'t> {
                     clippy::missing_transmute_annotations,
                     reason = "the type depends on the version"
                 )]
-                pg_sys::expression_tree_mutator(
+                version::expression_tree_mutator(
                     part,
                     Some(std::mem::transmute(visit as *const ())),
                     pair,
