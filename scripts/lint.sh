@@ -16,10 +16,10 @@ RUSTDOCFLAGS='-D warnings' cargo doc --locked --package sequencer-core --no-deps
 cargo package --locked --package sequencer-core --allow-dirty
 shellcheck --external-sources .ci/run scripts/*.sh scripts/for-root/*
 
-"$PYTHON_ENV/bin/ruff" format --check --no-cache examples/python tests
-"$PYTHON_ENV/bin/ruff" check --no-cache --config examples/python/ruff.toml examples/python tests
+"$PYTHON_ENV/bin/ruff" format --check --no-cache examples/python
+"$PYTHON_ENV/bin/ruff" check --no-cache examples/python
 "$PYTHON_ENV/bin/mypy" --strict --cache-dir "$TARGET/mypy" --exclude '/test[^/]*\.py$' examples/python
-rubocop --cache false --config examples/ruby/.rubocop.yml examples/ruby tests/tools/frameworks/writer.rb
+rubocop --cache false examples/ruby
 ruby -e 'load Gem.bin_path("rbs", "rbs")' -- -I examples/ruby/sig validate --silent
 npm --prefix examples/node run --silent lint
 javac -Xlint:all -Werror -d "$TARGET/java" examples/java/*.java

@@ -1,6 +1,8 @@
 // The SQL edition in PGlite, as a test suite would use it.
 import assert from "node:assert/strict";
+import console from "node:console";
 import { readFile } from "node:fs/promises";
+import { URL } from "node:url";
 import { PGlite } from "@electric-sql/pglite";
 
 const db = new PGlite();

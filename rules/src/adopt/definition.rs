@@ -112,14 +112,25 @@ pub struct Argument<'a> {
 
 pub fn column_arguments(definition: &str) -> Vec<Argument<'_>> {
     let tokens = solid_tokens(definition);
-    // For each open bracket, the function that it calls, if any, the commas so far, and the columns.
-    let mut open: Vec<(Option<String>, usize, Vec<(usize, &str)>)> = Vec::new();
+    /// A bracket that is still open.
+    #[derive(Default)]
+    struct Bracket<'a> {
+        function: Option<String>,
+        commas: usize,
+        /// The arguments that are columns, with their places.
+        columns: Vec<(usize, &'a str)>,
+    }
+
+    let mut open: Vec<Bracket> = Vec::new();
     let mut found = Vec::new();
     for (place, &token) in tokens.iter().enumerate() {
         match (token, open.last_mut()) {
-            ("(" | "[", _) => open.push((function_before(&tokens[..=place]), 0, Vec::new())),
+            ("(" | "[", _) => open.push(Bracket {
+                function: function_before(&tokens[..=place]),
+                ..Bracket::default()
+            }),
             (")" | "]", _) => {
-                if let Some((Some(function), commas, columns)) = open.pop() {
+                if let Some(Bracket { function: Some(function), commas, columns }) = open.pop() {
                     found.extend(columns.into_iter().map(|(place, column)| Argument {
                         function: function.clone(),
                         place,
@@ -128,10 +139,10 @@ pub fn column_arguments(definition: &str) -> Vec<Argument<'_>> {
                     }));
                 }
             }
-            (",", Some((_, commas, _))) => *commas += 1,
+            (",", Some(bracket)) => bracket.commas += 1,
             _ => {}
         }
-        if let ("(" | ",", Some((_, commas, columns))) = (token, open.last_mut())
+        if let ("(" | ",", Some(Bracket { commas, columns, .. })) = (token, open.last_mut())
             && let rest = &tokens[place + 1..]
             && let [column, "," | ")", ..] | [_, ".", column, "," | ")", ..] =
                 *rest.strip_prefix(&["coalesce", "("]).unwrap_or(rest)
