@@ -270,20 +270,22 @@ BEGIN
     PERFORM setval('@schema@.sequencer_last_mark', mark);
 END $$;
 
--- Takes an ID's positions, and returns the last of them. It takes none unless the mark covers the present
--- second, the present tick has room, and the layout fits. The caller has the lock.
-CREATE OR REPLACE FUNCTION @schema@.sequencer_take(now_us bigint, used bigint, node bigint, l @schema@.sequencer_fields) RETURNS bigint VOLATILE
-RETURN CASE WHEN (used >> 20) * l.tick_ms >= now_us / 1000000 * 1000
-        AND (used + 1 + (1048575 >> l.sequence_bits) >> 20) * l.tick_ms <= now_us / 1000
-        AND now_us / 1000 BETWEEN l.epoch_ms AND l.end_ms - 1 AND node >> l.node_bits = 0
-    THEN setval(@schema@.sequencer_state(l.tick_ms), (1048575 >> l.sequence_bits) | greatest(used + 1 + (1048575 >> l.sequence_bits),
-        (now_us / 1000 / l.tick_ms << 20) + (now_us % (l.tick_ms * 1000) << 20) / 1000 / l.tick_ms)) END;
+-- The clock's position, to a float's precision. PL/pgSQL compiles these three functions anew in each transaction, so they are kept small.
+CREATE OR REPLACE FUNCTION @schema@.sequencer_position(tick_ms integer) RETURNS bigint VOLATILE
+RETURN (date_part('epoch', clock_timestamp()) * (1048576000 / tick_ms))::bigint;
 
+-- Takes an ID's positions, and returns the last of them. It takes none unless the last used position is in the present
+-- second, so that the mark covers it, and leaves room in the present tick. The caller has the lock.
+CREATE OR REPLACE FUNCTION @schema@.sequencer_take(state regclass, used bigint, now bigint, tick_ms integer, sequence_bits integer) RETURNS bigint VOLATILE
+RETURN CASE WHEN used BETWEEN now - now % (1048576000 / tick_ms) AND (now | 1048575) - 1 - (1048575 >> sequence_bits)
+    THEN setval(state, greatest(used + 1 + (1048575 >> sequence_bits), now) | (1048575 >> sequence_bits)) END;
+
+-- Returns NULL if the time or the node ID does not fit.
 CREATE OR REPLACE FUNCTION @schema@.sequencer_compose(taken bigint, node bigint, l @schema@.sequencer_fields) RETURNS bigint IMMUTABLE
-RETURN ((taken >> 20) - l.epoch_ms / l.tick_ms << l.time_shift) | (node << l.node_shift)
-    | ((taken & 1048575) >> (20 - l.sequence_bits) << l.sequence_shift);
+RETURN CASE WHEN (taken >> 20) * l.tick_ms BETWEEN l.epoch_ms AND l.end_ms - 1 AND node >> l.node_bits = 0
+    THEN ((taken >> 20) - l.epoch_ms / l.tick_ms << l.time_shift) | (node << l.node_shift) | ((taken & 1048575) >> (20 - l.sequence_bits) << l.sequence_shift) END;
 
--- Removes what kept sequencer_take from taking, or fails. It waits without the lock.
+-- Removes what kept a call from getting an ID, or fails. It waits without the lock.
 CREATE OR REPLACE FUNCTION @schema@.sequencer_make_room(l @schema@.sequencer_fields) RETURNS void
 VOLATILE SET search_path = pg_catalog, pg_temp LANGUAGE plpgsql AS $$
 DECLARE
@@ -319,21 +321,26 @@ END $$;
 CREATE OR REPLACE FUNCTION @schema@.sequencer_next(l @schema@.sequencer_fields) RETURNS bigint
 VOLATILE STRICT SECURITY DEFINER SET client_min_messages = error LANGUAGE plpgsql AS $$
 DECLARE
-    node bigint; used bigint; now_us bigint; taken bigint;
+    state pg_catalog.regclass := @schema@.sequencer_state(l.tick_ms);
+    used bigint; now bigint; taken bigint; node bigint; id bigint;
 BEGIN
     LOOP
         -- This block always rolls back. That frees the lock at once, and does not undo setval.
         BEGIN
-            LOCK @schema@.sequencer_lock IN SHARE UPDATE EXCLUSIVE MODE;
+            LOCK @schema@.sequencer_lock IN SHARE UPDATE EXCLUSIVE MODE NOWAIT;
             node := @schema@.sequencer_node_id();
-            used := @schema@.sequencer_read(@schema@.sequencer_state(l.tick_ms));
-            now_us := @schema@.sequencer_now_us();
-            taken := @schema@.sequencer_take(now_us, used, node, l);
+            used := @schema@.sequencer_read(state);
+            now := @schema@.sequencer_position(l.tick_ms);
+            taken := @schema@.sequencer_take(state, used, now, l.tick_ms, l.sequence_bits);
             RAISE SQLSTATE 'SQ001';
-        EXCEPTION WHEN SQLSTATE 'SQ001' THEN NULL;
+        EXCEPTION
+            WHEN SQLSTATE 'SQ001' THEN NULL;
+            -- A queue would hand the lock to a sleeping process each time, and a busy server would never clear it.
+            WHEN lock_not_available THEN PERFORM pg_catalog.pg_sleep(0.001::pg_catalog.float8); CONTINUE;
         END;
-        IF taken IS NOT NULL THEN
-            RETURN @schema@.sequencer_compose(taken, node, l);
+        id := @schema@.sequencer_compose(taken, node, l);
+        IF id IS NOT NULL THEN
+            RETURN id;
         END IF;
         PERFORM @schema@.sequencer_make_room(l);
     END LOOP;
