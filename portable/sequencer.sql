@@ -270,9 +270,9 @@ BEGIN
     PERFORM setval('@schema@.sequencer_last_mark', mark);
 END $$;
 
--- The clock's position, to a float's precision. PL/pgSQL compiles these three functions anew in each transaction, so they are kept small.
+-- The clock's position. PL/pgSQL compiles these three functions anew in each transaction, so they are kept small.
 CREATE OR REPLACE FUNCTION @schema@.sequencer_position(tick_ms integer) RETURNS bigint VOLATILE
-RETURN (date_part('epoch', clock_timestamp()) * (1048576000 / tick_ms))::bigint;
+RETURN (extract(epoch FROM clock_timestamp()) * (1048576000 / tick_ms))::bigint;
 
 -- Takes an ID's positions, and returns the last of them. It takes none unless the last used position is in the present
 -- second, so that the mark covers it, and leaves room in the present tick. The caller has the lock.
@@ -315,6 +315,22 @@ BEGIN
 EXCEPTION WHEN SQLSTATE 'SQ001' THEN NULL;
 END $$;
 
+-- Polls at first, because a queue hands the lock to a sleeping process each time, and a busy server never clears it.
+-- A long wait must join the queue, where PostgreSQL detects deadlocks and applies lock_timeout.
+CREATE OR REPLACE FUNCTION @schema@.sequencer_wait_for_lock() RETURNS void
+VOLATILE SET search_path = pg_catalog, pg_temp LANGUAGE plpgsql AS $$
+BEGIN
+    FOR attempt IN 1..100 LOOP
+        PERFORM pg_sleep(0.001);
+        BEGIN
+            LOCK @schema@.sequencer_lock IN SHARE UPDATE EXCLUSIVE MODE NOWAIT;
+            RETURN;
+        EXCEPTION WHEN lock_not_available THEN NULL;
+        END;
+    END LOOP;
+    LOCK @schema@.sequencer_lock IN SHARE UPDATE EXCLUSIVE MODE;
+END $$;
+
 -- Any role can call this with any fields, and none of them can move a position past the present tick. It has
 -- no operator and no unqualified name, so it is safe under the caller's search path, and need not pay for setting its own.
 -- It sends the client nothing, since a client that stopped reading would keep it waiting with the lock.
@@ -327,16 +343,16 @@ BEGIN
     LOOP
         -- This block always rolls back. That frees the lock at once, and does not undo setval.
         BEGIN
-            LOCK @schema@.sequencer_lock IN SHARE UPDATE EXCLUSIVE MODE NOWAIT;
+            BEGIN
+                LOCK @schema@.sequencer_lock IN SHARE UPDATE EXCLUSIVE MODE NOWAIT;
+            EXCEPTION WHEN lock_not_available THEN PERFORM @schema@.sequencer_wait_for_lock();
+            END;
             node := @schema@.sequencer_node_id();
             used := @schema@.sequencer_read(state);
             now := @schema@.sequencer_position(l.tick_ms);
             taken := @schema@.sequencer_take(state, used, now, l.tick_ms, l.sequence_bits);
             RAISE SQLSTATE 'SQ001';
-        EXCEPTION
-            WHEN SQLSTATE 'SQ001' THEN NULL;
-            -- A queue would hand the lock to a sleeping process each time, and a busy server would never clear it.
-            WHEN lock_not_available THEN PERFORM pg_catalog.pg_sleep(0.001::pg_catalog.float8); CONTINUE;
+        EXCEPTION WHEN SQLSTATE 'SQ001' THEN NULL;
         END;
         id := @schema@.sequencer_compose(taken, node, l);
         IF id IS NOT NULL THEN

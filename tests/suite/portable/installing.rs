@@ -103,6 +103,7 @@ fn other_roles_generate_and_can_do_no_harm() {
         "SELECT sequencer_allow_layouts()",
         "SELECT setval('public.sequencer_last_1ms', 0)",
         "BEGIN; LOCK sequencer_lock",
+        "SELECT sequencer_wait_for_lock()",
     ] {
         clerk.fails(harm, "42501", "");
         clerk.run("ROLLBACK");

@@ -3,7 +3,9 @@
 use std::thread;
 use std::time::Duration;
 
-use sequencer_tests::{Server, Session, assert_distinct, assert_rising, eventually, output};
+use sequencer_tests::{
+    SQL_EDITION, Server, Session, assert_distinct, assert_rising, eventually, output,
+};
 
 use crate::{NEXTVAL, in_parallel, time_ms};
 
@@ -71,6 +73,19 @@ fn ids_rise_across_sessions_and_have_even_remainders() {
 }
 
 #[test]
+fn an_id_from_the_first_instant_of_a_tick_is_in_that_tick() {
+    let server = start();
+    let mut session = server.connect();
+    // The server's own clock cannot be frozen.
+    session.run(&SQL_EDITION.replace("clock_timestamp()", "current_setting('x.now')::timestamptz"));
+    // Floating point would round some of these times down.
+    for ms in 0..50 {
+        session.run(&format!("SET x.now = '2038-06-01 00:00:00.{ms:03}Z'"));
+        session.holds("SELECT snowflake_timestamp(snowflake_generate(), 'default') = current_setting('x.now')::timestamptz");
+    }
+}
+
+#[test]
 fn a_clock_that_is_set_back_during_the_wait_for_the_next_tick_repeats_nothing() {
     let server = start();
     let (mut session, mut watcher) = (server.connect(), server.connect());
@@ -110,6 +125,29 @@ fn a_cancel_at_any_point_leaves_no_lock_and_no_repeat() {
         ids.extend([&mut other, &mut victim].map(|it| it.number(NEXTVAL)));
     }
     assert_rising(&ids);
+}
+
+#[test]
+fn a_call_that_waits_for_a_lock_times_out_or_ends_a_deadlock() {
+    let server = start();
+    let (mut writer, mut owner) = (server.connect(), server.connect());
+    writer.run("SET statement_timeout = '30s'; SET lock_timeout = 10");
+    for object in ["VIEW sequencer_lock", "SEQUENCE sequencer_last_1ms"] {
+        owner.run(&format!("BEGIN; ALTER {object} OWNER TO pg_monitor"));
+        writer.fails(NEXTVAL, "55P03", "lock timeout");
+        owner.run("ROLLBACK");
+    }
+
+    // REASSIGN OWNED takes its locks in this order.
+    writer.run("RESET lock_timeout; BEGIN; LOCK t IN ROW EXCLUSIVE MODE");
+    owner.run("BEGIN; SET LOCAL deadlock_timeout = '1h'; LOCK sequencer_lock");
+    thread::scope(|scope| {
+        scope.spawn(|| owner.run("LOCK t"));
+        let mut watcher = server.connect();
+        let waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted";
+        eventually("the owner waits", || watcher.number(waiting) == 1);
+        writer.fails("INSERT INTO t DEFAULT VALUES", "40P01", "deadlock");
+    });
 }
 
 #[test]
