@@ -168,6 +168,6 @@ fn time_planning(tables: u32) -> Samples {
             ));
         }
     }
-    let plan = "SELECT count(*) FROM snowflake_widen(online => true)";
+    let plan = "SELECT count(*) FROM snowflake_widen(online => true, accept => '{narrow_use}')";
     Samples::of(&[(); ROUNDS], |()| seconds(&mut server.connect(), plan))
 }
