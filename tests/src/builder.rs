@@ -82,18 +82,23 @@ impl Builder {
         server
     }
 
-    /// A running server, with the SQL edition in database `postgres`.
-    pub fn start_with_sql_edition(self) -> Server {
+    /// A running server, with neither edition in any database.
+    pub fn start_empty(self) -> Server {
         let server = self.initialize();
         server.launch();
+        server
+    }
+
+    /// A running server, with the SQL edition in database `postgres`.
+    pub fn start_with_sql_edition(self) -> Server {
+        let server = self.start_empty();
         server.connect().run(SQL_EDITION);
         server
     }
 
     /// A running server, with the extension in database `postgres`.
     pub fn start(self) -> Server {
-        let server = self.initialize();
-        server.launch();
+        let server = self.start_empty();
         server.connect().run("CREATE EXTENSION sequencer");
         server
     }

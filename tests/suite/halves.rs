@@ -112,8 +112,7 @@ fn a_recovery_to_a_point_in_time_in_the_same_directory_repeats_nothing_that_it_u
 
 #[test]
 fn a_copy_of_a_database_of_0_2_0_keeps_apart_before_and_after_the_update() {
-    let server = Server::builder().initialize();
-    server.launch();
+    let server = Server::builder().start_empty();
     server.connect().run(&format!("CREATE EXTENSION sequencer VERSION '0.2.0'; {NEXTVAL}"));
     let clone = server.base_backup(&[]);
     let time_ms = soon(&server);
@@ -133,8 +132,7 @@ fn a_copy_of_a_database_of_0_2_0_keeps_apart_before_and_after_the_update() {
 #[ignore = "needs PostgreSQL 16"]
 fn from_16_two_way_replication_needs_a_node_id_from_the_update_on() {
     let [here, there] = [(); 2].map(|()| {
-        let server = Server::builder().set("wal_level = logical").initialize();
-        server.launch();
+        let server = Server::builder().set("wal_level = logical").start_empty();
         server.connect().run(
             "CREATE EXTENSION sequencer VERSION '0.2.0';
              CREATE DOMAIN key AS bigint DEFAULT snowflake_generate();

@@ -93,8 +93,7 @@ impl BarePostgres {
             .strip_suffix(&format!("/usr/lib/postgresql/{}/bin", major_version()))
             .expect("PG_CONFIG should be Debian's or Ubuntu's");
         let pg_config = format!("{bindir}/pg_config");
-        let server = Server::builder().pg_config(&pg_config).initialize();
-        server.launch();
+        let server = Server::builder().pg_config(&pg_config).start_empty();
         let bare = Self { server, directory, root: root.into(), pg_config: pg_config.into() };
         bare.assert_lacks_sequencer();
         bare

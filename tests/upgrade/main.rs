@@ -9,9 +9,7 @@ const RELEASES: [&str; 2] = ["0.1.0", "0.2.0"];
 
 /// A running server that has no extension yet.
 fn start_bare(settings: &str) -> sequencer_tests::Server {
-    let server = sequencer_tests::Server::builder().set(settings).initialize();
-    server.launch();
-    server
+    sequencer_tests::Server::builder().set(settings).start_empty()
 }
 
 fn create(release: &str) -> String {

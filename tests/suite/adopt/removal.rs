@@ -35,8 +35,7 @@ fn every_row_stays_and_the_dump_needs_no_extension() {
         !["sequencer", "snowflake", "ulid", "ticket_"].iter().any(|it| dump.contains(it)),
         "{dump}"
     );
-    let other = Server::builder().initialize();
-    other.launch();
+    let other = Server::builder().start_empty();
     other
         .connect()
         .run("CREATE ROLE shop LOGIN; CREATE ROLE packer ROLE shop; CREATE ROLE clerk LOGIN");

@@ -1,12 +1,12 @@
 //! Installing and upgrading the SQL edition, and what other roles can do with it. None of this loads the library.
 
-use sequencer_tests::{SQL_EDITION, output};
+use sequencer_tests::{SQL_EDITION, Server, output};
 
-use super::{empty_tenant, plain_server, tenant};
+use super::{empty_tenant, tenant};
 
 #[test]
 fn an_owner_installs_it_with_psql_and_again_without_harm() {
-    let server = plain_server();
+    let server = Server::builder().start_empty();
     let mut owner = empty_tenant(&server, "shop");
     let file = server.directory().join("sequencer.sql");
     std::fs::write(&file, SQL_EDITION).unwrap();
@@ -46,7 +46,7 @@ fn an_owner_installs_it_with_psql_and_again_without_harm() {
 
 #[test]
 fn it_replaces_nothing_and_is_installed_only_once() {
-    let server = plain_server();
+    let server = Server::builder().start_empty();
     let mut owner = empty_tenant(&server, "shop");
     for theirs in [
         "CREATE FUNCTION ulid_generate() RETURNS uuid RETURN NULL::uuid",
@@ -77,7 +77,7 @@ fn it_replaces_nothing_and_is_installed_only_once() {
 
 #[test]
 fn other_roles_generate_and_can_do_no_harm() {
-    let server = plain_server();
+    let server = Server::builder().start_empty();
     let mut owner = empty_tenant(&server, "shop");
     server.connect().run("CREATE ROLE clerk LOGIN");
     owner.run(&format!(
@@ -117,7 +117,7 @@ fn other_roles_generate_and_can_do_no_harm() {
 
 #[test]
 fn a_call_leaves_no_lock_that_matters_and_no_trace_in_lastval() {
-    let server = plain_server();
+    let server = Server::builder().start_empty();
     let mut owner = tenant(&server, "shop");
     owner.run("CREATE SEQUENCE s START 7; SELECT nextval('s'); BEGIN; SELECT snowflake_generate(), sequencer_set_node(1), sequencer_advance('2025-01-01')");
     owner.holds("SELECT lastval() = 7 AND NOT EXISTS (SELECT FROM pg_locks WHERE relation = 'sequencer_lock'::regclass)");
@@ -126,7 +126,7 @@ fn a_call_leaves_no_lock_that_matters_and_no_trace_in_lastval() {
 
 #[test]
 fn other_layouts_are_allowed_only_when_no_call_can_leave_its_layout_out() {
-    let server = plain_server();
+    let server = Server::builder().start_empty();
     let mut owner = tenant(&server, "shop");
     owner.fails("SELECT snowflake_generate('javascript')", "0A000", "sequencer_allow_layouts()");
     owner.run("CREATE TABLE t AS SELECT snowflake_generate('cluster') AS id");
@@ -159,7 +159,7 @@ fn other_layouts_are_allowed_only_when_no_call_can_leave_its_layout_out() {
 
 #[test]
 fn decoders_and_bounds_fold() {
-    let server = plain_server();
+    let server = Server::builder().start_empty();
     let mut owner = tenant(&server, "shop");
     owner.run("CREATE TABLE t (id bigint PRIMARY KEY); SET enable_seqscan = off");
     let plan = owner.text("EXPLAIN VERBOSE SELECT snowflake_timestamp(id), snowflake_worker(id, 'twitter') FROM t WHERE id >= snowflake_min('2025-01-01')");

@@ -20,10 +20,3 @@ fn tenant(server: &Server, name: &str) -> Session {
     owner.run(SQL_EDITION);
     owner
 }
-
-/// A server on which the extension has never been created.
-fn plain_server() -> Server {
-    let server = Server::builder().initialize();
-    server.launch();
-    server
-}

@@ -4,7 +4,6 @@ use std::fs;
 
 use sequencer_tests::{SQL_EDITION, Server, output};
 
-use super::plain_server;
 use crate::time_ms;
 
 const PAGE: &str = include_str!("../../../docs/sql-edition.md");
@@ -28,7 +27,7 @@ fn move_to(from: &Server, heading: &str, settle: &str) -> Server {
         .unwrap()
         .strip_prefix("sh\n")
         .unwrap();
-    let to = plain_server();
+    let to = Server::builder().start_empty();
     fs::copy(from.dump("old.dump"), to.directory().join("app.dump")).unwrap();
     fs::write(to.directory().join("sequencer.sql"), SQL_EDITION).unwrap();
     let script = format!("PATH=$0:$PATH; new=postgres; schema=public\n{commands}");

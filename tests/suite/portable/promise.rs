@@ -193,7 +193,7 @@ fn a_dump_keeps_the_node_and_repeats_no_stored_id() {
     let server = start();
     server.connect().run("SELECT sequencer_set_node(5); INSERT INTO t DEFAULT VALUES");
     let dump = server.dump("all");
-    let other = super::plain_server();
+    let other = Server::builder().start_empty();
     output(other.tool("pg_restore").args(["--exit-on-error", "--dbname=postgres"]).arg(dump));
     assert_waits_for_its_rows(&other);
     other.connect().holds("SELECT snowflake_node(snowflake_generate(), 'default') = 5");

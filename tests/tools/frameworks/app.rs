@@ -25,8 +25,7 @@ pub struct App {
 impl App {
     /// The server does not have the extension yet.
     pub fn copy_of(folder: &str) -> Self {
-        let server = Server::builder().set(SETTINGS).initialize();
-        server.launch();
+        let server = Server::builder().set(SETTINGS).start_empty();
         let (examples, root) = (project().join("examples"), server.directory().join("app"));
         output(Command::new("cp").arg("-R").arg(examples.join(folder)).arg(&root));
         for shared in ["node_modules", "package.json", "tsconfig.json"] {
