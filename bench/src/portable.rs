@@ -1,10 +1,22 @@
 //! The SQL edition, beside `nextval` and a PL/pgSQL function in the style of Instagram's.
 
+use crate::cost::{self, CALIBRATION_ROWS, Case, NEXTVAL, POSTGRESQL, SEQUENCER, find};
 use crate::inserts::{PGBENCH_TIME, create_table, pgbench};
-use crate::measure::{self, compare, seconds, series};
+use crate::measure::{self, compare};
 use crate::options::Options;
 use crate::report::Scorecard;
 use crate::report::Target::{AtLeast, AtMost};
+
+const USUAL: (&str, &str) = ("Instagram's style", "usual_id()");
+const OURS: (&str, &str) = (SEQUENCER, "snowflake_generate()");
+const CALLS: [(&str, &str); 6] = [
+    (POSTGRESQL, NEXTVAL),
+    USUAL,
+    OURS,
+    (SEQUENCER, "uuidv7_generate()"),
+    (SEQUENCER, "ulid_generate()"),
+    (SEQUENCER, "snowflake_timestamp(id)"),
+];
 
 /// The time, a fixed shard, and a sequence modulo 1,024. It repeats IDs if the clock goes back.
 const USUAL_FUNCTION: &str = "
@@ -22,30 +34,20 @@ const USUAL_FUNCTION: &str = "
 
 pub fn run(options: &Options) {
     let server = measure::server().start_with_sql_edition();
-    let mut session = server.connect();
-    session.run(USUAL_FUNCTION);
-    let rows = options.rows(20_000);
-    let calls = [
-        "n",
-        "nextval('plain')",
-        "usual_id()",
-        "snowflake_generate()",
-        "uuidv7_generate()",
-        "ulid_generate()",
-        "snowflake_timestamp(n)",
-    ];
-    let [bare, costs @ ..] = compare(21, calls, |call| {
-        seconds(&mut session, &format!("SELECT count({call}) FROM {}", series(rows))) * 1e9
-            / f64::from(rows)
+    server.connect().run(USUAL_FUNCTION);
+    let cases = CALLS.map(|(provider, call)| Case {
+        provider,
+        call,
+        session: server.connect(),
+        columns: "snowflake_min(now()) AS id",
+        rows: options.rows(CALIBRATION_ROWS),
     });
-    let costs = costs.map(|it| it.minus(&bare));
+    let costs = cost::measure(cases.into(), options);
+    cost::print(&costs);
 
     let mut card = Scorecard::new();
-    for (call, cost) in calls[1..].iter().zip(&costs) {
-        card.note(&format!("`{call}`, ns"), cost, 0);
-    }
-    let [nextval, usual, ours, ..] = &costs;
-    card.note("`snowflake_generate()` / `nextval`", &ours.over(nextval), 1);
+    let [usual, ours] =
+        [USUAL, OURS].map(|(provider, call)| &find(&costs, provider, call).added_ns);
     card.judge(
         "`snowflake_generate()` / a function in Instagram's style",
         &ours.over(usual),
